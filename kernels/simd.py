@@ -1,0 +1,278 @@
+"""A vector of float32 lanes as a Numba value, in portable LLVM IR.
+
+Every function here also takes tuples in place of vectors or offsets, and then gives a tuple: a tuple of vectors is
+a block of registers, unrolled at compile time. Offsets count elements from the start of an array's data, whatever its
+shape, and are never checked.
+"""
+
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+from w2vtui_kernels.jit import FEATURES
+
+LANES = 16 if "+avx512f" in FEATURES else 8
+LINE = 16
+"""float32 values in a cache line."""
+
+_F32, _I32 = ir.FloatType(), ir.IntType(32)
+_VEC, _INTS = ir.VectorType(_F32, LANES), ir.VectorType(_I32, LANES)
+
+
+class _VectorType(types.Type):
+    def __init__(self) -> None:
+        super().__init__(name=f"float32x{LANES}")
+
+
+@register_model(_VectorType)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Any) -> None:
+        super().__init__(manager, kind, _VEC)
+
+
+_vec = _VectorType()
+
+
+def _lifted(emit: Callable[..., Any], kinds: Sequence[Any], result: Any = _vec) -> Any:
+    """Type and generate `emit(builder, *values)`, once for each item of any tuples among the arguments.
+
+    Arrays arrive as pointers, integers as machine words and floats as vectors.
+    """
+    count = max((len(kind) for kind in kinds if isinstance(kind, types.BaseTuple)), default=0)
+    returned = types.UniTuple(result, count) if count and result != types.none else result
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def item(kind: Any, value: Any, i: int) -> Any:
+            if isinstance(kind, types.BaseTuple):
+                kind, value = kind[i], builder.extract_value(value, i)
+            if isinstance(kind, types.Array):
+                return context.make_array(kind)(context, builder, value).data
+            if isinstance(kind, types.Integer):
+                return context.cast(builder, value, kind, types.intp)
+            if isinstance(kind, types.Float):
+                return _spread(builder, context.cast(builder, value, kind, types.float32))
+            return value
+
+        results = [
+            emit(builder, *(item(kind, value, i) for kind, value in zip(signature.args, values, strict=True)))
+            for i in range(count or 1)
+        ]
+        if result == types.none:
+            return context.get_dummy_value()
+        return context.make_tuple(builder, returned, results) if count else results[0]
+
+    return returned(*map(types.unliteral, kinds)), generate
+
+
+def _spread(builder: Any, scalar: Any) -> Any:
+    first = builder.insert_element(ir.VectorType(scalar.type, LANES)(ir.Undefined), scalar, _I32(0))
+    return builder.shuffle_vector(first, first, _INTS([0] * LANES))
+
+
+def _call(builder: Any, name: str, *args: Any, result: Any = _VEC, **flags: Any) -> Any:
+    kind = ir.FunctionType(result, [arg.type for arg in args])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}"), args, **flags)
+
+
+def _math(builder: Any, name: str, *args: Any) -> Any:
+    return _call(builder, f"{name}.v{LANES}f32", *args)
+
+
+def _at(builder: Any, data: Any, *offsets: Any) -> Any:
+    for offset in offsets:
+        data = builder.gep(data, [offset])
+    return builder.bitcast(data, _VEC.as_pointer())
+
+
+def _first(builder: Any, count: Any) -> Any:
+    return builder.icmp_signed("<", _INTS(list(range(LANES))), _spread(builder, builder.trunc(count, _I32)))
+
+
+def _polynomial(builder: Any, x: Any, coefficients: Sequence[float]) -> Any:
+    value = _VEC([coefficients[0]] * LANES)
+    for coefficient in coefficients[1:]:
+        value = _math(builder, "fmuladd", value, x, _VEC([coefficient] * LANES))
+    return value
+
+
+@intrinsic
+def load(_: Any, array: Any, row: Any, offset: Any) -> Any:
+    """The vector at `row + offset`."""
+    return _lifted(lambda b, *place: b.load(_at(b, *place), align=4), (array, row, offset))
+
+
+@intrinsic
+def store(_: Any, array: Any, row: Any, offset: Any, value: Any) -> Any:
+    return _lifted(lambda b, a, r, k, x: b.store(x, _at(b, a, r, k), align=4), (array, row, offset, value), types.none)
+
+
+@intrinsic
+def load_first(_: Any, array: Any, row: Any, offset: Any, count: Any) -> Any:
+    """As `load`, but memory past the first `count` lanes is not touched, and reads as zero."""
+
+    def emit(b: Any, a: Any, r: Any, k: Any, n: Any) -> Any:
+        return _call(b, f"masked.load.v{LANES}f32.p0", _at(b, a, r, k), _I32(4), _first(b, n), _VEC([0.0] * LANES))
+
+    return _lifted(emit, (array, row, offset, count))
+
+
+@intrinsic
+def store_first(_: Any, array: Any, row: Any, offset: Any, value: Any, count: Any) -> Any:
+    def emit(b: Any, a: Any, r: Any, k: Any, x: Any, n: Any) -> None:
+        _call(b, f"masked.store.v{LANES}f32.p0", x, _at(b, a, r, k), _I32(4), _first(b, n), result=ir.VoidType())
+
+    return _lifted(emit, (array, row, offset, value, count), types.none)
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, row: Any, offset: Any) -> Any:
+    """Start fetching a cache line that is about to be written. Any address is safe."""
+
+    def emit(b: Any, *place: Any) -> None:
+        address = b.bitcast(_at(b, *place), ir.IntType(8).as_pointer())
+        _call(b, "prefetch.p0", address, _I32(1), _I32(3), _I32(1), result=ir.VoidType())
+
+    return _lifted(emit, (array, row, offset), types.none)
+
+
+@intrinsic
+def splat(_: Any, value: Any) -> Any:
+    """A float in every lane."""
+    return _lifted(lambda b, x: x, (value,))
+
+
+@intrinsic
+def broadcast(_: Any, array: Any, row: Any, offset: Any) -> Any:
+    """The element at `row + offset` in every lane."""
+    return _lifted(lambda b, a, r, k: _spread(b, b.load(b.gep(b.gep(a, [r]), [k]))), (array, row, offset))
+
+
+@intrinsic
+def zeros_like(_: Any, block: Any) -> Any:
+    return _lifted(lambda b, x: _VEC([0.0] * LANES), (block,))
+
+
+@intrinsic
+def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """a * b + c."""
+    return _lifted(lambda builder, *args: _math(builder, "fmuladd", *args), (a, b, c))
+
+
+@intrinsic
+def combine(_: Any, weights: Any, block: Any) -> Any:
+    """The sum of weights[i] * block[i] over two tuples."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        (w, x), *rest = zip(*(cgutils.unpack_tuple(builder, value) for value in values), strict=True)
+        value = builder.fmul(w, x)
+        for w, x in rest:
+            value = _math(builder, "fmuladd", w, x, value)
+        return value
+
+    return _vec(weights, block), generate
+
+
+@intrinsic
+def sqrt(_: Any, a: Any) -> Any:
+    return _lifted(lambda b, x: _math(b, "sqrt", x), (a,))
+
+
+@intrinsic
+def maximum(_: Any, a: Any, b: Any) -> Any:
+    """Lane by lane. A NaN in `b` comes through."""
+    return _lifted(lambda builder, x, y: builder.select(builder.fcmp_ordered(">", x, y), x, y), (a, b))
+
+
+@intrinsic
+def minimum(_: Any, a: Any, b: Any) -> Any:
+    """Lane by lane. A NaN in `b` comes through."""
+    return _lifted(lambda builder, x, y: builder.select(builder.fcmp_ordered("<", x, y), x, y), (a, b))
+
+
+@intrinsic
+def total(_: Any, a: Any) -> Any:
+    """The sum of the lanes."""
+
+    def emit(b: Any, x: Any) -> Any:
+        return _call(b, f"vector.reduce.fadd.v{LANES}f32", _F32(0), x, result=_F32, fastmath=("reassoc", "nsz"))
+
+    return _lifted(emit, (a,), types.float32)
+
+
+@intrinsic
+def totals(_: Any, block: Any) -> Any:
+    """Lane i is the sum of the lanes of block[i], for up to LANES vectors. The other lanes are zero."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        zero = _VEC([0.0] * LANES)
+
+        def fold(x: Any, y: Any, picks: list[int], partner: int) -> Any:
+            if x is zero and y is zero:
+                return zero
+            left, right = (builder.shuffle_vector(x, y, _INTS([i + step for i in picks])) for step in (0, partner))
+            return builder.fadd(left, right)
+
+        # Add neighbours inside each group of four lanes, where shuffles are cheapest, and then neighbouring groups.
+        inside = [start + i for start in range(0, LANES, 4) for i in (0, 2, LANES, LANES + 2)]
+        across = [start + i for start in range(0, 2 * LANES, 8) for i in range(4)]
+        level = list(cgutils.unpack_tuple(builder, values[0]))
+        level += [zero] * (LANES - len(level))
+        while len(level) > 1:
+            how = (inside, 1) if len(level) > LANES // 4 else (across, 4)
+            level = [fold(x, y, *how) for x, y in zip(level[::2], level[1::2], strict=True)]
+        return level[0]
+
+    return (_vec(block), generate) if len(block) <= LANES else None
+
+
+@intrinsic
+def exp(_: Any, a: Any) -> Any:
+    """For |a| < 87. The relative error is about 2e-7, plus |a| times float32's precision."""
+
+    def emit(b: Any, x: Any) -> Any:
+        scaled = b.fmul(x, _VEC([1.4426950408889634] * LANES))
+        whole = _math(b, "rint", scaled)
+        series = (0.0013264727, 0.0096715126, 0.0555073374, 0.2402224208, 0.6931469776, 1.0)
+        mantissa = _polynomial(b, b.fsub(scaled, whole), series)
+        exponent = b.shl(b.fptosi(whole, _INTS), _INTS([23] * LANES))
+        return b.bitcast(b.add(b.bitcast(mantissa, _INTS), exponent), _VEC)
+
+    return _lifted(emit, (a,))
+
+
+@intrinsic
+def log(_: Any, a: Any) -> Any:
+    """For finite, normal a > 0, to about float32's precision."""
+
+    def emit(b: Any, x: Any) -> Any:
+        bits, one = b.bitcast(x, _INTS), _VEC([1.0] * LANES)
+        exponent = b.ashr(b.sub(bits, _INTS([0x3F3504F3] * LANES)), _INTS([23] * LANES))  # leaves √½ <= mantissa < √2
+        mantissa = b.bitcast(b.sub(bits, b.shl(exponent, _INTS([23] * LANES))), _VEC)
+        z = b.fdiv(b.fsub(mantissa, one), b.fadd(mantissa, one))
+        series = b.fmul(z, _polynomial(b, b.fmul(z, z), (2 / 7, 2 / 5, 2 / 3, 2.0)))
+        return _math(b, "fmuladd", b.sitofp(exponent, _VEC), _VEC([0.6931471805599453] * LANES), series)
+
+    return _lifted(emit, (a,))
+
+
+def _arithmetic(op: Callable[..., Any], instruction: str) -> None:
+    @intrinsic
+    def apply(_: Any, a: Any, b: Any) -> Any:
+        return _lifted(lambda builder, x, y: getattr(builder, instruction)(x, y), (a, b))
+
+    @overload(op, jit_options={"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True})
+    def _(a, b):  # type: ignore[no-untyped-def]  # Numba requires the lambda's very signature
+        if _vec in (a, b) and all(kind == _vec or isinstance(kind, types.Float) for kind in (a, b)):
+            return lambda a, b: apply(a, b)
+        return None
+
+
+_arithmetic(operator.add, "fadd")
+_arithmetic(operator.sub, "fsub")
+_arithmetic(operator.mul, "fmul")
+_arithmetic(operator.truediv, "fdiv")

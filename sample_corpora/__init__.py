@@ -1,0 +1,1 @@
+"""Small corpora to try things on, usable as `sample:NAME`."""

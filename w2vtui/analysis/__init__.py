@@ -1,0 +1,1 @@
+"""Plain functions behind every number that the dashboard shows."""

@@ -1,0 +1,1 @@
+"""Training as a process of its own: single runs and sweeps."""

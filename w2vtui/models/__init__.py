@@ -1,0 +1,1 @@
+"""The model classes, and the one loop that trains them all."""

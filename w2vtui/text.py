@@ -1,0 +1,31 @@
+"""Words and numbers as people read them."""
+
+
+def visible(word: object) -> str:
+    """The word with control characters spelled out, so that a terminal shows it and does not obey it."""
+    text = str(word)
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def compact(number: float) -> str:
+    """5,100,000 as 5.1M."""
+    return _scaled(number, ("", "k", "M", "G", "T"))
+
+
+def size(count: float) -> str:
+    """A number of bytes, as 210 MB."""
+    return _scaled(count, (" B", " kB", " MB", " GB", " TB"))
+
+
+def duration(seconds: float) -> str:
+    """72 seconds as 1:12."""
+    minutes, second = divmod(round(seconds), 60)
+    hours, minute = divmod(minutes, 60)
+    return f"{hours}:{minute:02}:{second:02}" if hours else f"{minute}:{second:02}"
+
+
+def _scaled(number: float, units: tuple[str, ...]) -> str:
+    step = 0
+    while abs(number) >= 999.5 and step < len(units) - 1:
+        number, step = number / 1000, step + 1
+    return f"{number:.{1 if step and abs(number) < 9.95 else 0}f}{units[step]}"

@@ -1,0 +1,63 @@
+"""A model's current arrays as an Embedding. Nothing here changes the model, so it is safe during training."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from w2vtui.settings import Settings
+from w2vtui.vectors.embedding import Embedding
+
+
+class ModelView:
+    """Reads one of our models, a gensim model or KeyedVectors. What depends only on the vocabulary is read once."""
+
+    def __init__(self, model: Any) -> None:
+        self.model, self.wv = model, getattr(model, "wv", model)
+        self.words = [str(word) for word in self.wv.index_to_key]
+        self.paths = huffman_paths(self.wv) if getattr(model, "hs", 0) else {}
+        self.units = flatten(self.wv.buckets_word, np.uint32) if getattr(self.wv, "bucket", 0) else None
+
+    def embedding(self) -> Embedding:
+        """Its arrays are the model's own wherever no arithmetic is needed: copy them to keep them."""
+        model, wv = self.model, self.wv
+        tables: dict[str, np.ndarray] = {}
+        vectors = wv.vectors
+        if hasattr(model, "tables"):
+            tables, vectors = model.tables(), model.current_vectors()
+        elif self.units is not None:
+            vectors = compose(wv.vectors_vocab, wv.vectors_ngrams, *self.units)
+            tables = {"whole_words": wv.vectors_vocab, "ngrams": wv.vectors_ngrams}
+        if hasattr(model, "sg"):
+            tables["centre"] = vectors
+            if model.negative:
+                tables["context"] = model.syn1neg
+            if model.hs:
+                tables |= {"nodes": model.syn1, **self.paths}
+        if model is not wv:
+            settings: Settings | None = Settings.of(model)
+        else:
+            settings = self.units and Settings(model="fasttext", min_n=wv.min_n, max_n=wv.max_n, bucket=wv.bucket)
+        return Embedding(self.words, vectors, wv.expandos.get("count"), settings, tables)
+
+
+def flatten(rows: Sequence[np.ndarray], dtype: type) -> tuple[np.ndarray, np.ndarray]:
+    """Ragged rows as (starts, values)."""
+    starts = np.zeros(len(rows) + 1, np.int64)
+    np.cumsum(np.fromiter(map(len, rows), np.int64, len(rows)), out=starts[1:])
+    return starts, np.concatenate([np.empty(0, dtype), *rows], dtype=dtype, casting="unsafe")
+
+
+def huffman_paths(wv: Any) -> dict[str, np.ndarray]:
+    starts, nodes = flatten(wv.expandos["point"], np.int32)
+    return {"path_starts": starts, "path_nodes": nodes, "path_codes": flatten(wv.expandos["code"], np.uint8)[1]}
+
+
+def compose(whole_words: np.ndarray, ngrams: np.ndarray, starts: np.ndarray, buckets: np.ndarray) -> np.ndarray:
+    """FastText's word vectors: the mean of each word's own row and its n-grams' rows."""
+    members = sparse.csr_array((np.ones(len(buckets), np.float32), buckets, starts), (len(whole_words), len(ngrams)))
+    vectors: np.ndarray = members @ ngrams
+    vectors += whole_words
+    vectors /= (np.diff(starts) + 1).astype(np.float32)[:, None]
+    return vectors
