@@ -1,0 +1,89 @@
+"""From what a person types to a word of the vocabulary, and to its vector."""
+
+from difflib import get_close_matches
+from itertools import islice
+
+import numpy as np
+
+from w2vtui.corpus.tokens import normalise
+from w2vtui.errors import InputError
+from w2vtui.text import visible
+from w2vtui.vectors.embedding import Embedding
+
+SPELLINGS_TRIED = 20_000
+"""Near spellings are sought among this many likely words, the most frequent first."""
+
+
+def row_of(embedding: Embedding, typed: str) -> int | None:
+    """The row of a word as typed, as the corpus would have had it, or as the screen spells its control characters."""
+    for word in (typed, normalise(typed, embedding.tokens)):
+        if word in embedding.index:
+            return embedding.index[word]
+    if "\\" in typed:
+        return next((row for row, word in enumerate(embedding.words) if visible(word) == typed), None)
+    return None
+
+
+def find_word(embedding: Embedding, typed: str) -> int:
+    """The word's row. The error for a missing word offers near spellings."""
+    row = row_of(embedding, typed)
+    if row is None:
+        near = ", ".join(map(visible, near_spellings(embedding, typed)))
+        raise InputError(
+            f"'{visible(typed)}' is not in the vocabulary." + (f" Near spellings: {near}." if near else "")
+        )
+    return row
+
+
+def near_spellings(embedding: Embedding, typed: str, top: int = 5) -> list[str]:
+    wanted = normalise(typed, embedding.tokens).lower()
+    first, last, lengths = (wanted[:1], wanted[:1].upper()), wanted[-2:], range(len(wanted) - 2, len(wanted) + 3)
+    likely = (w for w in embedding.words if len(w) in lengths and (w.startswith(first) or w.endswith(last)))
+    by_lower: dict[str, str] = {}
+    for word in islice(likely, SPELLINGS_TRIED):
+        by_lower.setdefault(word.lower(), word)
+    return [by_lower[match] for match in get_close_matches(wanted, by_lower, top, 0.65)]
+
+
+def completions(embedding: Embedding, typed: str, top: int = 8) -> list[str]:
+    """Words that begin as typed, in the vocabulary's order: usually the most frequent first."""
+    starts = (typed, normalise(typed, embedding.tokens) or typed)
+    return list(islice((word for word in embedding.words if word.startswith(starts)), top))
+
+
+def word_vector(embedding: Embedding, typed: str) -> np.ndarray:
+    """A word's vector. FastText makes one for an unseen word from its n-grams."""
+    if row_of(embedding, typed) is None:
+        rows = ngram_vectors(embedding, normalise(typed, embedding.tokens))[1]
+        if rows.any():
+            return rows.mean(axis=0)
+    return np.asarray(embedding.vectors[find_word(embedding, typed)], np.float32)
+
+
+def ngrams(word: str, min_n: int, max_n: int) -> list[str]:
+    """FastText's n-grams of a word between `<` and `>`, the shortest first."""
+    marked = f"<{word}>"
+    spans = ((start, n) for n in range(max(min_n, 1), max_n + 1) for start in range(len(marked) - n + 1))
+    return [marked[start : start + n] for start, n in spans if n > 1 or 0 < start < len(marked) - 1]
+
+
+def ngram_bucket(ngram: str, buckets: int) -> int:
+    """FastText's hash: 32-bit FNV-1a over bytes that it takes as signed."""
+    value = 0x811C9DC5
+    for byte in memoryview(ngram.encode(errors="replace")).cast("b"):
+        value = (value ^ byte) * 0x01000193 & 0xFFFFFFFF
+    return value % buckets
+
+
+def ngram_vectors(embedding: Embedding, word: str) -> tuple[list[str], np.ndarray]:
+    """A word's n-grams and a row for each; none without FastText's table. A bucket that was not kept gives zeros."""
+    settings, table = embedding.settings, embedding.tables.get("ngrams")
+    if not word or table is None or not len(table) or settings is None or not settings.bucket:
+        return [], np.zeros((0, embedding.vectors.shape[1]), np.float32)
+    units = ngrams(word, settings.min_n or 0, settings.max_n or 0)
+    buckets = np.array([ngram_bucket(unit, settings.bucket) for unit in units], np.int64)
+    kept = embedding.tables.get("ngram_buckets")
+    if kept is None:
+        return units, np.asarray(table[buckets])
+    places = np.minimum(np.searchsorted(kept, buckets.astype(kept.dtype)), len(kept) - 1)
+    return units, table[places] * (kept[places] == buckets)[:, None]

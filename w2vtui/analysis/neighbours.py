@@ -1,0 +1,105 @@
+"""Exact nearest neighbours by cosine, for a word or a sum such as `king - man + woman`."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from w2vtui.analysis.lookup import row_of, word_vector
+from w2vtui.errors import InputError
+from w2vtui.text import visible
+from w2vtui.vectors.embedding import Embedding
+
+_scales: WeakKeyDictionary[Embedding, np.ndarray] = WeakKeyDictionary()
+
+
+class Neighbour(NamedTuple):
+    word: str
+    similarity: float
+    row: int
+
+
+class Term(NamedTuple):
+    sign: int
+    word: str
+
+
+def neighbours(embedding: Embedding, query: str, top: int = 10) -> list[Neighbour]:
+    """The words nearest to a query, without its own words. As in gensim, each term is first scaled to length one."""
+    terms = parse_query(embedding, query)
+    rows = (row_of(embedding, term.word) for term in terms)
+    return nearest(embedding, query_vector(embedding, query), top, [row for row in rows if row is not None])
+
+
+def nearest(embedding: Embedding, vector: np.ndarray, top: int = 10, exclude: Iterable[int] = ()) -> list[Neighbour]:
+    """The words nearest to a vector. Rows that are zero or not finite are never among them."""
+    with np.errstate(all="ignore"):
+        cosines = embedding.vectors @ unit(vector).astype(np.float32) * inverse_lengths(embedding)
+    cosines[np.isnan(cosines)] = -np.inf
+    cosines[list(exclude)] = -np.inf
+    rows = (row for row in highest(cosines, top).tolist() if cosines[row] > -np.inf)
+    return [Neighbour(embedding.words[row], min(1.0, max(-1.0, float(cosines[row]))), row) for row in rows]
+
+
+def similarity(embedding: Embedding, first: str, second: str) -> float:
+    """The cosine between two words or queries."""
+    return float(np.clip(query_vector(embedding, first) @ query_vector(embedding, second), -1, 1))
+
+
+def query_vector(embedding: Embedding, query: str) -> np.ndarray:
+    """The query's direction, at length one."""
+    terms = parse_query(embedding, query)
+    return unit(np.sum([sign * unit(word_vector(embedding, word), word) for sign, word in terms], axis=0), query)
+
+
+def parse_query(embedding: Embedding, query: str) -> list[Term]:
+    """Signed words. Whatever is a key of the vocabulary, such as `c++` or `red oak`, is taken whole."""
+    if row_of(embedding, query) is not None and len(query.split()) == 1:
+        return [Term(1, query)]
+    if not query.strip():
+        raise InputError("Type a word, or a sum such as king - man + woman.")
+    terms = []
+    pieces = re.split(r"\s([-+−])\s", f" {query} ")
+    for sign, piece in zip(["+", *pieces[1::2]], map(str.strip, pieces[::2]), strict=True):
+        whole = piece in embedding.index
+        for number, part in enumerate([piece] if whole else piece.split()):
+            terms += _signed(embedding, part, -1 if sign != "+" and not number else 1)
+    return terms or [Term(1, query.strip())]
+
+
+def _signed(embedding: Embedding, part: str, sign: int) -> list[Term]:
+    """Read `-man` and `king-man+woman`. A hyphen alone, as in `new-york`, is never taken for a minus."""
+    if part in embedding.index or not re.search(r"^[-+−]\w|\w\+\w", part):
+        return [Term(sign, part)]
+    found = re.findall(r"([-+−]?)([^-+−]+)", part) if "+" in part[1:] else [(part[0], part[1:])]
+    return [Term(-1 if mark in ("-", "−") else 1 if mark else sign, word) for mark, word in found]
+
+
+def unit(vector: np.ndarray, name: str = "the query") -> np.ndarray:
+    with np.errstate(all="ignore"):
+        wide = np.asarray(vector, np.float64)
+        length = np.linalg.norm(wide)
+    if not 0 < length < np.inf:
+        raise InputError(f"The vector of '{visible(name)}' is zero or not finite, so it has no direction.")
+    return wide / length
+
+
+def inverse_lengths(embedding: Embedding) -> np.ndarray:
+    """One over each row's length, or NaN for a row with no direction. Kept for as long as the embedding lives."""
+    if embedding not in _scales:
+        with np.errstate(all="ignore"):
+            lengths = np.sqrt(np.einsum("ij,ij->i", embedding.vectors, embedding.vectors))
+            _scales[embedding] = np.where((lengths > 0) & (lengths < np.inf), 1 / lengths, np.nan)
+    return _scales[embedding]
+
+
+def highest(scores: np.ndarray, top: int) -> np.ndarray:
+    """The places of the highest scores, highest first; of equal ones, the earliest first."""
+    if top <= 0:
+        return np.empty(0, np.intp)
+    places = (
+        np.arange(len(scores)) if top >= len(scores) else np.flatnonzero(scores >= np.partition(scores, -top)[-top])
+    )
+    return places[np.argsort(-scores[places], kind="stable")[:top]]
