@@ -1,0 +1,119 @@
+"""Blocks of text to token ids. Kernels see every byte; Python sees each distinct piece once."""
+
+import secrets
+from typing import NamedTuple
+
+import numpy as np
+
+from w2vtui.corpus.encoded import BREAK, Builder, with_room
+from w2vtui.corpus.tokens import split_pieces
+from w2vtui_kernels import pieces as kernels
+
+_STEP = 1 << 15
+"""Pieces numbered between checks that the table has room."""
+
+
+class Pieces(NamedTuple):
+    """One block of text, split at ASCII white space."""
+
+    numbers: np.ndarray
+    new: bytes
+    """The pieces never seen before, with a newline after each."""
+    opens_line: bool
+    size: int
+
+
+class Splitter:
+    """Numbers the distinct pieces of UTF-8 text. It holds the GIL very little, so it can run beside a `Speller`."""
+
+    def __init__(self) -> None:
+        self.salt = np.uint64(secrets.randbits(64))  # only moves pieces within the table
+        self.slots = np.zeros((4 * _STEP, 2), np.uint64)
+        self.store, self.starts, self.known = np.zeros(0, np.uint8), np.zeros(1, np.int64), 0
+        self.edges, self.hashes = np.zeros(0, np.uint32), np.empty(_STEP, np.uint64)
+
+    def split(self, block: bytes) -> Pieces:
+        """No piece may straddle two blocks."""
+        seen = self.starts[self.known]
+        text, edges = self._find(block)
+        self.store = with_room(self.store, seen + len(text))
+        numbers = np.empty(len(edges) // 2, np.uint32)
+        for at in range(0, len(numbers), _STEP):
+            self.starts = with_room(self.starts, self.known + _STEP + 1)
+            if 2 * (self.known + _STEP) > len(self.slots):
+                self._grow()
+            self.known = self._number(text, edges[2 * at :], self.known, numbers[at : at + _STEP])
+        new = self.store[seen : self.starts[self.known]].tobytes()
+        return Pieces(numbers, new, b"\n" in block[: edges[0]], len(block))
+
+    def _find(self, block: bytes) -> tuple[np.ndarray, np.ndarray]:
+        text = np.frombuffer(block + b" " * (kernels.PADDING + 1), np.uint8)
+        self.edges = with_room(self.edges, len(text) + 1)
+        found = kernels.find_edges(text, self.edges)
+        self.edges[2 * found] = len(block)
+        return text, self.edges[: 2 * found + 1]
+
+    def _number(self, text: np.ndarray, edges: np.ndarray, known: int, out: np.ndarray) -> int:
+        return kernels.number_pieces(
+            text, edges, self.salt, self.slots, self.store, self.starts, known, self.hashes, out
+        )
+
+    def _grow(self) -> None:
+        """Number the stored pieces again, in a bigger table. Each is written over itself."""
+        self.slots = np.zeros(((4 if len(self.slots) < 1 << 21 else 2) * len(self.slots), 2), np.uint64)
+        out = np.empty(_STEP, np.uint32)
+        for at in range(0, self.known, _STEP):
+            starts = self.starts[at : min(at + _STEP, self.known) + 1]
+            edges = (np.repeat(starts - starts[0], 2)[1:]).astype(np.uint32)
+            edges[1::2] -= 1
+            text = self.store[starts[0] :]
+            text.flags.writeable = False
+            self._number(text, edges, at, out[: len(starts) - 1])
+
+
+class Speller:
+    """Adds the tokens of a `Splitter`'s blocks, taken in order, to a corpus."""
+
+    def __init__(self, builder: Builder, mode: str) -> None:
+        self.builder, self.mode, self.mid_line = builder, mode, False
+        self.meanings, self.lists = np.zeros(0, np.int32), np.zeros(0, np.int32)
+        self.known = self.listed = 0
+        self.out = np.zeros(0, np.int32)
+
+    def add(self, pieces: Pieces) -> None:
+        if pieces.new:
+            self._learn(pieces.new.decode("utf-8", "surrogatepass"))
+        if pieces.opens_line:
+            self.end_line()
+        self.out = with_room(self.out, pieces.size + 1)
+        builder = self.builder
+        written = kernels.spell_out(pieces.numbers, self.meanings, self.lists, self.mid_line, builder.counts, self.out)
+        if written:
+            builder.ids.write(self.out[:written])
+            self.mid_line = bool(self.out[written - 1] != BREAK)
+
+    def end_line(self) -> None:
+        if self.mid_line:
+            self.builder.ids.write(np.array([BREAK], np.int32))
+        self.mid_line = False
+
+    def _learn(self, text: str) -> None:
+        tokens, lengths = split_pieces(text, self.mode)
+        ids = self.builder.number(tokens)
+        if lengths is None:
+            meanings = ids
+        else:
+            sizes = np.array(lengths)
+            ends = np.cumsum(sizes)
+            lists, firsts = np.insert(ids, ends, BREAK), ends - sizes + np.arange(len(sizes))
+            meanings = np.where(sizes == 1, lists[firsts], ~(self.listed + firsts))
+            self.lists = _append(self.lists, self.listed, lists)
+            self.listed += len(lists)
+        self.meanings = _append(self.meanings, self.known, meanings)
+        self.known += len(meanings)
+
+
+def _append(array: np.ndarray, used: int, values: np.ndarray) -> np.ndarray:
+    array = with_room(array, used + len(values))
+    array[used : used + len(values)] = values
+    return array
