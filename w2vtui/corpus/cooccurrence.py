@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
-from w2vtui.corpus.spill import Spill, budget, in_order, on_disk, release
+from w2vtui.corpus.budget import Spill, budget, in_order, on_disk, release
 from w2vtui.errors import InputError
 from w2vtui_kernels.counts import count_rows, index_positions, tally_words
 
