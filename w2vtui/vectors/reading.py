@@ -1,0 +1,85 @@
+"""Any file of vectors. Its content decides the format, never its name."""
+
+import os
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from w2vtui.downloads import PREFIX, gensim_file
+from w2vtui.errors import InputError
+from w2vtui.vectors import arrays
+from w2vtui.vectors.embedding import Embedding
+from w2vtui.vectors.fasttext_bin import is_fasttext, read_fasttext
+from w2vtui.vectors.from_model import ModelView
+from w2vtui.vectors.pickles import read_pickle
+from w2vtui.vectors.rows import examples, notice, read_rows
+from w2vtui.vectors.streams import opened, peek
+from w2vtui.vectors.to_gensim import keyed_vectors
+
+if TYPE_CHECKING:
+    from gensim.models import KeyedVectors
+
+Source = str | os.PathLike[str]
+_PICKLE = re.compile(rb"\x80[\x02-\x05]|c[\w.]+\n[\w.]+\n[(pq]")
+
+
+def read_embedding(source: Source) -> Embedding:
+    """The vectors of a file or of `gensim:NAME`, with whatever else the file says of their model."""
+    return as_embedding(read_content(source))
+
+
+def read_keyed_vectors(source: Source) -> "KeyedVectors":
+    """The same as a stock KeyedVectors, or FastTextKeyedVectors where the file has n-grams."""
+    content = read_content(source)
+    return keyed_vectors(content) if isinstance(content, Embedding) else _vectors_of(content)
+
+
+def read_content(source: Source) -> Any:
+    """The model or KeyedVectors in one of gensim's own files; for any other file, an Embedding."""
+    path = gensim_file(str(source)) if str(source).startswith(PREFIX) else Path(source).expanduser()
+    with opened(path) as stream:
+        start = peek(stream, 64)
+        if _PICKLE.match(start):
+            content = read_pickle(stream, path)
+        elif is_fasttext(start):
+            content = read_fasttext(stream)
+        elif start.startswith(arrays.MARKS):
+            content = arrays.read_arrays(stream, path)
+        else:
+            content = read_rows(stream, str(path))
+        held = content if isinstance(content, Embedding) else _vectors_of(content)
+    if len(dead := np.flatnonzero(~has_direction(held.vectors))):
+        words = held.words if isinstance(held, Embedding) else held.index_to_key
+        shown = examples(words[row] for row in dead)
+        notice(str(path), f"{len(dead):,} vector(s) are zero or not finite ({shown}), and are never neighbours.")
+    return content
+
+
+def as_embedding(content: Any) -> Embedding:
+    """What `read_content` gave, as an Embedding."""
+    if isinstance(content, Embedding):
+        return content
+    try:
+        embedding = ModelView(content).embedding()
+    except (AttributeError, KeyError):  # an old or trimmed model, with no output table
+        embedding = ModelView(_vectors_of(content)).embedding()
+    return replace(embedding, vectors=embedding.vectors.astype(np.float32, copy=False))
+
+
+def has_direction(vectors: np.ndarray) -> np.ndarray:
+    """Which rows are finite and not zero."""
+    low, high = vectors.min(axis=1), vectors.max(axis=1)
+    return np.isfinite(low) & np.isfinite(high) & ((low != 0) | (high != 0))
+
+
+def _vectors_of(model: Any) -> "KeyedVectors":
+    wv = getattr(model, "wv", getattr(model, "kv", model))
+    vectors, words = getattr(wv, "vectors", None), getattr(wv, "index_to_key", None)
+    if not (isinstance(vectors, np.ndarray) and vectors.ndim == 2 and vectors.size and vectors.dtype.kind == "f"):
+        raise InputError(f"this {type(model).__name__} holds no word vectors.")
+    if not isinstance(words, list) or len(words) != len(vectors):
+        raise InputError("the file is damaged, or a side file is from another model: words and vectors do not match.")
+    return wv
