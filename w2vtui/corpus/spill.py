@@ -1,0 +1,67 @@
+"""Arrays that are built piece by piece: in memory while they are small, and in a mapped file after that."""
+
+import mmap
+import os
+import tempfile
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+import platformdirs
+
+from w2vtui.errors import TrainingError
+
+IN_MEMORY = 1 << 24
+"""How many word ids may stay in memory."""
+
+
+def spill_folder() -> Path:
+    """A folder on a real disk, which /tmp often is not. TMPDIR overrides it."""
+    if not os.environ.get("TMPDIR"):
+        try:
+            folder = platformdirs.user_cache_path("w2vtui", ensure_exists=True)
+        except OSError:
+            folder = Path("/var/tmp")
+        if os.access(folder, os.W_OK):
+            return folder
+    return Path(tempfile.gettempdir())
+
+
+class ArrayWriter:
+    """Holds up to `room` items in memory. Its file has no name, so it is gone with the array however we end."""
+
+    def __init__(self, dtype: Any, room: int, contents: str) -> None:
+        self.length, self.contents = 0, contents
+        self._held = np.empty(room, dtype)  # pages cost nothing until they are written
+        self._file: IO[bytes] | None = None
+
+    def write(self, items: np.ndarray) -> None:
+        end = self.length + len(items)
+        if end <= len(self._held):
+            self._held[self.length : end] = items
+        else:
+            try:
+                if self._file is None:
+                    self._file = tempfile.TemporaryFile(dir=spill_folder())  # noqa: SIM115
+                    self._file.write(self._held[: self.length].data)
+                    self._held = np.empty(0, self._held.dtype)
+                self._file.write(items.data)
+                self._file.flush()
+            except OSError as error:
+                raise TrainingError(
+                    f"Cannot keep {self.contents} in {spill_folder()}: {error.strerror}. "
+                    "Set TMPDIR to a folder with more room."
+                ) from error
+        self.length = end
+
+    def finish(self) -> np.ndarray:
+        if self._file is None:
+            self._held.resize(self.length, refcheck=False)
+            return self._held
+        with self._file:
+            return np.ndarray(self.length, self._held.dtype, mmap.mmap(self._file.fileno(), 0))
+
+
+class IdWriter(ArrayWriter):
+    def __init__(self) -> None:
+        super().__init__(np.int32, IN_MEMORY, "the corpus's word ids")
