@@ -1,0 +1,76 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from w2vtui.corpus.encoded import BREAK, UNKNOWN, Corpus, encode_batches, spread_sample
+from w2vtui.corpus.reading import read_corpus
+from w2vtui.corpus.samples import SAMPLES
+from w2vtui.errors import InputError
+
+INDEX = {"a": 1, 7: 0}
+corpora = st.lists(st.lists(st.sampled_from(["a", "b c", "\n", 7, ("x", 1), None]), max_size=6), max_size=8)
+
+
+@given(corpora, st.integers(1, 20))
+def test_every_encoding_agrees_with_a_plain_loop(sentences, size):
+    plain = [i for sentence in sentences for i in (*(INDEX.get(token, UNKNOWN) for token in sentence), BREAK)]
+    known = [i for i in plain if i != UNKNOWN]
+    corpus = Corpus.from_sentences(map(iter, sentences))
+    batches = list(encode_batches(sentences, INDEX, size))
+    assert list(corpus) == sentences
+    assert corpus.counts.tolist() == [sum(s.count(token) for s in sentences) for token in corpus.tokens]
+    assert [i for batch in batches for i in batch] == plain
+    assert all(batch[-1] == BREAK and batch.dtype == np.int32 for batch in batches)
+    assert corpus.word_ids(INDEX).tolist() == spread_sample(corpus.ids, 100, corpus.lookup(INDEX)).tolist() == known
+
+
+def test_an_iterator_may_reuse_its_list():
+    def sentences(shared):
+        for token in "abc":
+            shared[:] = [token]
+            yield shared
+
+    assert list(Corpus.from_sentences(sentences([]))) == [["a"], ["b"], ["c"]]
+
+
+def test_a_sample_is_bounded_spread_and_joins_no_strangers():
+    sample = spread_sample(np.arange(1_000_000, dtype=np.int32), 20_000)
+    assert 17_000 < len(sample) <= 20_000
+    assert sample[0] == 0 and sample[-2:].tolist() == [999_999, BREAK]
+    assert (np.diff(sample)[(sample[1:] >= 0) & (sample[:-1] >= 0)] == 1).all()
+
+
+def test_a_saved_corpus_comes_back_the_same():
+    corpus = read_corpus("sample:topics", tokens="words")
+    corpus.save("saved")
+    loaded = Corpus.load("saved")
+    assert (list(loaded), loaded.mode, loaded.fingerprint) == (list(corpus), "words", corpus.fingerprint)
+    assert np.array_equal(loaded.word_ids({"the": 0}), corpus.word_ids({"the": 0}))
+
+
+def test_a_damaged_saved_corpus_is_refused():
+    Corpus.from_sentences([["a", "b"]]).save("saved")
+    np.save("saved/ids.npy", np.array([0, 2, BREAK], np.int32))
+    with pytest.raises(InputError, match="do not fit"):
+        Corpus.load("saved")
+    Path("saved/ids.npy").write_bytes(b"")
+    with pytest.raises(InputError, match="whole saved corpus"):
+        Corpus.load("saved")
+
+
+def test_fingerprints_tell_words_order_and_breaks_apart():
+    versions = ([["a", "b"]], [["a", "c"]], [["b", "a"]], [["a"], ["b"]])
+    assert len({Corpus.from_sentences(version).fingerprint for version in versions}) == 4
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_samples_hold_the_words_that_they_suggest(name):
+    corpus = read_corpus(f"sample:{name}", tokens="words", careful=True)
+    assert set(SAMPLES[name].words) <= set(corpus.tokens)
+    if name == "topics":
+        assert (corpus.sentences, len(corpus.tokens)) == (120, 19)
+    if name == "demo":
+        assert corpus.words > 450_000 and not {"nbsp", "quot", "accessdate"} & set(corpus.tokens)
