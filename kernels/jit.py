@@ -21,24 +21,25 @@ if numba.config.CPU_FEATURES is None:
         FEATURES = binding.get_host_cpu_features().flatten()
 
 
-def kernel(function: Callable[..., Any]) -> Any:
+_OPTIONS = {"fastmath": {"contract", "reassoc", "nsz", "arcp"}, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: Callable[..., Any], **options: Any) -> Any:
     """A function for Python to call: it releases the GIL, and is cached on disk."""
-    compiled = numba.njit(nogil=True, fastmath={"contract", "reassoc", "nsz", "arcp"}, error_model="numpy")(function)
+    compiled = numba.njit(nogil=True, **_OPTIONS, **options)(function)
     with suppress(RuntimeError):  # nowhere to write: compile in each process
         compiled._cache = _Cache(function)
     return compiled
 
 
+def bare_kernel(function: Callable[..., Any]) -> Any:
+    """A kernel that may not allocate, and in return pays for no reference counts."""
+    return kernel(function, _nrt=False)
+
+
 def inline(function: Callable[..., Any]) -> Any:
-    """A part of other kernels. It may not allocate, and in return pays for no reference counts."""
-    return numba.njit(
-        fastmath={"contract", "reassoc", "nsz", "arcp"},
-        error_model="numpy",
-        forceinline=True,
-        no_cpython_wrapper=True,
-        no_cfunc_wrapper=True,
-        _nrt=False,
-    )(function)
+    """A part of other kernels. It may not allocate."""
+    return numba.njit(forceinline=True, no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function)
 
 
 @contextmanager

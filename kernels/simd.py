@@ -9,12 +9,13 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
-from w2vtui_kernels.jit import FEATURES
+from w2vtui_kernels.jit import FEATURES, inline
 
 LANES = 16 if "+avx512f" in FEATURES else 8
 LINE = 16
@@ -36,6 +37,13 @@ class _VectorModel(models.PrimitiveModel):
 
 
 _vec = _VectorType()
+
+
+def aligned(rows: int, width: int) -> np.ndarray:
+    """A float32 table of zeros that starts on a cache line."""
+    raw = np.zeros(rows * width + LINE, np.float32)
+    skip = -raw.ctypes.data % (4 * LINE) // 4
+    return raw[skip : skip + rows * width].reshape(rows, width)
 
 
 def _lifted(emit: Callable[..., Any], kinds: Sequence[Any], result: Any = _vec) -> Any:
@@ -138,6 +146,19 @@ def prefetch(_: Any, array: Any, row: Any, offset: Any) -> Any:
         _call(b, "prefetch.p0", address, _I32(1), _I32(3), _I32(1), result=ir.VoidType())
 
     return _lifted(emit, (array, row, offset), types.none)
+
+
+@inline
+def prefetch_row(array: np.ndarray, row: int, size: int) -> None:
+    for k in range(0, size, LINE):
+        prefetch(array, row, k)
+    prefetch(array, row, size - 1)
+
+
+@intrinsic
+def element(_: Any, array: Any, row: Any, offset: Any) -> Any:
+    """The element at `row + offset`, as a number."""
+    return _lifted(lambda b, a, r, k: b.load(b.gep(b.gep(a, [r]), [k])), (array, row, offset), array.dtype)
 
 
 @intrinsic

@@ -30,8 +30,12 @@ def atomic(path: str | os.PathLike[str], *, sync: bool = True) -> Iterator[Path]
 def publish(finished: Path, target: Path, *, sync: bool = True) -> None:
     """Move a finished file into place."""
     if sync:
-        with finished.open("rb+") as file:
-            os.fsync(file.fileno())
+        flush_to_disk(finished)
     if target.is_file():
         shutil.copymode(target, finished)
     finished.replace(target)
+
+
+def flush_to_disk(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())

@@ -24,6 +24,7 @@ class Embedding:
     whole_words                 FastText: each word's own row, before its n-grams join it
     ngrams                      FastText: n-gram rows, by bucket
     ngram_buckets               the sorted bucket of each row, when `ngrams` holds only some buckets
+    locks, ngram_locks          factors on the updates of input rows, modulo their length; absent if all are 1
     """
 
     words: Sequence[str]

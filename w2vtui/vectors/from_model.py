@@ -31,6 +31,7 @@ class ModelView:
             tables = {"whole_words": wv.vectors_vocab, "ngrams": wv.vectors_ngrams}
         if hasattr(model, "sg"):
             tables["centre"] = vectors
+            tables |= {name: rows for name, rows in locks(wv).items() if (rows != 1).any()}
             if model.negative:
                 tables["context"] = model.syn1neg
             if model.hs:
@@ -61,3 +62,10 @@ def compose(whole_words: np.ndarray, ngrams: np.ndarray, starts: np.ndarray, buc
     vectors += whole_words
     vectors /= (np.diff(starts) + 1).astype(np.float32)[:, None]
     return vectors
+
+
+def locks(wv: Any) -> dict[str, np.ndarray]:
+    """The factors on updates of whole words' rows and of n-grams' rows."""
+    whole = "vectors_vocab_lockf" if hasattr(wv, "bucket") else "vectors_lockf"
+    names = {"locks": whole, "ngram_locks": "vectors_ngrams_lockf"}
+    return {key: np.asarray(getattr(wv, name, 1), np.float32).ravel() for key, name in names.items()}

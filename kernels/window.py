@@ -1,0 +1,211 @@
+"""Skip-gram and CBOW, with or without n-grams: slide a window along a plan, and hand each one to the block.
+
+The window's words are the inputs. They share the outputs of the word in the middle.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from w2vtui_kernels.block import EACH_OUTPUT, OUTPUTS, inputs_per_block, step
+from w2vtui_kernels.jit import bare_kernel, inline
+from w2vtui_kernels.plan import Windows
+from w2vtui_kernels.simd import LANES, LINE, aligned, broadcast, element, fma, load, load_first, splat, store
+from w2vtui_kernels.window_inputs import Inputs, fetch_word, read_word, write_word
+from w2vtui_kernels.window_outputs import Outputs, list_terms
+from w2vtui_kernels.window_records import close_record, open_record
+
+SKIP_GRAM, CBOW_MEAN, CBOW_SUM = range(3)
+AHEAD = 3
+"""How many windows ahead rows are fetched. One less than a power of two."""
+RECENT = 4096
+
+
+class Scratch(NamedTuple):
+    """One thread's working memory. A slot holds the copy of one word; slot 0 holds CBOW's mean."""
+
+    copies: np.ndarray
+    slot_of: np.ndarray
+    recent: np.ndarray
+    """Where a word was last seen, by its low bits."""
+    users: np.ndarray
+    free: np.ndarray
+    slot_units: np.ndarray
+    slot_gains: np.ndarray
+    places: np.ndarray
+    gains: np.ndarray
+    units: np.ndarray
+    errors: np.ndarray
+    rows: np.ndarray
+    labels: np.ndarray
+    term_ends: np.ndarray
+    spare: np.ndarray
+    before: np.ndarray
+
+    @classmethod
+    def sized(cls, windows: Windows, outputs: Outputs, window: int) -> "Scratch":
+        width = -(-outputs.contexts.shape[1] // LINE) * LINE
+        slots = min(2 * window + 1, len(windows.words)) + 2
+        terms = (AHEAD + 1) * (-(-(outputs.longest_path + 1 + len(outputs.lags)) // OUTPUTS) * OUTPUTS)
+        return cls(
+            copies=aligned(slots, 2 * width),
+            slot_of=np.empty(len(windows.words), np.uint32),
+            recent=np.full(RECENT, -1, np.int32),
+            users=np.zeros(slots, np.int32),
+            free=np.arange(slots, dtype=np.uint32),
+            slot_units=np.empty(slots, np.float32),
+            slot_gains=np.empty(slots, np.float32),
+            places=np.zeros(slots, np.int64),
+            gains=np.ones(slots, np.float32),
+            units=np.empty(slots, np.float32),
+            errors=aligned(slots, LANES),
+            rows=np.empty(terms, np.int64),
+            labels=np.empty(terms, np.float32),
+            term_ends=np.empty(AHEAD + 1, np.int64),
+            spare=aligned(OUTPUTS, width),
+            before=aligned(2, width),
+        )
+
+
+@inline
+def _gather(s: Scratch, end: int, size: int, mode: int) -> float:
+    """CBOW: put the mean or sum of the window's units in slot 0. Return the share of its error that each takes."""
+    units = np.float32(0)
+    for i in range(1, end):
+        units += s.units[np.uint64(i)]
+    share = np.float32(1) / units
+    for k in range(0, size, LANES):
+        vector = splat(0.0)
+        for i in range(1, end):
+            vector = fma(broadcast(s.units, i, 0), load(s.copies, s.places[np.uint64(i)], k), vector)
+        store(s.copies, (0, s.spare.shape[1]), k, vector * (share if mode == CBOW_MEAN else np.float32(1)))
+    return np.float32(1) if mode == CBOW_MEAN else share
+
+
+@inline
+def _scatter(s: Scratch, end: int, size: int, share: float) -> None:
+    for k in range(0, size, LANES):
+        error = (load(s.copies, 0, k) - load(s.copies, s.spare.shape[1], k)) * share
+        for i in range(1, end):
+            place = s.places[np.uint64(i)]
+            store(s.copies, place, k, fma(broadcast(s.gains, i, 0), error, load(s.copies, place, k)))
+
+
+@inline
+def _watched(words: np.ndarray, watch: np.ndarray, low: int, t: int, high: int) -> int:
+    """The position of the input to record in this window, or -1."""
+    for at in range(low, high):
+        if at != t and watch[np.uint32(words[np.uint64(at)])]:
+            return at
+    return (t - 1 if t > low else t + 1) if watch[np.uint32(words[np.uint64(t)])] else -1
+
+
+@bare_kernel
+def train_windows(
+    windows: Windows,
+    noise: np.ndarray,
+    inputs: Inputs,
+    outputs: Outputs,
+    s: Scratch,
+    mode: int,
+    window: int,
+    first_rate: float,
+    last_rate: float,
+    watch: np.ndarray,
+    records: np.ndarray,
+) -> tuple[float, int, int]:
+    """Train a chunk as the rate moves in a line. Return the summed loss, the pairs and the records that were filled."""
+    words, first, last = windows.words, windows.first, windows.last
+    size, width, room = inputs.words.shape[1], s.spare.shape[1], len(s.rows) // (AHEAD + 1)
+    slope = (last_rate - first_rate) / max(1, last - first)
+    loss, pairs, recorded = 0.0, 0, 0
+    left = entered = 0  # the words from `left` up to `entered` have a slot
+    taken = 1
+    for t in range(first - AHEAD, last + 1):
+        if t + AHEAD < last:
+            ring, word = (t + AHEAD) & AHEAD, words[np.uint64(t + AHEAD)]
+            s.term_ends[ring] = list_terms(
+                outputs, word, noise, t + AHEAD - first, s.rows, s.labels, ring * room, s.spare
+            )
+        if t < first:
+            continue
+
+        begin = end = entered
+        if t < last:
+            begin, end = max(windows.begins[np.uint64(t)], t - window), min(windows.ends[np.uint64(t)], t + window + 1)
+        while left < begin and left < entered:
+            word, slot = words[np.uint64(left)], s.slot_of[np.uint64(left)]
+            write_word(inputs, word, s.copies, 2 * width * np.int64(slot), width, s.slot_gains[slot])
+            s.users[slot] -= 1
+            if s.users[slot]:
+                read_word(inputs, word, s.copies, 2 * width * np.int64(slot), width)
+            else:
+                taken -= 1
+                s.free[np.uint64(taken)] = slot
+            left += 1
+        if t == last:
+            break
+        while entered < end:
+            word = words[np.uint64(entered)]
+            seen = s.recent[np.uint64(word & (RECENT - 1))]
+            if seen >= left and words[np.uint64(seen)] == word:
+                slot = s.slot_of[np.uint64(seen)]
+            else:
+                slot, taken = s.free[np.uint64(taken)], taken + 1
+                s.slot_units[slot], s.slot_gains[slot] = read_word(
+                    inputs, word, s.copies, 2 * width * np.int64(slot), width
+                )
+            s.users[slot] += 1
+            s.slot_of[np.uint64(entered)], s.recent[np.uint64(word & (RECENT - 1))] = slot, entered
+            entered += 1
+            fetch_word(inputs, words[np.uint64(min(entered + AHEAD, len(words) - 1))])
+
+        # Entry 0 of the list of inputs is CBOW's mean, and the window's words follow.
+        reach = windows.reaches[np.uint64(t)]
+        low, high = max(begin, t - reach), min(end, t + reach + 1)
+        count, start, stop = high - low, (t & AHEAD) * room, s.term_ends[t & AHEAD]
+        if count == 1 or start == stop:
+            continue
+        for i in range(1, count):
+            slot, u = s.slot_of[np.uint64(low + i - (low + i <= t))], np.uint64(i)
+            s.places[u], s.gains[u], s.units[u] = 2 * width * np.int64(slot), s.slot_gains[slot], s.slot_units[slot]
+        head, tail, share = 1, count, np.float32(0)
+        if mode != SKIP_GRAM:
+            head, tail, share = 0, 1, _gather(s, count, size, mode)
+
+        rate = first_rate + slope * (t - first)
+        noted, place = _watched(words, watch, low, t, high) if recorded < len(records) else -1, 0
+        if noted >= 0:
+            record, place = records[recorded], 2 * width * np.int64(s.slot_of[noted]) if mode == SKIP_GRAM else 0
+            record["centre"], record["context"], record["rate"] = words[noted], words[t], rate
+            open_record(record, s.copies, place, outputs, s.rows[start:stop], s.labels[start:stop], s.before)
+
+        group, i = inputs_per_block(rate), head
+        while i < tail:
+            j = np.uint64(start)
+            while j < np.uint64(stop):
+                rows = element(s.rows, j, EACH_OUTPUT)
+                labels = load_first(s.labels, j, 0, OUTPUTS)
+                loss += step(
+                    s.copies,
+                    s.places,
+                    s.gains,
+                    i,
+                    min(tail, i + group),
+                    outputs.contexts,
+                    rows,
+                    labels,
+                    size,
+                    rate,
+                    s.errors,
+                )
+                j += np.uint64(OUTPUTS)
+            i += group
+        pairs += tail - head
+
+        if noted >= 0:
+            close_record(records[recorded], s.copies, place, outputs.contexts, s.rows[start], s.before)
+            recorded += 1
+        if mode != SKIP_GRAM:
+            _scatter(s, count, size, share)
+    return loss, pairs, recorded

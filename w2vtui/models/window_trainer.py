@@ -1,0 +1,150 @@
+"""A Word2Vec or FastText model's arrays, checked and handed to the window kernel."""
+
+import os
+from collections import deque
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from w2vtui.errors import TrainingError
+from w2vtui.models.loop import Tally
+from w2vtui.vectors.from_model import flatten, huffman_paths, locks
+from w2vtui_kernels import window
+from w2vtui_kernels.plan import Windows, alias_table, draw_noise, plan_windows
+from w2vtui_kernels.records import PER_CHUNK, RECORD
+from w2vtui_kernels.rng import seed_for
+from w2vtui_kernels.window_inputs import Inputs
+from w2vtui_kernels.window_outputs import Outputs
+
+REUSE = int(os.environ.get("REUSE", 5))
+"""Each draw of noise serves this many windows, too far apart to share a word, while its row is still in the cache."""
+
+
+class WindowTrainer:
+    """The kernels check nothing, so every shape and type is checked here. Settings are read once, as it is made."""
+
+    def __init__(self, model: Any) -> None:
+        wv = model.wv
+        self.model, self.window, self.shrink = model, min(int(model.window), 10**9), bool(model.shrink_windows)
+        self.mode = window.SKIP_GRAM if model.sg else window.CBOW_MEAN if model.cbow_mean else window.CBOW_SUM
+        self.keep = np.full(len(wv), 2**32 - 1, np.uint32)
+        if model.sample and "sample_int" in wv.expandos:
+            self.keep[:] = _per_word(wv, "sample_int")
+        self.noise = np.zeros((0, 2), np.uint32)
+        if model.negative:
+            if model.cum_table is None or len(model.cum_table) != len(wv):
+                _per_word(wv, "count")
+                model.make_cum_table()
+            self.noise = alias_table(np.diff(model.cum_table.astype(np.float64), prepend=0))
+        self.units = np.zeros(0, np.int64), np.zeros(0, np.uint32)
+        if getattr(wv, "bucket", 0):
+            if len(wv.buckets_word or ()) != len(wv):
+                wv.recalc_char_ngram_buckets()
+            self.units = flatten(wv.buckets_word, np.uint32)
+        self.paths = np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0, np.uint8)
+        if model.hs:
+            if len(wv.expandos.get("point", ())) != len(wv) or any(np.isscalar(p) for p in wv.expandos["point"]):
+                model.create_binary_tree()
+            self.paths = tuple(huffman_paths(wv).values())
+        self.watched = np.zeros(0, np.uint8)
+        self.records: deque[np.ndarray] = deque(maxlen=1000)
+        self.bind()
+
+    def bind(self) -> None:
+        """Take the model's arrays and locks as they are now: a callback may have replaced them."""
+        model, wv, words = self.model, self.model.wv, len(self.keep)
+        nothing = np.zeros((0, wv.vector_size), np.float32)
+        self.tables = {"words": self._table(wv, "vectors_vocab" if hasattr(wv, "bucket") else "vectors", words)}
+        if len(self.units[1]):
+            self.tables["ngrams"] = self._table(wv, "vectors_ngrams", int(self.units[1].max()) + 1)
+        if len(self.noise):
+            self.tables["contexts"] = self._table(model, "syn1neg", words)
+        if len(self.paths[0]):
+            self.tables["nodes"] = self._table(model, "syn1", int(self.paths[1].max(initial=0)) + 1)
+        word_locks, ngram_locks = (np.array(x[:1] if (x == x[0]).all() else x) for x in locks(wv).values())
+        self.inputs = Inputs(
+            self.tables["words"], word_locks, self.tables.get("ngrams", nothing), ngram_locks, *self.units
+        )
+        negative = int(model.negative) if len(self.noise) else 0
+        pace, lag = -(-negative // REUSE), min(2 * self.window + 1, 128)
+        lags = np.array([(REUSE - 1 - j // pace) * lag * pace + j % pace for j in range(negative)], np.int64)
+        longest = int(np.diff(self.paths[0]).max(initial=0))
+        contexts, nodes = (self.tables.get(name, nothing) for name in ("contexts", "nodes"))
+        self.outputs = Outputs(contexts, lags, pace, nodes, *self.paths, longest)
+
+    def _table(self, owner: Any, name: str, rows: int) -> np.ndarray:
+        """The array as the kernel needs it. One that is read-only, strided or not float32 is replaced by a copy."""
+        table, size = getattr(owner, name, None), self.model.wv.vector_size
+        if not isinstance(table, np.ndarray) or table.ndim != 2 or len(table) < rows or table.shape[1] != size:
+            raise TrainingError(
+                f"The model's {name} should have {rows} rows of {size}, but is {getattr(table, 'shape', 'missing')}. "
+                "Settings or vocabulary were changed without build_vocab."
+            )
+        table = np.require(table, np.float32, "CAW")
+        setattr(owner, name, table)
+        return np.asarray(table)
+
+    @property
+    def cost(self) -> float:
+        """Roughly, the multiplications that one word takes."""
+        outputs = self.outputs.longest_path * 0.6 + len(self.outputs.lags) + 1
+        inputs = min(self.window, 100) * (1 if self.shrink else 2) + 1
+        pairs = inputs * outputs if self.mode == window.SKIP_GRAM else inputs + outputs
+        return max(self.model.wv.vector_size, 32) * (pairs + 4 * len(self.units[1]) / len(self.keep))
+
+    def watch(self, words: Sequence[int]) -> None:
+        self.watched = np.zeros(len(self.keep) if len(words) else 0, np.uint8)
+        self.watched[list(words)] = 1
+
+    def train(
+        self, ids: np.ndarray, span: tuple[int, int], lookup: np.ndarray, seed: np.uint64, rates: tuple[float, float]
+    ) -> Tally:
+        """Train ids[start:stop]. `seed` is that of the whole array: random numbers go by position."""
+        windows, breaks = plan_windows(ids, *span, lookup, self.keep, self.window, self.shrink, seed)
+        count, lags = windows.last - windows.first, self.outputs.lags
+        draws = count * self.outputs.pace + int(lags.max()) + 1 if len(lags) else 0
+        noise = draw_noise(self.noise, draws, seed_for(int(seed), span[0]))
+        loss, pairs = self._run(windows, noise, self.outputs, rates)
+        return Tally(span[1] - span[0] - breaks, count, pairs, loss)
+
+    def step(self, words: Sequence[int], middle: int, negatives: Sequence[int], rate: float) -> Tally:
+        """Train the one window `words`, whose middle word is words[middle], against the given noise words."""
+        if not all(0 <= word < len(self.keep) for word in (*words, *negatives)) or not 0 <= middle < len(words):
+            raise IndexError("A word of the window is not in the vocabulary.")
+        count, reach = len(words), max(middle, len(words) - 1 - middle)
+        if reach > self.window or len(negatives) != len(self.outputs.lags):
+            raise ValueError(f"The model has a window of {self.window} and {len(self.outputs.lags)} negatives.")
+        bounds = (np.full(count, value, np.int32) for value in (0, count, reach))
+        windows = Windows(np.array(words, np.int32), *bounds, middle, middle + 1)  # type: ignore[call-arg]
+        outputs = self.outputs._replace(lags=np.arange(len(negatives), dtype=np.int64), pace=0)
+        loss, pairs = self._run(windows, np.array(negatives, np.int32), outputs, (rate, rate))
+        return Tally(1, 1, pairs, loss)
+
+    def _run(
+        self, windows: Windows, noise: np.ndarray, outputs: Outputs, rates: tuple[float, float]
+    ) -> tuple[float, int]:
+        records = np.zeros(PER_CHUNK if len(self.watched) else 0, RECORD)
+        scratch = window.Scratch.sized(windows, outputs, self.window)
+        loss, pairs, recorded = window.train_windows(
+            windows,
+            noise,
+            self.inputs,
+            outputs,
+            scratch,
+            self.mode,
+            self.window,
+            *map(float, rates),
+            self.watched,
+            records,
+        )
+        if recorded:
+            self.records.append(records[:recorded])
+        return loss, pairs
+
+
+def _per_word(wv: Any, name: str) -> np.ndarray:
+    wv.allocate_vecattrs()
+    if name not in wv.expandos:
+        raise TrainingError(f"The model's words have no {name}: call build_vocab before train.")
+    return np.asarray(wv.expandos[name])
