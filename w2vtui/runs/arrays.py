@@ -1,0 +1,45 @@
+"""Several arrays in one file that is renamed into place and mapped: a line of JSON, then an .npy record each."""
+
+import json
+import math
+import mmap
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.lib import format as npy
+
+from w2vtui.errors import InputError
+from w2vtui.files import atomic
+
+ALIGN = 64
+Arrays = dict[str, np.ndarray]
+
+
+def write_arrays(path: Path, meta: Mapping[str, Any], arrays: Mapping[str, np.ndarray], *, sync: bool = False) -> None:
+    header = json.dumps({**meta, "arrays": list(arrays)}, default=lambda number: number.item())
+    with atomic(path, sync=sync) as partial, partial.open("wb") as file:
+        file.write(header.encode() + b"\n")
+        for array in arrays.values():
+            array = np.asarray(array, order="C")
+            file.write(bytes(-file.tell() % ALIGN))
+            npy.write_array_header_1_0(file, npy.header_data_from_array_1_0(array))
+            file.write(array.reshape(-1).view(np.uint8).data)  # unlike `tofile`, this says why a write failed
+
+
+def read_arrays(path: Path) -> tuple[dict[str, Any], Arrays]:
+    """The arrays are read-only, and stay valid after the file has been replaced or removed."""
+    with path.open("rb") as file:
+        try:
+            meta, arrays = json.loads(file.readline()), {}
+            data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            for name in meta.pop("arrays"):
+                file.seek(-file.tell() % ALIGN, 1)
+                npy.read_magic(file)
+                shape, _, dtype = npy.read_array_header_1_0(file)
+                arrays[name] = np.frombuffer(data, dtype, math.prod(shape), file.tell()).reshape(shape)
+                file.seek(arrays[name].nbytes, 1)
+        except (ValueError, KeyError, TypeError, AttributeError, OverflowError) as error:
+            raise InputError(f"{path} is damaged or cut off. If the run was copied, copy it again.") from error
+    return meta, arrays

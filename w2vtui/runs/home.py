@@ -1,0 +1,96 @@
+"""Where runs are kept by default, and how they are found again wherever they are."""
+
+import hashlib
+import os
+import re
+import time
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+import platformdirs
+
+from w2vtui.errors import InputError
+from w2vtui.runs import folder
+
+ELSEWHERE = ".elsewhere"
+"""A file for each run outside the home folder, which holds its path."""
+
+
+def home() -> Path:
+    return Path(os.environ.get("W2VTUI_HOME") or platformdirs.user_data_path("w2vtui") / "runs").expanduser().absolute()
+
+
+def new_run(path: str | os.PathLike[str] | None = None, name: str = "run", *, listed: bool = True) -> Path:
+    """Make a run folder at `path`, or else in the home folder under `name` and the time. Returns its absolute path."""
+    if path is None:
+        path = _reserve(re.sub(r"[^\w.]+", "-", name).strip("-.")[:40] or "run")
+    run = Path(path).expanduser().absolute()
+    folder.create(run)
+    if listed:
+        remember(run)
+    return run
+
+
+def remember(run: Path) -> None:
+    """Have `list_runs` find a run outside the home folder. A home that cannot be written costs only that."""
+    if run.resolve().parent == home().resolve():
+        return
+    address = os.fsencode(run.resolve())
+    with suppress(OSError):
+        home().mkdir(0o700, parents=True, exist_ok=True)
+        (home() / ELSEWHERE).mkdir(0o700, exist_ok=True)
+        (home() / ELSEWHERE / hashlib.sha256(address).hexdigest()[:16]).write_bytes(address)
+
+
+def list_runs() -> list[Path]:
+    """Every known run that still exists, the newest first."""
+    candidates = list(home().glob("*"))
+    for note in home().glob(f"{ELSEWHERE}/*"):
+        with suppress(OSError):
+            candidates.append(Path(os.fsdecode(note.read_bytes())))
+    created = {}
+    for run in candidates:
+        with suppress(OSError):
+            created[run.resolve()] = (run / folder.MANIFEST).stat().st_mtime
+    return sorted(created, key=created.__getitem__, reverse=True)
+
+
+def lookup_run(argument: str | os.PathLike[str]) -> Path | None:
+    """The run that a path or a listed name stands for, if any. Whatever exists at that path comes before a name."""
+    path = Path(os.path.expanduser(argument))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
+    if folder.is_run(path):
+        return path.absolute()
+    if os.path.lexists(path):
+        return None
+    named = [run for run in list_runs() if run.name == str(path)]
+    if len(named) > 1:
+        raise InputError(f"{len(named)} runs are named {path}. Give the path of one: {', '.join(map(str, named[:5]))}")
+    return named[0] if named else None
+
+
+def find_run(argument: str | os.PathLike[str]) -> Path:
+    """The folder that a RUN argument stands for."""
+    if run := lookup_run(argument):
+        return run
+    with suppress(PermissionError):
+        if not Path(argument).exists():
+            raise InputError(f"There is no run at {argument}, and none by that name. `w2vtui status` lists the runs.")
+    folder.read_manifest(Path(argument))  # says what is wrong with it
+    return Path(argument).absolute()
+
+
+def _reserve(name: str) -> Path:
+    stem, numbers = f"{name}-{time.strftime('%m%d-%H%M%S')}", count(2)
+    path = home() / stem
+    try:
+        home().mkdir(0o700, parents=True, exist_ok=True)
+        while True:
+            with suppress(FileExistsError):
+                path.mkdir(0o700)
+                return path
+            path = home() / f"{stem}-{next(numbers)}"
+    except OSError as error:
+        raise InputError(
+            f"Cannot make a run in {home()}: {error.strerror}. Name a folder, or set W2VTUI_HOME."
+        ) from None

@@ -1,0 +1,213 @@
+"""A run as a viewer sees it: live, ended, read-only or copied."""
+
+import os
+import time
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+
+from w2vtui.analysis.health import Alert
+from w2vtui.runs import events, folder
+from w2vtui.runs.liveness import Pulse, show_interest
+from w2vtui.runs.snapshots import Frame, Snapshot, SnapshotReader
+from w2vtui.runs.updates import read_updates
+from w2vtui.settings import Settings
+
+ENDED = ("finished", "stopped", "failed", "lost")
+FIRST_SIGN = 15.0
+"""Seconds that a new run may wait for its trainer's process to start."""
+POINT_CURVES = ("loss", "rate", "speed", "memory")
+
+
+class Status(msgspec.Struct, frozen=True, kw_only=True):
+    name: str
+    path: str
+    created: float
+    state: str
+    """starting, reading, counting, compiling, training, paused or saving; or one of ENDED."""
+    detail: str = ""
+    """More about the phase, such as how much has been read."""
+    error: str = ""
+    alerts: list[Alert] = []
+    progress: float = 0
+    epoch: int = 0
+    """The one in hand, from 1."""
+    epochs: int = 0
+    loss: float | None = None
+    rate: float = 0
+    rate_factor: float = 1
+    words: float = 0
+    seconds: float = 0
+    speed: float = 0
+    time_left: float | None = None
+    memory: int = 0
+    measures: dict[str, float] = {}
+    """The latest of churn, validation and each score."""
+    corpus: str = ""
+    corpus_words: int = 0
+    vocabulary: int = 0
+    kept: float | None = None
+    engine: str = ""
+    settings: Settings | None = None
+    references: dict[str, float] = {}
+    traced: list[str] = []
+    immediate: bool = True
+    """False where commands wait for the end of the epoch."""
+    trainers: int = 0
+    """How many times a trainer has taken the run."""
+    host: str = ""
+    pid: int = 0
+
+    @property
+    def live(self) -> bool:
+        return self.state not in ENDED
+
+    def as_json(self) -> dict[str, Any]:
+        return events.plain(self)
+
+
+class Curve(NamedTuple):
+    words: np.ndarray
+    seconds: np.ndarray
+    values: np.ndarray
+
+
+class Run:
+    """Reads only what is new at each `refresh`. Use it from one thread; what it returns may go to any."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).absolute()
+        self.name = Path(os.path.normpath(self.path)).name
+        self._pulse = Pulse(self.path)
+        self._reset()
+        self.refresh()
+
+    def _reset(self) -> None:
+        self.manifest = folder.read_manifest(self.path)
+        self.points: list[events.Point] = []
+        self.marks: list[events.Mark] = []
+        self.source = events.Source()
+        self.start: events.Start | None = None
+        self._measures: list[events.Measure] = []
+        self._alerts: list[Alert] = []
+        self._end: events.End | None = None
+        self._phase, self._trainers, self._rate_factor = "starting", 0, 1.0
+        self._events = events.EventReader(self.path / folder.EVENTS)
+        self._snapshots = SnapshotReader(self.path)
+
+    def refresh(self, *, watching: bool = False) -> Status:
+        """Catch up, and return `status`. While someone is `watching`, the trainer publishes snapshots often."""
+        if folder.is_run(self.path) and folder.read_manifest(self.path) != self.manifest:
+            self._reset()  # removed, and made again
+        alive = self._pulse.alive()  # first: a trainer writes its last event before it lets go
+        trainers = self._trainers
+        for event in self._events.read():
+            self._take(event)
+        if not alive and self._trainers > trainers:
+            alive = self._pulse.alive()
+            for event in self._events.read():
+                self._take(event)
+        awaited = not self._trainers and abs(time.time() - self.manifest.created) < FIRST_SIGN
+        self.status = self._status(self._end.state if self._end else self._phase if alive or awaited else "lost")
+        if watching and self.status.live:
+            show_interest(self.path)
+        return self.status
+
+    def curve(self, name: str) -> Curve:
+        """One of POINT_CURVES, or a key of `status.measures`. It is empty until there are figures."""
+        if name in POINT_CURVES:
+            rows = [(p.words, p.seconds, value) for p in self.points if (value := getattr(p, name)) is not None]
+        else:
+            rows = [(m.words, m.seconds, m.values[name]) for m in self._measures if name in m.values]
+        return Curve(*np.array(rows, np.float64).reshape(-1, 3).T)
+
+    def history(self) -> list[dict[str, Any]]:
+        """A row for each point, with the measures that were taken there."""
+        rows = {point.words: msgspec.structs.asdict(point) for point in self.points}
+        for measure in self._measures:
+            place = {"time": measure.time, "words": measure.words, "seconds": measure.seconds}
+            rows.setdefault(measure.words, place).update(measure.values)
+        return [rows[words] for words in sorted(rows)]
+
+    def snapshot(self) -> Snapshot | None:
+        """The newest, mapped from its file. It is the same object until there is a newer one."""
+        return self._snapshots.latest()
+
+    def frames(self) -> list[Frame]:
+        """Earlier states of the vectors, the oldest first."""
+        return self._snapshots.frames()
+
+    def updates(self) -> np.ndarray:
+        """Recorded updates of the traced words, in order, as `updates.UPDATE`."""
+        return read_updates(self.path)
+
+    def _take(self, event: events.Event) -> None:
+        match event:
+            case events.Point():
+                self.points.append(event)
+            case events.Measure():
+                self._measures.append(event)
+            case events.Phase(name=name):
+                self._phase, self._end = name, None
+                self._trainers += name == "starting"
+            case events.Mark():
+                self.marks.append(event)
+                if event.action == "rate" and event.value and not event.error:
+                    self._rate_factor = event.value
+            case events.Rollback(words=words):
+                self.points = [point for point in self.points if point.words <= words]
+                self.marks = [mark for mark in self.marks if mark.words <= words]
+                self._measures = [measure for measure in self._measures if measure.words <= words]
+                self._alerts, self._rate_factor = [], event.rate_factor
+            case events.Health():
+                self._alerts = event.alerts
+            case events.Source():
+                self.source = event
+            case events.Start():
+                self.start = event
+            case events.End():
+                self._end = event
+
+    def _status(self, state: str) -> Status:
+        known: dict[str, Any] = {}
+        point, beat = self.points[-1] if self.points else None, self._pulse.heartbeat
+        if beat and beat.point and state not in ENDED and (point is None or beat.point.time > point.time):
+            point = beat.point
+        if start := self.start:
+            shared = ("engine", "settings", "vocabulary", "corpus_words", "kept", "references", "traced", "immediate")
+            known |= {name: getattr(start, name) for name in shared} | {"epochs": start.settings.epochs or 0}
+        if point:
+            known |= {name: getattr(point, name) for name in ("progress", "epoch", "words", "seconds", *POINT_CURVES)}
+            if point.loss is None:
+                known["loss"] = next((p.loss for p in reversed(self.points) if p.loss is not None), None)
+        if beat:
+            known |= {"host": beat.host, "pid": beat.pid}
+        if beat and state not in ENDED:
+            known |= {"memory": beat.memory, "detail": beat.detail, "time_left": self._time_left(point)}
+        if self._end:
+            known |= {"error": self._end.error} | ({} if self._end.loss is None else {"loss": self._end.loss})
+        elif state == "lost":
+            known["error"] = "The trainer is gone, and left no word. It was killed, or this folder is a copy."
+        return Status(
+            name=self.name,
+            path=str(self.path),
+            created=self.manifest.created,
+            state=state,
+            alerts=self._alerts,
+            rate_factor=self._rate_factor,
+            measures={name: value for measure in self._measures for name, value in measure.values.items()},
+            corpus=self.source.name,
+            trainers=self._trainers,
+            **known,
+        )
+
+    def _time_left(self, now: events.Point | None) -> float | None:
+        """At the pace of the last fifty points of this call."""
+        if self.start is None:
+            return None
+        since = next((point for point in self.points[-50:] if point.time >= self.start.time), None)
+        if now is None or since is None or now.progress <= since.progress:
+            return self.start.estimate
+        return (1 - now.progress) * (now.seconds - since.seconds) / (now.progress - since.progress)

@@ -1,0 +1,174 @@
+"""The vectors as they stand, and a few coarse frames of how they stood before.
+
+Each file has a new name, and its forerunner is removed afterwards. Renaming over a file would make
+some file systems flush it, and most snapshots need never reach the disk.
+"""
+
+import json
+import time
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from w2vtui.errors import InputError
+from w2vtui.runs import folder
+from w2vtui.runs.arrays import Arrays, read_arrays, write_arrays
+from w2vtui.runs.events import Point
+from w2vtui.settings import Settings
+from w2vtui.vectors.embedding import Embedding
+
+FIXED = ("path_starts", "path_nodes", "path_codes", "ngram_buckets")
+"""Tables that change only with the vocabulary."""
+FRAMES = 8
+FRAME_NUMBERS = 2**23
+"""A frame holds as many of the most frequent words as fit in this."""
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    embedding: Embedding
+    time: float
+    words: float
+    progress: float
+
+    @property
+    def age(self) -> float:
+        return max(0.0, time.time() - self.time)
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """The vectors of the most frequent words at an earlier place in training, good to about three digits."""
+
+    words: float
+    progress: float
+    _vocabulary: list[str]
+    _high_bits: np.ndarray
+
+    def embedding(self) -> Embedding:
+        vectors = np.left_shift(self._high_bits, 16, dtype=np.uint32).view(np.float32)
+        return Embedding(self._vocabulary[: len(vectors)], vectors)
+
+
+def _series(directory: Path, kind: str) -> dict[int, Path]:
+    """The files of one kind by their number, in order."""
+    numbered = ((path.stem.removeprefix(f"{kind}-"), path) for path in directory.glob(f"{kind}-*.arrays"))
+    return dict(sorted((int(number), path) for number, path in numbered if number.isdecimal()))
+
+
+class SnapshotWriter:
+    def __init__(self, run: Path) -> None:
+        self._directory = run / folder.SNAPSHOTS
+        self._fixed_file: Path | None = None
+        self._fixed_from: tuple[Any, Any] = (None, None)
+
+    def publish(self, embedding: Embedding, at: Point) -> None:
+        if self._fixed_file is None or any(
+            now is not before for now, before in zip((embedding.words, embedding.text), self._fixed_from, strict=True)
+        ):
+            self._fixed_file = self._write_fixed(embedding)
+            self._fixed_from = (embedding.words, embedding.text)
+        tables = {name: table for name, table in embedding.tables.items() if name not in FIXED}
+        same = [name for name, table in tables.items() if table is embedding.vectors]
+        meta = {
+            "time": time.time(),
+            "words": at.words,
+            "progress": at.progress,
+            "vocabulary": self._fixed_file.name,
+            "settings": msgspec.to_builtins(embedding.settings),
+            "tokens": embedding.tokens,
+            "same_as_vectors": same,
+        }
+        arrays = {"vectors": embedding.vectors} | {name: tables[name] for name in tables if name not in same}
+        current = (self._append("vectors", meta, arrays), self._fixed_file)
+        for old in (*_series(self._directory, "vectors").values(), *_series(self._directory, "vocabulary").values()):
+            if old not in current:
+                with suppress(PermissionError):  # Windows, while a viewer has it mapped
+                    old.unlink()
+
+    def add_frame(self, vectors: np.ndarray, at: Point) -> None:
+        """Keep the high half of each float32. With too many frames, the one that adds least goes."""
+        top = np.ascontiguousarray(vectors[: FRAME_NUMBERS // vectors.shape[1]], "<f4")
+        meta = {"words": at.words, "progress": at.progress}
+        self._directory.mkdir(exist_ok=True)
+        write_arrays(self._directory / f"frame-{int(at.words)}.arrays", meta, {"high_bits": top.view("<u2")[:, 1::2]})
+        frames = _series(self._directory, "frame")
+        if len(frames) > FRAMES:
+            places = np.sqrt(list(frames))  # vectors change fastest at the start
+            list(frames.values())[1 + int(np.argmin(places[2:] - places[:-2]))].unlink()
+
+    def drop_frames(self, beyond: float) -> None:
+        for words, path in _series(self._directory, "frame").items():
+            if words > beyond:
+                path.unlink()
+
+    def _write_fixed(self, embedding: Embedding) -> Path:
+        words = np.frombuffer(json.dumps(list(embedding.words)).encode(), np.uint8)
+        arrays = {"words": words, "counts": embedding.counts, "text": embedding.text}
+        arrays |= {name: embedding.tables.get(name) for name in FIXED}
+        return self._append("vocabulary", {}, {name: array for name, array in arrays.items() if array is not None})
+
+    def _append(self, kind: str, meta: dict[str, Any], arrays: Arrays) -> Path:
+        self._directory.mkdir(exist_ok=True)
+        path = self._directory / f"{kind}-{max(_series(self._directory, kind), default=0) + 1}.arrays"
+        write_arrays(path, meta, arrays)
+        return path
+
+
+class SnapshotReader:
+    """Gives the very same objects again until the trainer has published newer ones."""
+
+    def __init__(self, run: Path) -> None:
+        self._directory = run / folder.SNAPSHOTS
+        self._file: Path | None = None
+        self._snapshot: Snapshot | None = None
+        self._fixed_name = ""
+        self._fixed: Arrays = {}
+        self._words: list[str] = []
+        self._frames: dict[Path, Frame] = {}
+
+    def latest(self) -> Snapshot | None:
+        for _ in range(3):
+            newest = next(reversed(_series(self._directory, "vectors").values()), self._file)
+            if newest is None or newest == self._file:
+                break
+            with suppress(FileNotFoundError):  # a newer one took its place meanwhile
+                self._snapshot, self._file = self._open(newest), newest
+                break
+        return self._snapshot
+
+    def frames(self) -> list[Frame]:
+        if self.latest() is None:
+            return []
+        frames = {}
+        for path in _series(self._directory, "frame").values():
+            with suppress(FileNotFoundError, InputError):
+                if (frame := self._frames.get(path)) is None:
+                    meta, arrays = read_arrays(path)
+                    frame = Frame(meta["words"], meta["progress"], self._words, arrays["high_bits"])
+                if len(frame._high_bits) <= len(self._words):
+                    frames[path] = frame
+        self._frames = frames
+        return list(frames.values())
+
+    def _open(self, path: Path) -> Snapshot:
+        meta, tables = read_arrays(path)
+        if meta["vocabulary"] != self._fixed_name:
+            self._fixed = read_arrays(self._directory / Path(meta["vocabulary"]).name)[1]
+            words = json.loads(self._fixed["words"].tobytes())
+            self._fixed_name, self._frames = meta["vocabulary"], {}
+            self._words = self._words if words == self._words else words
+        vectors = tables.pop("vectors")
+        tables |= dict.fromkeys(meta["same_as_vectors"], vectors)
+        tables |= {name: self._fixed[name] for name in FIXED if name in self._fixed}
+        settings = msgspec.convert(meta["settings"], Settings | None, strict=False)
+        embedding = Embedding(self._words, vectors, self._fixed.get("counts"), settings, tables)
+        embedding = replace(embedding, text=self._fixed.get("text"), tokens=meta["tokens"])
+        before = self._snapshot and self._snapshot.embedding
+        if before and before.words is self._words and "index" in vars(before):
+            vars(embedding)["index"] = before.index  # slow to build for a large vocabulary
+        return Snapshot(embedding, meta["time"], meta["words"], meta["progress"])
