@@ -5,6 +5,7 @@ import io
 import math
 import re
 import unicodedata
+from collections import Counter
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
@@ -53,7 +54,7 @@ def standard(name: str) -> Judgements:
 def read_pairs(path: Path, name: str = "") -> Judgements:
     """Rows of two words and a number. A title or header above them, and a column of row numbers, are passed over."""
     lines = [(number, line) for number, line in _lines(path) if not line.startswith("#")]
-    separator = max(SEPARATORS, key=lambda mark: sum(bool(_columns(row)) for _, row in _rows(lines[:50], mark)))
+    separator = max(SEPARATORS, key=lambda mark: _alike(_rows(lines[:50], mark)))
     rows = _rows(lines, separator)
     first = next((place for place, (_, row) in enumerate(rows) if _columns(row)), None)
     if first is None or not (columns := _columns(rows[first][1])):
@@ -118,6 +119,11 @@ def _rows(lines: list[tuple[int, str]], separator: str) -> list[Row]:
         if fields:
             rows.append((number, fields))
     return rows
+
+
+def _alike(rows: list[Row]) -> int:
+    """The most rows that are pairs with the same columns."""
+    return max(Counter((_columns(row), len(row)) for _, row in rows if _columns(row)).values(), default=0)
 
 
 def _columns(row: list[str]) -> tuple[int, int] | None:

@@ -75,7 +75,7 @@ def _correlate(pairs: Judgements, known: list[int], rows: list[list[int]], units
 
 
 def _answer(questions: list[list[int]], units: np.ndarray, words: Sequence[str]) -> Iterator[bool]:
-    """Whether d is the word nearest to b - a + c. Questions share their words, so each word's cosines are found once."""
+    """Whether d is the word nearest to b - a + c. A word's cosines serve many questions."""
     total = np.empty(len(units), np.float32)
     for batch, asked in _batches(questions):
         cosines = dict(zip(asked, units[asked] @ units.T, strict=True))

@@ -8,26 +8,17 @@ import numpy as np
 from w2vtui.errors import InputError
 from w2vtui.text import visible
 from w2vtui.vectors.embedding import Embedding
+from w2vtui.vectors.formats import words_file
 from w2vtui.vectors.rows import without_repeats
 
 MARKS = (b"\x93NUMPY", b"PK\x03\x04")
-
-
-def beside(path: Path, ending: str) -> Path:
-    """For vectors.npy or vectors.npy.gz, vectors + ending."""
-    plain = path.with_suffix("") if path.suffix in (".gz", ".bz2", ".xz") else path
-    return plain.with_name((plain.stem if plain.suffix in (".npy", ".tsv") else plain.name) + ending)
-
-
-def vocabulary_file(path: Path) -> Path:
-    return beside(path, ".vocab.txt")
 
 
 def read_arrays(stream: IO[bytes], path: Path) -> Embedding:
     try:
         loaded = np.load(stream)
         if isinstance(loaded, np.ndarray):
-            vectors, words = loaded, _read_vocabulary(vocabulary_file(path))
+            vectors, words = loaded, _read_vocabulary(words_file(path, "numpy") or path)
         else:
             vectors, words = loaded["vectors"], [str(word) for word in loaded["words"].tolist()]
     except InputError:

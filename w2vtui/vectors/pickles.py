@@ -16,6 +16,7 @@ import numpy as np
 
 from w2vtui.errors import InputError
 from w2vtui.text import visible
+from w2vtui.vectors.formats import COMPRESSED
 
 CLASSES = {
     "gensim.models.callbacks": "CallbackAny2Vec",
@@ -72,6 +73,7 @@ def _bytes(data: str | bytes, encoding: str = "latin1") -> bytes:
 
 _STAND_INS: dict[str, Callable[..., Any]] = {
     "_codecs.encode": _bytes,
+    "builtins.bytes": lambda: b"",
     "copy_reg._reconstructor": lambda blank, *_: blank(),
     "gensim.utils.call_on_class_only": _Unused,
     "numpy.dtype": _Type,
@@ -99,7 +101,7 @@ _STAND_INS: dict[str, Callable[..., Any]] = {
     ),
 }
 _IMMUTABLE: dict[str, Any] = {
-    **{f"builtins.{item.__name__}": item for item in (dict, float, frozenset, hash, int, list, set)},
+    **{f"builtins.{item.__name__}": item for item in (dict, float, frozenset, hash, int, list, object, set)},
     "builtins.long": int,
     "collections.OrderedDict": collections.OrderedDict,
     "collections.defaultdict": collections.defaultdict,
@@ -164,7 +166,7 @@ def read_pickle(stream: IO[bytes], path: Path) -> Any:
 
 def _side_files(path: Path) -> tuple[Path, str]:
     """How their names begin and end. Those of a file that was compressed after saving still bear its old name."""
-    if path.suffix not in (".gz", ".bz2", ".xz", ".zip"):
+    if path.suffix not in (*COMPRESSED, ".zip"):
         return path, "npy"
     beside = next(path.parent.glob(f"{glob.escape(path.name)}.*.np[yz]"), None)
     return (path, beside.suffix[1:]) if beside else (path.with_suffix(""), "npy")
@@ -177,7 +179,8 @@ def _tidy(attributes: dict[str, Any]) -> None:
     for name in (*attributes.get("__numpys", ()), *attributes.get("__recursive_saveloads", ())):
         if not str(name).isidentifier():
             raise InputError(f"refused the side file '{visible(name)}', which is not named after an attribute.")
-    attributes.pop("load", None)
+    for name in ("load", "buckets_word"):  # a stand-in; and row numbers, which gensim works out again
+        attributes.pop(name, None)
     for name, value in attributes.items():
         if isinstance(value, _Unused):
             attributes[name] = np.random.RandomState(attributes.get("seed"))

@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -62,11 +63,14 @@ def as_embedding(content: Any) -> Embedding:
     """What `read_content` gave, as an Embedding."""
     if isinstance(content, Embedding):
         return content
-    try:
-        embedding = ModelView(content).embedding()
-    except (AttributeError, KeyError):  # an old or trimmed model, with no output table
-        embedding = ModelView(_vectors_of(content)).embedding()
-    return replace(embedding, vectors=embedding.vectors.astype(np.float32, copy=False))
+    wv = _vectors_of(content)
+    vectors = wv.vectors.astype(np.float32, copy=False)
+    # Old and trimmed models lack some tables, or some rows of the n-gram table.
+    if not getattr(wv, "bucket", 0) or np.shape(wv.vectors_ngrams) == (wv.bucket, vectors.shape[1]):
+        for part in (content, wv):
+            with suppress(AttributeError, KeyError):
+                return replace(ModelView(part).embedding(), vectors=vectors)
+    return Embedding([str(word) for word in wv.index_to_key], vectors, wv.expandos.get("count"))
 
 
 def has_direction(vectors: np.ndarray) -> np.ndarray:

@@ -126,7 +126,7 @@ def _read_binary(stream: IO[bytes], size: int, claimed: int) -> tuple[list[bytes
 
 def _check_alignment(keys: list[bytes], after: bytearray, width: int) -> None:
     """A space in a key shifts its numbers, and their last bytes then begin the next key."""
-    if _is_text(bytes(after[width:])):
+    if after.startswith(b"\n", width) or _is_text(bytes(after[width:])):
         return
     shift = 0
     while piece := _WORD_AND_SPACE.match(after, shift):
