@@ -1,0 +1,253 @@
+"""A trace as Rich renderables. Python and the command line print them together; the dashboard gives each a panel.
+
+Styles have the names of the dashboard's palette, and `Report` maps those to the terminal's own colours.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
+from rich.rule import Rule
+from rich.text import Text
+from rich.theme import Theme
+
+from w2vtui.analysis.examples import is_cbow
+from w2vtui.analysis.sampling import glove_weight
+from w2vtui.analysis.trace import SHOWN, Line, Trace
+from w2vtui.settings import Settings
+from w2vtui.table import Bar, Cell, Column, Table
+from w2vtui.text import visible
+
+ANSI = {
+    "accent": "cyan",
+    "second": "magenta",
+    "good": "green",
+    "bad": "red",
+    "warn": "yellow",
+    "muted": "dim",
+    "faint": "dim",
+}
+STYLES = Theme({f"{weight}{role}": f"{weight}{colour}" for role, colour in ANSI.items() for weight in ("", "bold ")})
+MOST_NUMBERS = 24
+
+
+def figure(value: float, places: int = 2) -> str:
+    """A number in few characters, with a true minus sign."""
+    size = abs(value)
+    text = (
+        f"{value:.{places}f}"
+        if size < 1000 or not np.isfinite(size)
+        else f"{value:.0e}".replace("e+0", "e").replace("e+", "e")
+    )
+    return (text.removeprefix("-") if size < 0.5 * 10**-places else text).replace("-", "−")
+
+
+def sentence(trace: Trace) -> "Sentence":
+    """The window in its sentence, or the typed words and the way in which they predict each other."""
+    styles = {"middle": "bold second", "window": "bold accent", "outside": "muted", "dropped": "faint"}
+    tokens = trace.example.sentence
+    if not tokens:
+        inputs, verb = " ".join(map(visible, trace.words)), " predicts " if len(trace.words) == 1 else " predict "
+        return Sentence(
+            [Text.assemble((inputs, "bold accent"), (verb, "muted"), (visible(trace.target), "bold second"))], 0
+        )
+    if trace.settings.model in ("glove", "softmax"):
+        styles |= {"middle": styles["window"], "window": styles["middle"]}
+    marks = {"middle": "[{}]", "dropped": "({})"}
+    words = [Text(marks.get(role, "{}").format(visible(word)), styles[role]) for word, role in tokens]
+    return Sentence(words, [token.role for token in tokens].index("middle"))
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """One line: as many words as fit on each side of the middle one."""
+
+    words: Sequence[Text]
+    middle: int
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Text]:
+        line = self.words[self.middle]
+        for reach in range(1, len(self.words)):
+            low, high = max(self.middle - reach, 0), self.middle + reach + 1
+            wider = Text.assemble(
+                ("… " * (low > 0), "faint"),
+                Text(" ").join(self.words[low:high]),
+                (" …" * (high < len(self.words)), "faint"),
+            )
+            if wider.cell_len > options.max_width:
+                break
+            line = wider
+        yield Text.assemble(line, no_wrap=True, overflow="ellipsis")
+
+
+@dataclass(frozen=True)
+class Sum:
+    """One line: terms, of which those that do not fit give way to a count, and then what they come to."""
+
+    terms: Sequence[Text]
+    result: Text
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Text]:
+        for shown in range(min(len(self.terms), 20), -1, -1):
+            rest = f"… {len(self.terms) - shown} more " if shown < len(self.terms) else ""
+            line = Text.assemble(
+                "     = ", *self.terms[:shown], (rest, "muted"), self.result, no_wrap=True, overflow="ellipsis"
+            )
+            if line.cell_len <= options.max_width:
+                break
+        yield line
+
+
+def formula(trace: Trace) -> RenderableType:
+    """The loss in symbols, and under it the same with this example's numbers."""
+    settings, result = trace.settings, Text.assemble("= ", (figure(trace.loss, 4), "bold"))
+    if settings.model == "softmax":
+        score, probability = (float(array[0, trace.example.target]) for array in (trace.scores, trace.predictions))
+        bias, log_sum = " + b" * ("context_bias" in trace.weights.tables), trace.loss + score
+        total = figure(np.exp(log_sum), 3) if abs(log_sum) < 5 else f"exp({figure(log_sum)})"
+        symbols = f"−log P(c|o) = −log(exp(u·v_c{bias}) / Σ exp(u·v_k{bias}))"
+        terms = [
+            Text.assemble("−log(", (f"exp({figure(score)})", "good"), f" / {total}) "),
+            Text(f"= −log {probability:.4g} "),
+        ]
+    elif settings.model == "glove":
+        count, dot = trace.example.count, float(trace.u[0] @ trace.v[0])
+        weight, biases = float(glove_weight(count, settings.x_max, settings.power)), float(trace.scores[0, 0]) - dot
+        symbols = "½ f(X) (u·v + biases − log X)²"
+        fitted = f"{figure(dot)} {'−' if biases < 0 else '+'} {figure(abs(biases))}"
+        terms = [Text.assemble(f"½ × {weight:.3g} × (", (fitted, "accent"), " − ", (f"log {count:.4g}", "good"), ")² ")]
+    else:
+        symbols, terms = logistic_symbols(settings, len(trace.u)), logistic_terms(trace.lines())
+    return written_out(symbols, terms, result)
+
+
+def written_out(symbols: str, terms: Sequence[Text], result: Text) -> RenderableType:
+    return Group(Text.assemble("loss = ", (symbols, "muted"), no_wrap=True, overflow="ellipsis"), Sum(terms, result))
+
+
+def logistic_symbols(settings: Settings, inputs: int = 1) -> str:
+    u = "h" if is_cbow(settings) else "u"
+    parts = [f"−Σ log σ(±{u}·v_node)"] * bool(settings.hs) + [f"−log σ({u}·v_c) −Σ log σ(−{u}·v_n)"] * bool(
+        settings.negative
+    )
+    if is_cbow(settings):
+        return f"{' '.join(parts)},  h = the window's {'sum' if settings.cbow_mean == 0 else 'mean'}"
+    return " ".join(parts) + f",  for each of {inputs} window words" * (inputs > 1)
+
+
+def logistic_terms(lines: Sequence[Line]) -> list[Text]:
+    return [
+        Text(f"−log σ({figure(line.score if line.target else -line.score)}) ", "good" if line.target else "bad")
+        for line in lines
+    ]
+
+
+def terms(trace: Trace, forces: bool = True, limit: int = SHOWN) -> Table:
+    """Each output's score and loss. With `forces`, who is pulled and who is pushed, and how hard."""
+    lines, model = trace.lines(limit), trace.settings.model
+    if model == "softmax" and len(trace.v) > len(lines):
+        rest = max(0.0, 1 - sum(line.prediction for line in lines))
+        lines.append(Line(lines[0].input, f"{len(trace.v) - len(lines):,} more", "rest", np.nan, rest, 0, 0, -rest))
+    return term_table(lines, model, forces, len(trace.columns(limit)) if len(trace.u) > 1 else 0)
+
+
+def term_table(lines: Sequence[Line], model: str, forces: bool = True, per_input: int = 0) -> Table:
+    """`per_input` is the number of lines that each input has, if there are several inputs."""
+    strongest = max([1.0, *(abs(line.pull) for line in lines)])
+    rows: list[list[Cell]] = []
+    for number, line in enumerate(lines):
+        style = "good" if line.pull > 0 else "bad"
+        wanted = line.role in ("observed", "left")
+        row: list[Cell] = [
+            Text(visible(line.input), "accent") if per_input and number % per_input == 0 else "",
+            Text(
+                visible(line.output),
+                "bold second" if line.role == "observed" else "muted" if line.role == "rest" else "",
+            ),
+            "" if line.role == "rest" else figure(line.score),
+            figure(line.target) if model == "glove" else figure(line.prediction, 3),
+            figure(line.loss) if line.loss or wanted else "",
+        ]
+        if forces:
+            verb = "pull" if line.pull > 0 else "push" if line.pull < 0 else "none"
+            row += [Text(f"{verb} {figure(abs(line.pull))}", style), Bar(line.pull / strongest, style, signed=True)]
+        elif model != "glove":
+            row += [Text(line.role, "good" if wanted else "muted"), Bar(line.prediction, "accent")]
+        else:
+            row += ["", ""]
+        rows.append(row)
+    columns = [
+        Column("u of" * bool(per_input)),
+        Column("v of"),
+        Column("score", right=True),
+        Column({"softmax": "P", "glove": "log X"}.get(model, "σ"), right=True),
+        Column("loss", right=True),
+        Column("force" * forces, right=forces),
+        Column(optional=True),
+    ]
+    return Table(columns, rows, gap=1)
+
+
+def gradients(trace: Trace, limit: int = SHOWN) -> Table:
+    """The gradient vectors and their norms, after the two vectors whose difference the first one is."""
+    vectors = trace.vectors(limit)
+    norms = [float(np.linalg.norm(vector)) for _, _, vector in vectors]
+    places = (
+        2
+        if max(norms) >= 0.1 * np.sqrt(trace.u.shape[1])
+        else 3
+        if max(norms) >= 0.01 * np.sqrt(trace.u.shape[1])
+        else 4
+    )
+    styles = {"expected": "warn", "observed": "good", "∇v": "second"}
+    rows: list[list[Cell]] = []
+    for (kind, word, vector), norm in zip(vectors, norms, strict=True):
+        numbers = " ".join(figure(value, places).rjust(places + 3) for value in vector[:MOST_NUMBERS].tolist())
+        name = Text.assemble(
+            (kind, styles.get(kind, "accent")), f" {visible(word)}" * (kind != "expected" and bool(word))
+        )
+        name.truncate(20, overflow="ellipsis")
+        rows.append([name, figure(norm, max(places, 3)), Text(numbers + " …" * (len(vector) > MOST_NUMBERS), "muted")])
+    return Table([Column(), Column("norm", right=True), Column("vector")], rows)
+
+
+def gradient_formula(trace: Trace) -> str:
+    if trace.settings.model == "glove":
+        with np.errstate(all="ignore"):
+            expected = np.exp(trace.scores[0, 0])
+        return f"∇u = {figure(trace.errors[0, 0], 3)} v: X expected {expected:.3g}, observed {trace.example.count:.3g}"
+    return f"∇{'h' if is_cbow(trace.settings) else 'u'} = expected − observed"
+
+
+def change(before: float, after: float, places: int = 4) -> Text:
+    style, arrow = ("good", "▼") if after < before else ("muted", "=") if after == before else ("bad", "▲")
+    return Text.assemble(
+        figure(before, places), (" → ", "muted"), (f"{figure(after, places)} {arrow}", f"bold {style}")
+    )
+
+
+def title(settings: Settings) -> str:
+    return "FastText " * (settings.model == "fasttext") + settings.objective
+
+
+@dataclass(frozen=True)
+class Report:
+    trace: Trace
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        trace = self.trace
+
+        def heading(text: str) -> Rule:
+            return Rule(Text(text, "bold"), align="left", style="faint")
+
+        parts = Group(
+            *(heading(title(trace.settings)), sentence(trace), formula(trace), Text()),
+            *(terms(trace), Text(), heading(gradient_formula(trace)), gradients(trace), Text()),
+            heading(f"after one step at rate {trace.rate:g}"),
+            Text.assemble("loss ", change(trace.loss, trace.loss_after)),
+            *(Text(note, "muted") for note in trace.notes),
+        )
+        with console.use_theme(STYLES):
+            segments = list(console.render(parts, options))
+        yield from segments
