@@ -4,9 +4,23 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from w2vtui_kernels.jit import inline, kernel
+from w2vtui_kernels.plan import BREAK, _survivor
 from w2vtui_kernels.simd import prefetch
 
 AHEAD = 12
+
+
+@kernel
+def subsample(
+    ids: np.ndarray, start: int, stop: int, lookup: np.ndarray, keep: np.ndarray, seed: np.uint64
+) -> np.ndarray:
+    """The words of ids[start:stop] that survive, as they do in `plan_windows`, and its sentence breaks."""
+    kept, count = np.empty(stop - start, np.int32), 0
+    for at in range(start, stop):
+        word, survives = _survivor(ids, np.uint64(at), lookup, keep, seed)
+        kept[np.uint64(count)] = word
+        count += survives | (word == BREAK)
+    return kept[:count]
 
 
 @kernel

@@ -84,6 +84,6 @@ def test_bad_input_is_refused():
 
 
 def test_a_spill_that_fails_names_the_cure(monkeypatch, tmp_path):
-    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "missing"))
+    monkeypatch.setattr("w2vtui.corpus.spill.spill_folder", lambda: tmp_path / "missing")
     with pytest.raises(TrainingError, match="TMPDIR"):
         count_cooccurrences(np.array([0, 1]), 5, 2, memory=0)

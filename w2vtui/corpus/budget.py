@@ -1,16 +1,15 @@
-"""Arrays that are built piece by piece, and move to a scratch file when they outgrow a memory budget."""
+"""Keeping counts within a memory budget."""
 
 import mmap
-import tempfile
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import IO, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import psutil
 
-from w2vtui.errors import TrainingError
+from w2vtui.corpus.spill import ArrayWriter
 
 T = TypeVar("T")
 FREE_SHARE = 0.25
@@ -21,39 +20,9 @@ def budget(memory: int | None) -> int:
     return int(psutil.virtual_memory().available * FREE_SHARE) if memory is None else int(memory)
 
 
-class Spill:
-    """Takes at most `most` items, and keeps them in memory for as long as they fit in `memory` bytes."""
-
-    def __init__(self, dtype: Any, most: int, memory: float) -> None:
-        self.dtype, self.length = np.dtype(dtype), 0
-        self.held = np.empty(min(most, int(memory) // self.dtype.itemsize), dtype)  # untouched pages cost nothing
-        self.file: IO[bytes] | None = None
-
-    def append(self, items: np.ndarray) -> None:
-        if self.length + len(items) <= len(self.held):
-            self.held[self.length : self.length + len(items)] = items
-        else:
-            try:
-                if self.file is None:
-                    self.file = tempfile.TemporaryFile(prefix="w2vtui-")  # noqa: SIM115 (closed by `finish`)
-                    self.file.write(self.held[: self.length].data)
-                    self.held = np.empty(0, self.dtype)
-                self.file.write(items.data)
-                self.file.flush()
-            except OSError as error:
-                raise TrainingError(
-                    f"Cannot spill the counts to {tempfile.gettempdir()}: {error.strerror}. "
-                    "Set TMPDIR to a folder with more room, or raise the memory budget (--memory)."
-                ) from error
-        self.length += len(items)
-
-    def finish(self) -> np.ndarray:
-        """Everything that was appended. The file has no name, and lasts as long as the array."""
-        if self.file is None:
-            self.held.resize(self.length, refcheck=False)
-            return self.held
-        with self.file:
-            return np.ndarray(self.length, self.dtype, mmap.mmap(self.file.fileno(), 0))
+def writer(dtype: Any, most: int, memory: float) -> ArrayWriter:
+    """For `most` items at most, which go to disk if they take more than `memory` bytes."""
+    return ArrayWriter(dtype, min(most, max(0, int(memory)) // np.dtype(dtype).itemsize), "the counts")
 
 
 def on_disk(array: np.ndarray) -> bool:

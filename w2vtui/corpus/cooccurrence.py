@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
-from w2vtui.corpus.budget import Spill, budget, in_order, on_disk, release
+from w2vtui.corpus.budget import budget, in_order, on_disk, release, writer
 from w2vtui.errors import InputError
 from w2vtui_kernels.counts import count_rows, index_positions, tally_words
 
@@ -93,10 +93,12 @@ def count_cooccurrences(
     ids, weights, memory = np.ascontiguousarray(ids, np.int32), distance_weights(weighting, window), budget(memory)
     if len(ids) and ids.max() >= size:
         raise InputError(f"Word id {ids.max()} is outside a vocabulary of {size} words.")
+    ids = ids.view()
+    ids.flags.writeable = False  # one compilation serves mapped and fresh ids
     index = _Index(ids, size, workers)
     pairs = index.occurrences * 2 * window
     most = np.minimum(pairs, size)
-    columns, values = (Spill(dtype, int(most.sum()), memory / 2) for dtype in (np.int32, np.float32))
+    columns, values = (writer(dtype, int(most.sum()), memory / 2) for dtype in (np.int32, np.float32))
     starts, totals = np.zeros(size + 1, np.int64), np.zeros(size)
 
     def count(first: int, places: np.ndarray, positions: np.ndarray, rows: slice) -> tuple[slice, tuple]:
@@ -110,8 +112,8 @@ def count_cooccurrences(
         task = partial(count, wave.start, *index.positions(wave))
         for words, (lengths, sums, *cells) in in_order(task, _stretches(pairs[wave], TASK_PAIRS), workers):
             starts[1:][words], totals[words] = lengths, sums
-            columns.append(cells[0])
-            values.append(cells[1])
+            columns.write(cells[0])
+            values.write(cells[1])
             done += pairs[words].sum()
             progress(done / whole)
         del task

@@ -15,6 +15,9 @@ RANGES = {
     "min_alpha": (0, 1e6),
     "sample": (0, math.inf),
     "ns_exponent": (-10, 10),
+    "x_max": (1e-6, 1e30),
+    "power": (0, 10),
+    "memory": (0, math.inf),
 }
 
 

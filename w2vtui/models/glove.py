@@ -1,0 +1,95 @@
+"""GloVe, in gensim's idiom."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from w2vtui.models.count_model import CountModel
+from w2vtui.models.glove_job import GloveJob, objective, scratch
+from w2vtui.models.vocabulary import TrimRule
+from w2vtui_kernels.glove import BIAS, BIAS_SUM, CELL, EXTRAS, FREE, SUM, fit_cells
+
+_COLUMNS = {"bias": BIAS, "sums": SUM, "bias_sums": BIAS_SUM}
+
+
+class GloVe(CountModel):
+    """Fits u·v + b + b̃ to the log of each co-occurrence count, by weighted least squares and AdaGrad.
+
+    A count x has the weight min(1, (x / x_max)^power), and `alpha` is the rate. `wv` holds u + v. `weighting` says how
+    a pair's distance counts: "harmonic", "linear" or "flat". Counts of more than `memory` bytes go to disk. The other
+    arguments are those of gensim's Word2Vec. A seed gives the same vectors for any number of workers.
+    """
+
+    kind = "glove"
+    extras = EXTRAS
+    x_max: float
+    power: float
+
+    def __init__(
+        self,
+        sentences: Iterable[Any] | None = None,
+        corpus_file: Any = None,
+        vector_size: int = 100,
+        *,
+        alpha: float = 0.05,
+        window: int = 10,
+        weighting: str = "harmonic",
+        x_max: float = 10.0,
+        power: float = 0.75,
+        epochs: int = 15,
+        min_count: int = 5,
+        max_vocab_size: int | None = None,
+        max_final_vocab: int | None = None,
+        trim_rule: TrimRule | None = None,
+        sorted_vocab: int = 1,
+        sample: float = 0.0,
+        seed: int = 1,
+        workers: int = 3,
+        memory: int | None = None,
+        callbacks: Iterable[Any] = (),
+    ) -> None:
+        super().__init__(**{name: value for name, value in locals().items() if name not in ("self", "__class__")})
+
+    @property
+    def centre_bias(self) -> np.ndarray:
+        return self.centre_rows[:, self.vector_size + BIAS]
+
+    @property
+    def context_bias(self) -> np.ndarray:
+        return self.context_rows[:, self.vector_size + BIAS]
+
+    def tables(self) -> dict[str, np.ndarray]:
+        """Besides the vectors and biases, each one's AdaGrad sum: `centre_sums`, `centre_bias_sums` and so on."""
+        return super().tables() | {
+            f"{side}_{name}": rows[:, self.vector_size + column]
+            for side, rows in (("centre", self.centre_rows), ("context", self.context_rows))
+            for name, column in _COLUMNS.items()
+        }
+
+    def _job_class(self) -> type[GloveJob]:
+        return GloveJob
+
+    def _fill(self, centre: np.ndarray, context: np.ndarray, random: np.random.Generator) -> None:
+        size = self.vector_size
+        for rows in (centre, context):
+            rows[:, : size + 1] = (random.random((len(rows), size + 1), np.float32) - 0.5) / size
+            rows[:, size + 1 : size + EXTRAS] = 1
+
+
+def glove_step(
+    values: Mapping[str, Any], count: float, rate: float, x_max: float, power: float
+) -> tuple[dict[str, np.ndarray], float]:
+    """The kernel's step for one cell: the values after it, and the loss before it.
+
+    `values` has one word's item of each of `GloVe.tables()`. Biases that are left out are 0, and sums 1.
+    """
+    model = GloVe(vector_size=len(values["centre"]), x_max=x_max, power=power)
+    model.centre_rows, model.context_rows = np.zeros((2, 1, model.width), np.float32)
+    for name, table in model.tables().items():
+        table[0] = values.get(name, name.endswith("sums"))
+    tables = model.centre_rows, model.context_rows
+    for rows in tables:
+        rows[0, model.vector_size + FREE] = 1
+    loss = fit_cells(np.array([(0, 0, count)], CELL), 0, 1, *tables, objective(model, rate), scratch())
+    return {name: table[0] for name, table in model.tables().items()}, loss

@@ -1,0 +1,147 @@
+"""Skip-gram with the exact full softmax, in gensim's idiom."""
+
+import math
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import numpy as np
+
+from w2vtui.errors import InputError
+from w2vtui.models.count_model import CountModel
+from w2vtui.models.pairs_job import PairsJob, PairStepper
+from w2vtui.models.softmax_job import CountsJob, SoftmaxJob, exact_loss
+from w2vtui.models.vocabulary import TrimRule
+from w2vtui_kernels.pairs import PAIR
+from w2vtui_kernels.simd import LINE, aligned
+
+MOST_WORDS = 250_000
+SAMPLED_FROM = 100_000
+"""A corpus of fewer words cannot spare any, and is not subsampled unless that is asked for."""
+_DEFAULTS = {"counts": {"alpha": 0.1, "weighting": "linear"}, "pairs": {"alpha": 0.05, "weighting": "flat"}}
+
+
+class SoftmaxSkipGram(CountModel):
+    """Minimises -log P(context | centre), where P is a softmax over the whole vocabulary.
+
+    method="counts" takes the exact gradient from the count matrix, with Adam and a context bias; `wv` holds u + v.
+    method="pairs" is plain SGD pair by pair, for small corpora; it has no bias, and `wv` holds u.
+
+    The rate falls from `alpha` to `min_alpha`: make them equal for a constant one. `alpha`, `weighting` and `sample`
+    default to what suits the method. Counts of more than `memory` bytes go to disk. The other arguments are those of
+    gensim's Word2Vec.
+    """
+
+    kind = "softmax"
+    extras = 1
+    method: str
+    min_alpha: float
+    entropy_floor = math.nan
+    """H(c|o) of the counts last trained on: no model's loss is lower."""
+    frequency_loss = math.nan
+    """H(c) of the same: the loss of a model that knows only frequencies."""
+
+    def __init__(
+        self,
+        sentences: Iterable[Any] | None = None,
+        corpus_file: Any = None,
+        vector_size: int = 100,
+        *,
+        method: str = "counts",
+        alpha: float | None = None,
+        min_alpha: float = 0.0001,
+        window: int = 5,
+        weighting: str | None = None,
+        epochs: int = 10,
+        min_count: int = 5,
+        max_vocab_size: int | None = None,
+        max_final_vocab: int | None = None,
+        trim_rule: TrimRule | None = None,
+        sorted_vocab: int = 1,
+        sample: float | None = None,
+        seed: int = 1,
+        workers: int = 3,
+        memory: int | None = None,
+        callbacks: Iterable[Any] = (),
+    ) -> None:
+        given = {name: value for name, value in locals().items() if name not in ("self", "__class__")}
+        if method not in _DEFAULTS:
+            raise InputError(f"method must be counts or pairs, not {method!r}.")
+        super().__init__(**given | {name: value for name, value in _DEFAULTS[method].items() if given[name] is None})
+
+    @property
+    def context_bias(self) -> np.ndarray:
+        """All zero under the method "pairs"."""
+        return self.context_rows[:, self.vector_size]
+
+    @property
+    def perplexities(self) -> list[float]:
+        """For each of `losses`, the number of equally likely words that would leave a guesser as unsure."""
+        return np.exp(self.losses).tolist()
+
+    def tables(self) -> dict[str, np.ndarray]:
+        return super().tables() | ({"context_bias": self.context_bias} if self.method == "counts" else {})
+
+    def current_vectors(self) -> np.ndarray:
+        return super().current_vectors() if self.method == "counts" else self.centre_vectors.copy()
+
+    def context_probabilities(self, centre: Hashable) -> np.ndarray:
+        """P(context | centre) for each word of `wv`."""
+        scores = (self.context_vectors @ self.centre_vectors[self.wv.get_index(centre)]).astype(np.float64)
+        scores += self.context_bias
+        terms = np.exp(scores - scores.max())
+        return terms / terms.sum()
+
+    def predict_context(self, centre: Hashable, topn: int = 10) -> list[tuple[Any, float]]:
+        """The likeliest context words, each with its probability."""
+        chances = self.context_probabilities(centre)
+        return [(self.wv.index_to_key[row], float(chances[row])) for row in np.argsort(-chances, kind="stable")[:topn]]
+
+    def corpus_loss(self, corpus_iterable: Any = None, corpus_file: Any = None) -> float:
+        """The exact mean loss per pair of the vectors as they stand, on any corpus, counted as for training."""
+        self._require_words()
+        self._own_tables()
+        return exact_loss(self, self._count(self._read(corpus_iterable, corpus_file))[1])
+
+    def _job_class(self) -> type[SoftmaxJob]:
+        return CountsJob if self.method == "counts" else PairsJob
+
+    def _fill(self, centre: np.ndarray, context: np.ndarray, random: np.random.Generator) -> None:
+        size, counts = self.vector_size, self.wv.expandos["count"]
+        if self.method == "pairs":
+            centre[:, :size] = (random.random((len(centre), size), np.float32) - 0.5) / size
+            return
+        for rows in (centre, context):
+            rows[:, :size] = (random.random((len(rows), size), np.float32) - 0.5) * 0.2
+        centre[:, size], context[:, size] = 1, np.log(counts[len(counts) - len(context) :] / counts.mean())
+
+    def _put(self, rows: np.ndarray, vectors: np.ndarray) -> None:
+        if self.method == "counts":
+            super()._put(rows, vectors)
+        else:
+            self.centre_vectors[rows] = vectors
+
+    def _sample_for(self, word_counts: np.ndarray) -> float:
+        if self.sample is not None:
+            return self.sample
+        return 1e-3 if self.method == "counts" and word_counts.sum() >= SAMPLED_FROM else 0.0
+
+    def _check_vocabulary(self, words: int) -> None:
+        if words > MOST_WORDS:
+            raise InputError(
+                f"The vocabulary has {words:,} words, and full softmax takes {MOST_WORDS:,} at most: its time grows "
+                "with the square of that. Keep the commonest with --max-final-vocab (max_final_vocab), such as 50000."
+            )
+
+
+def softmax_step(
+    centre: np.ndarray, context: np.ndarray, observed: int, rate: float, context_bias: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """The pair kernel's step on copies of one u and the whole table v: both after it, and the loss before it."""
+    size = len(centre)
+    u, v = (aligned(rows, (size // LINE + 1) * LINE) for rows in (1, len(context)))
+    u[0, :size], v[:, :size] = centre, context
+    if context_bias is not None:
+        u[0, size], v[:, size] = 1, context_bias
+    pair = np.array([(0, range(len(context))[observed], 1)], PAIR)
+    loss = PairStepper(u, v, np.ones(1, np.uint8)).fit(pair, np.array([rate], np.float64))
+    return u[0, :size], v[:, :size], loss
