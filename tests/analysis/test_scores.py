@@ -96,7 +96,10 @@ def test_pairs_may_have_a_title_a_header_and_other_columns():
     clean = read(read_pairs, PAIRS)
     assert clean.similarities == [8.5, 1.25, 2, 9]
     assert read(read_pairs, "My pairs\nWord 1\tWord 2\tMean\n" + PAIRS) == clean
-    rows = (line.split("\t") for line in PAIRS.splitlines())
+    with pytest.warns(Notice, match="begin at line 2"):
+        assert read(read_pairs, "un\tautre\tnote\n" + PAIRS) == clean
+    rows = [line.split("\t") for line in PAIRS.splitlines()]
+    assert read(read_pairs, "".join(f"{s};{a};{b}\n" for a, b, s in rows)) == clean
     with pytest.warns(Notice, match="columns 2 and 3, the score from 5"):
         assert read(read_pairs, "".join(f"{n},{a},{b},N,{s},0.1\n" for n, (a, b, s) in enumerate(rows))) == clean
 
@@ -112,6 +115,7 @@ def test_decomposed_keys_match_composed_words():
     ("reader", "text", "message"),
     [
         (read_pairs, PAIRS.replace("1.25", "n/a"), "line 2 is not two words and a number"),
+        (read_pairs, "word1\tword2\tscore\n" + PAIRS.replace("8.5", "n/a"), "line 2 is not two words and a number"),
         (read_pairs, PAIRS.replace("\t2\n", "\n"), "line 3"),
         (read_pairs, PAIRS.encode("latin-1"), "line 1 is not UTF-8"),
         (read_pairs, ANALOGIES, "no row of two words and a number"),

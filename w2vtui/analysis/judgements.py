@@ -21,6 +21,7 @@ STANDARD = {"wordsim353": "wordsim353.tsv", "simlex999": "simlex999.txt", "analo
 TITLES = {"wordsim353": "WordSim-353", "simlex999": "SimLex-999", "analogies": "Google analogies"}
 MAX_BYTES = 1 << 28
 SEPARATORS = ("\t", ";", ",", "|", " ")
+_HEADER = re.compile(r"\b(?:word|term|item|w)[ _]?[12ab]\b|\b(?:score|similarity|sim|mean|rating)\b", re.IGNORECASE)
 
 Row = tuple[int, list[str]]
 
@@ -60,8 +61,11 @@ def read_pairs(path: Path, name: str = "") -> Judgements:
     if first is None or not (columns := _columns(rows[first][1])):
         raise InputError(f"{visible(path)} has no row of two words and a number, such as: tiger cat 7.35")
     word, score = columns
+    header = max((place for place in range(first) if _HEADER.search(" ".join(rows[place][1]))), default=None)
+    if header is None and first:  # it could as well be a pair whose number is mistyped
+        notice(str(path), f"the pairs begin at line {rows[first][0]}. What is above was taken for a heading.")
     items, similarities = [], []
-    for number, row in rows[first:]:
+    for number, row in rows[first if header is None else header + 1 :]:
         if len(row) != len(rows[first][1]) or not all(row[word : word + 2]) or (value := _number(row[score])) is None:
             shown = visible(separator.join(row)[:60].replace("\t", " "))
             raise InputError(
@@ -128,6 +132,8 @@ def _alike(rows: list[Row]) -> int:
 
 def _columns(row: list[str]) -> tuple[int, int] | None:
     """Where the first word and the score are, if the row could be a pair."""
+    if len(row) == 3 and all(row) and _number(row[0]) is not None and _number(row[2]) is None:
+        return 1, 0
     numbered = len(row) > 3 and (not row[0] or row[0].isdigit()) and _number(row[2]) is None
     score = next((place for place in range(2 + numbered, len(row)) if _number(row[place]) is not None), None)
     return (int(numbered), score) if score and all(row[numbered : numbered + 2]) else None

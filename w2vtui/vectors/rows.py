@@ -222,6 +222,8 @@ _SPECIAL = {sign + word for sign in (b"", b"+", b"-") for word in (b"nan", b"inf
 
 
 def _advice(line: bytes, otherwise: str = "Is this a vector file?") -> str:
+    if re.search(rb'"-?[\d.]+"', line):
+        return "Save it without quotes around the fields."
     if re.search(rb"\s-?\d+,\d+(?:\s|\Z)", line):
         return "Write numbers with a decimal point, not a comma."
     if re.search(rb'[,;]\s*"?-?\d', line):
