@@ -29,6 +29,8 @@ class Source:
     size: int | None = None
     encoding: str | None = None
     """Set for text of our own, which the user's choice does not describe."""
+    sole_chance: bool = False
+    """Another process, or a later one, could not read it."""
     position: int = 0
     """How many of its `size` bytes have been read."""
 
@@ -82,7 +84,7 @@ def find_sources(names: Iterable[Named]) -> list[Source]:
         if is_path(name):
             found += [_file(path) for path in _files(name)]
         elif name == STDIN:
-            found.append(Source("standard input", lambda: nullcontext(sys.stdin.buffer)))
+            found.append(Source("standard input", lambda: nullcontext(sys.stdin.buffer), sole_chance=True))
         elif str(name).startswith(downloads.PREFIX):
             found.append(_file(downloads.gensim_file(str(name))))
         else:
@@ -96,7 +98,9 @@ def _sample(name: str) -> Source:
 
 
 def _file(path: Path) -> Source:
-    return Source(str(path), lambda: path.open("rb"), path.stat().st_size if path.is_file() else None)
+    size = path.stat().st_size if path.is_file() else None
+    sole_chance = size is None or str(path).startswith(("/dev/stdin", "/dev/fd/", "/proc/self/"))
+    return Source(str(path), lambda: path.open("rb"), size, sole_chance=sole_chance)
 
 
 def _files(name: Named) -> list[Path]:

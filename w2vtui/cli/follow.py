@@ -1,0 +1,155 @@
+"""Stay with a trainer that this command has started: in the dashboard, in plain lines, or only until it is under way."""
+
+import os
+import sys
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from typer import Exit
+
+from w2vtui.jobs.process import Child, on_stop_signal
+from w2vtui.jobs.reporting import say
+from w2vtui.runs.folder import VECTORS, command_line
+from w2vtui.text import compact, duration
+
+if TYPE_CHECKING:
+    from w2vtui.runs.reader import Status
+
+FAILED, STOPPED = 1, 3
+_SETTLING = 15
+"""Seconds that --detach waits for the corpus to be read, since most mistakes show by then."""
+
+
+def has_terminal() -> bool:
+    """Whether the dashboard can run. If standard input was the corpus, the keyboard takes its place."""
+    if not (sys.stdout.isatty() and sys.stderr.isatty()) or os.environ.get("TERM") == "dumb":
+        return False
+    try:
+        if os.tcgetpgrp(sys.stdout.fileno()) != os.getpgrp():  # a background job
+            return False
+        if not os.isatty(0):
+            with Path(os.ttyname(sys.stdout.fileno())).open("rb", buffering=0) as keyboard:
+                os.dup2(keyboard.fileno(), 0)
+    except (OSError, AttributeError):
+        pass
+    return os.isatty(0)
+
+
+def start_and_follow(run: Path, *, plain: bool, detach: bool, trainers: int = 0) -> None:
+    """Start a trainer on a run that has had this many, and exit as the run ends."""
+    from w2vtui.jobs.launch import start_trainer
+
+    if detach:
+        _leave(run, start_trainer(run), trainers)
+    elif plain or not has_terminal():
+        _print_progress(run, trainers)
+    else:
+        _show_dashboard(run, start_trainer(run), trainers)
+
+
+def progress_line(status: "Status") -> str:
+    parts = [status.state, status.detail]
+    if status.state in ("training", "paused") and status.loss is not None:
+        parts += [f"epoch {status.epoch}/{status.epochs}", f"{status.progress:.0%}", f"loss {status.loss:.4g}"]
+        parts += [f"{name} {value:.3g}" for name, value in status.measures.items()]
+        parts += [f"{compact(status.speed)} words/s"]
+    if status.state == "training" and status.time_left is not None:
+        parts += [f"{duration(status.time_left)} left"]
+    return "  ".join(filter(None, parts))
+
+
+def _leave(run: Path, child: Child, trainers: int) -> None:
+    from w2vtui.runs.reader import Run
+
+    view, deadline = Run(run), time.monotonic() + _SETTLING
+    while not child.ended.wait(0.05) and time.monotonic() < deadline:
+        status = view.refresh()
+        if status.trainers > trainers and status.live and status.state not in ("starting", "reading"):
+            break
+    if child.ended.is_set() and child.process.returncode:
+        _conclude(run, child)
+    _relay(child)
+    print(run)
+    say(f"Watch it with: {command_line('attach', run)}")
+
+
+def _show_dashboard(run: Path, child: Child, trainers: int) -> None:
+    from w2vtui.runs.reader import Run
+    from w2vtui.tui.app import run_dashboard
+
+    view = Run(run)
+    while trainers and view.refresh().trainers == trainers:  # until then it shows how it last ended
+        if child.ended.wait(0.02):
+            return _conclude(run, child)
+    code = run_dashboard([str(run)])
+    if code:
+        raise Exit(code)
+    if not view.refresh().live and child.ended.wait(2):
+        _conclude(run, child)
+    _relay(child)
+
+
+def _print_progress(run: Path, trainers: int) -> None:
+    from w2vtui.jobs.launch import start_trainer
+
+    signals: list[int] = []
+    with on_stop_signal(signals.append):
+        child = start_trainer(run)
+        from w2vtui.runs.reader import Run
+
+        say(f"run: {run}")
+        view, began = Run(run), time.monotonic()
+        state, said, obeyed, alerts = "starting", began, 0, set()
+        while not child.ended.wait(0.1):
+            if len(signals) > obeyed:
+                obeyed = len(signals)
+                child.stop()
+                say("Stopping: it will checkpoint and save first.")
+            _relay(child)
+            status, now = view.refresh(), time.monotonic()
+            if status.trainers <= trainers or not status.live:
+                continue
+            overdue = status.state != "paused" and now - said >= min(60, max(1, (now - began) / 20))
+            if status.state != state or overdue:
+                state, said = status.state, now
+                say(progress_line(status))
+            for alert in status.alerts:
+                if alert.kind not in alerts and not alert.fatal:
+                    alerts.add(alert.kind)
+                    say(f"warning: {alert}")
+    _conclude(run, child, alerts, 128 + signals[0] if signals else STOPPED)
+
+
+def _conclude(run: Path, child: Child, warned: set[str] | None = None, stopped: int = STOPPED) -> None:
+    """Say how the run ended. The trainer's own error is among its lines."""
+    from w2vtui.runs.reader import Run
+
+    status, code = Run(run).status, child.process.returncode
+    for alert in status.alerts:
+        if alert.kind not in (warned or ()) and not alert.fatal and not code:
+            say(f"warning: {alert}")
+    told = _relay(child)
+    if code < 0:
+        say(f"error: The trainer was killed by signal {-code}. Carry on with: {command_line('resume', run)}")
+    elif code and not told:  # a full disk takes its last words too
+        say(f"error: {status.error or 'The trainer failed, and could not record why. Is the disk full?'}")
+    if code:
+        raise Exit(FAILED)
+    if status.state == "finished":
+        loss = "" if status.loss is None else f", loss {status.loss:.4g}"
+        say(f"finished: {status.vocabulary:,} vectors in {duration(status.seconds)} of training{loss}")
+        say(f"Look at them with: {command_line('explore', run)}")
+    else:
+        say(f"{status.state} at {status.progress:.0%}. Carry on with: {command_line('resume', run)}")
+    if (run / VECTORS).exists():
+        print(run / VECTORS)
+    if status.state != "finished":
+        raise Exit(stopped)
+
+
+def _relay(child: Child) -> bool:
+    """Pass on the trainer's lines, and return whether it has named an error so far."""
+    for line in child.news():
+        say(line)
+    return child.explained

@@ -1,0 +1,78 @@
+"""status."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument
+
+from w2vtui.cli.flags import Json
+from w2vtui.errors import UserError
+from w2vtui.jobs.reporting import say
+from w2vtui.text import compact, duration, size, visible
+
+if TYPE_CHECKING:
+    from w2vtui.runs.reader import Status
+
+
+def status(
+    run: Annotated[str | None, Argument(help="A run's folder or name. Default: all runs.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Show the state of one run, or list them all."""
+    from w2vtui.runs.home import find_run, list_runs
+    from w2vtui.runs.reader import Run
+
+    if run is not None:
+        one = Run(find_run(run)).status
+        print(json.dumps(one.as_json(), indent=2) if as_json else _aligned(_details(one)))
+        return
+    found = []
+    for path in list_runs():
+        try:
+            found.append(Run(path).status)
+        except UserError as error:
+            say(f"note: {error}")
+    if as_json:
+        print(json.dumps([each.as_json() for each in found], indent=2))
+    elif found:
+        print(_aligned([("RUN", "STATE", "DONE", "LOSS", "MODEL", "FOLDER"), *map(_row, found)]))
+    else:
+        say("There are no runs yet. Try: w2vtui demo")
+
+
+def _row(run: "Status") -> tuple[str, ...]:
+    loss, model = "" if run.loss is None else f"{run.loss:.4g}", run.settings.model if run.settings else ""
+    return run.name, run.state + "!" * bool(run.alerts), f"{run.progress:.0%}", loss, model, run.path
+
+
+def _details(run: "Status") -> list[tuple[str, ...]]:
+    from w2vtui.runs.folder import command_line
+
+    rows: list[tuple[str, ...]] = [("run", run.path), ("state", f"{run.state}  {run.detail}"), ("corpus", run.corpus)]
+    if run.settings:
+        left = "" if run.time_left is None else f", {duration(run.time_left)} left"
+        kept = "" if run.kept is None else f"; subsampling keeps {run.kept:.0%}"
+        rows += [
+            ("model", f"{run.settings.model} on {run.engine}, {run.settings.vector_size} dimensions"),
+            ("words", f"{run.corpus_words:,}, with {run.vocabulary:,} in the vocabulary{kept}"),
+            ("progress", f"{run.progress:.0%}, epoch {run.epoch}/{run.epochs}, after {duration(run.seconds)}{left}"),
+            ("loss", "" if run.loss is None else f"{run.loss:.4g} ({run.settings.objective})"),
+        ]
+        if run.live:
+            rows += [("rate", f"{run.rate:.3g}"), ("speed", f"{compact(run.speed)} words/s")]
+            rows += [("memory", size(run.memory))]
+    rows += [(name, f"{value:.4g}") for name, value in run.measures.items()]
+    rows += [("alert", str(alert)) for alert in run.alerts] + [("error", run.error)]
+    if run.state in ("stopped", "lost"):
+        rows += [("next", command_line("resume", Path(run.path)))]
+    return [row for row in rows if row[1]]
+
+
+def _aligned(rows: list[tuple[str, ...]]) -> str:
+    from rich.cells import cell_len
+
+    cells = [[visible(cell) for cell in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    padded = ((cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)) for row in cells)
+    return "\n".join("  ".join(row).rstrip() for row in padded)

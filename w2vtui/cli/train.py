@@ -1,0 +1,62 @@
+"""train, demo and resume."""
+
+from functools import partial
+from typing import Annotated
+
+from typer import Option
+
+from w2vtui.cli.flags import Detach, JobFlags, Plain, RunFolder, RunName, with_job_flags
+
+DryRun = Annotated[bool, Option("--dry-run", help="Report words, vocabulary, memory and time, and make no run.")]
+
+
+@with_job_flags
+def train(
+    flags: JobFlags, run: RunFolder = None, plain: Plain = False, detach: Detach = False, dry_run: DryRun = False
+) -> None:
+    """Train word vectors, and watch. The result is DIR/vectors.kv."""
+    if dry_run:
+        from w2vtui.jobs.dry_run import report
+
+        for line in report(flags.job()):
+            print(line, flush=True)
+    else:
+        _start(flags, run, plain, detach)
+
+
+@partial(with_job_flags, corpus="sample:demo")
+def demo(flags: JobFlags, run: RunFolder = None, plain: Plain = False, detach: Detach = False) -> None:
+    """Train on real text that is already on this machine."""
+    _start(flags, run, plain, detach)
+
+
+def resume(run: RunName, plain: Plain = False, detach: Detach = False) -> None:
+    """Carry on a stopped, lost, failed or paused run."""
+    from w2vtui.cli.control import carry_on
+    from w2vtui.cli.follow import start_and_follow
+    from w2vtui.jobs.launch import check_resumable
+    from w2vtui.jobs.reporting import say
+    from w2vtui.runs.folder import VECTORS
+    from w2vtui.runs.home import find_run
+    from w2vtui.runs.reader import Run
+
+    path = find_run(run)
+    status = Run(path).status
+    if status.state == "paused":
+        carry_on(run)
+    elif status.state == "finished":
+        say(f"The run {status.name} has already finished.")
+        print(path / VECTORS)
+    else:
+        start_and_follow(path, plain=plain, detach=detach, trainers=check_resumable(path))
+
+
+def _start(flags: JobFlags, run: RunFolder, plain: bool, detach: bool) -> None:
+    from w2vtui.cli.follow import start_and_follow
+    from w2vtui.jobs.folder import create_run
+    from w2vtui.jobs.reporting import say
+
+    job = flags.job()
+    if "-" in job.sources:
+        say("reading standard input")
+    start_and_follow(create_run(job, run), plain=plain, detach=detach)

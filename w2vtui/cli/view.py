@@ -1,0 +1,41 @@
+"""The commands that open the dashboard."""
+
+from typing import Annotated
+
+from typer import Argument, Context, Exit, Option
+
+
+def attach(
+    runs: Annotated[list[str] | None, Argument(help="Default: the newest run.")] = None,
+) -> None:
+    """Watch a live or ended run. Several are compared."""
+    from w2vtui.runs.home import find_run, list_runs
+
+    _show([str(path) for path in ([find_run(run) for run in runs] if runs else list_runs()[:1])])
+
+
+def explore(source: Annotated[str, Argument(help="A run, a gensim model, a vector file or gensim:NAME.")]) -> None:
+    """Open the dashboard on any vectors."""
+    _show([source], explore=True)
+
+
+def home(context: Context, version: Annotated[bool, Option("--version", help="Print the version.")] = False) -> None:
+    """Fast word vectors, with a dashboard to see inside them. With no command, it opens on the list of runs."""
+    if version:
+        from importlib import metadata
+
+        print(f"w2vtui {metadata.version('w2vtui')}")
+        raise Exit
+    if context.invoked_subcommand is None:
+        from w2vtui.cli.follow import has_terminal
+
+        if has_terminal():
+            _show([])
+        else:
+            print(context.get_help())
+
+
+def _show(sources: list[str], *, explore: bool = False) -> None:
+    from w2vtui.tui.app import run_dashboard
+
+    raise Exit(run_dashboard(sources, explore=explore))

@@ -1,0 +1,125 @@
+"""What a run will need, worked out before any table is allocated."""
+
+import shutil
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from w2vtui.corpus.encoded import Corpus, spread_sample
+from w2vtui.corpus.spill import spill_folder
+from w2vtui.errors import TrainingError
+from w2vtui.jobs.machine import free_memory
+from w2vtui.models.vocabulary import build_vocabulary, keep_probabilities
+from w2vtui.runs.snapshots import FRAME_NUMBERS, FRAMES
+from w2vtui.text import size
+
+_WORD_BYTES = 200
+"""What a word of the vocabulary costs besides its vectors."""
+_NGRAMS_A_WORD = 25
+_TRIAL_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Estimate:
+    words: int
+    distinct: int
+    vocabulary: int
+    dropped: float
+    """The share of the corpus's words that are too rare for the vocabulary."""
+    subsampled: float
+    """The share of the corpus's words that subsampling leaves out of an epoch."""
+    memory: int
+    """Bytes, on top of what the process already holds."""
+    disk: int
+    """Bytes in the run's folder, at its fullest."""
+    spill: int
+    seconds: float | None
+    cure: str
+    """The flags that would shrink it most."""
+
+    def check_memory(self) -> None:
+        if self.memory > (free := free_memory()):
+            raise TrainingError(
+                f"Training {self.vocabulary:,} words needs about {size(self.memory)} of memory, "
+                f"and {size(free)} is free. {self.cure}"
+            )
+
+    def check_disk(self, run: Path) -> None:
+        """Room that a resumed run already takes counts as its own."""
+        own = sum(path.stat().st_size for path in run.rglob("*.arrays"))
+        for where, needed, other in (
+            (run, self.disk - own, "Or choose another disk with --run."),
+            (spill_folder(), self.spill, "Or set TMPDIR to another disk."),
+        ):
+            if needed > (free := shutil.disk_usage(where).free):
+                raise TrainingError(
+                    f"The run needs about {size(needed)} of disk in {where}, and {size(free)} is free. "
+                    f"{self.cure} {other}"
+                )
+
+
+def estimate(model: Any, corpus: Corpus) -> Estimate:
+    """For a model of either engine that has no vocabulary yet."""
+    counts = _vocabulary_counts(model, corpus)
+    words, row = len(counts), 4 * model.vector_size
+    cure = "Lower --vector-size, or keep fewer words with --min-count or --max-final-vocab."
+    seconds, spill, sample = None, 0, model.sample
+    if hasattr(model, "forecast"):
+        memory, spill, seconds = model.forecast(counts)
+        sample = model._sample_for(counts)
+        state, result = words * row * (6 if model.kind == "softmax" else 2), 4 * words * row
+        cure = f"{cure} Counts over --memory go to disk." if memory > 2 * state else cure
+    else:
+        ngrams = getattr(model.wv, "bucket", 0) * row
+        state, result = words * row * (1 + bool(model.negative) + bool(model.hs)) + ngrams, words * row + ngrams
+        memory = state + (words * (2 * row + 4 * _NGRAMS_A_WORD) if ngrams else 0)
+        cure = "Lower --bucket or --vector-size." if 2 * ngrams > state else cure
+    frames = FRAMES * 2 * min(FRAME_NUMBERS, words * model.vector_size)
+    known = int(counts.sum())
+    return Estimate(
+        words=corpus.words,
+        distinct=len(corpus.tokens),
+        vocabulary=words,
+        dropped=1 - known / corpus.words,
+        subsampled=float(counts @ (1 - keep_probabilities(counts, sample))) / corpus.words,
+        memory=memory + len(corpus.tokens) * _WORD_BYTES,
+        disk=4 * state + result + frames,  # a checkpoint and a snapshot, each beside the one that it replaces
+        spill=spill,
+        seconds=seconds,
+        cure=cure,
+    )
+
+
+def timed_trial(model: Any, corpus: Corpus) -> float:
+    """Seconds that all epochs should take, from training on ever larger samples of the corpus. It spoils the model."""
+    model.build_vocab(corpus)
+    epochs, limit = model.epochs, 1000
+
+    def trial(ids: np.ndarray) -> float:
+        began = time.perf_counter()
+        model.train(Corpus(corpus.tokens, corpus.counts, ids), total_words=max(1, len(ids)), epochs=1)
+        return time.perf_counter() - began
+
+    tiny = spread_sample(corpus.ids, limit)
+    overhead = min(trial(tiny), trial(tiny))  # the first may include compiling
+    while True:
+        limit *= 4
+        ids = spread_sample(corpus.ids, limit)
+        seconds = max(0.0, trial(ids) - overhead)
+        if seconds > _TRIAL_SECONDS or limit >= len(corpus.ids):
+            return overhead + seconds * epochs * len(corpus.ids) / len(ids)
+
+
+def _vocabulary_counts(model: Any, corpus: Corpus) -> np.ndarray:
+    """The counts of the words that the model will keep, the highest first. It is an error if there are none."""
+    counts = np.sort(corpus.counts)[::-1]
+    floor = model.min_count
+    if model.max_final_vocab is not None and len(counts) > model.max_final_vocab:
+        floor = max(floor, counts[model.max_final_vocab] + 1)
+    counts = counts[counts >= floor][: model.max_vocab_size]
+    if not len(counts):  # this says why
+        build_vocabulary(corpus, 1, min_count=model.min_count, max_final_vocab=model.max_final_vocab)
+    return counts

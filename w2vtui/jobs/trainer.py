@@ -1,0 +1,68 @@
+"""Carry out a run's job, from its last checkpoint if it has one. `python -m w2vtui.jobs.trainer RUN` does it too."""
+
+import warnings
+from contextlib import nullcontext
+from pathlib import Path
+
+from w2vtui.corpus.tokens import normalise
+from w2vtui.errors import Notice
+from w2vtui.jobs.folder import MODEL, read_job
+from w2vtui.jobs.job import COUNT_MODELS, Job
+from w2vtui.jobs.process import on_stop_signal, serve
+from w2vtui.runs.folder import VECTORS
+from w2vtui.runs.monitor import Monitor
+from w2vtui.runs.reader import Run
+
+
+def run_job(run: Path | str, *, obey_signals: bool = False) -> str:
+    """Train and save, on any thread. Returns "finished" or "stopped"; a failure is recorded in the run, and raised."""
+    run = Path(run)
+    job = read_job(run)
+    monitor = Monitor(
+        run,
+        resume=True,
+        quiet=True,
+        checkpoint_every=job.checkpoint_every,
+        early_stopping=job.patience,
+        evaluate=job.evaluate,
+    )
+    with monitor, on_stop_signal(lambda _: monitor.request("stop")) if obey_signals else nullcontext():
+        _train(job, run, monitor)
+    return Run(run).status.state
+
+
+def _train(job: Job, run: Path, monitor: Monitor) -> None:
+    monitor.phase("reading")
+    # These take a second, so they wait until the run shows that it has a trainer.
+    from w2vtui.jobs.building import empty_model
+    from w2vtui.jobs.estimate import estimate
+    from w2vtui.models.saving import save_atomically
+    from w2vtui.models.warm import warm_start
+    from w2vtui_kernels.jit import on_compile
+
+    def progress(share: float | None) -> None:
+        monitor.phase("reading", detail="" if share is None else f"{share:.0%}")
+
+    model, start = empty_model(job)
+    with on_compile(lambda busy: monitor.on_phase("compiling" if busy else "reading")):
+        held_out = job.read([job.validation], progress) if job.validation else None
+        corpus = job.read_corpus(progress, run)
+    monitor.describe(job.name, corpus.mode, corpus.fingerprint)
+    monitor.validation, monitor.trace = held_out, [normalise(word, corpus.mode) for word in job.trace]
+    needs = estimate(model, corpus)
+    needs.check_memory()
+    needs.check_disk(run)
+    model.build_vocab(corpus)
+    if start is not None:
+        found = warm_start(model, start, job.freeze)
+        warnings.warn(f"{found:,} of {len(model.wv):,} words start from {job.init}.", Notice, stacklevel=1)
+        del start
+    model.train(corpus, total_words=corpus.words, epochs=model.epochs, callbacks=[monitor])
+    monitor.phase("saving")
+    if job.settings.model in COUNT_MODELS:  # `export` can put any other model together from the run
+        model.save(run / MODEL)
+    save_atomically(model.wv, run / VECTORS)
+
+
+if __name__ == "__main__":
+    serve(lambda run: run_job(run, obey_signals=True))
