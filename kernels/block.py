@@ -14,6 +14,7 @@ from w2vtui_kernels.simd import (
     log,
     maximum,
     minimum,
+    rolled,
     splat,
     store,
     store_first,
@@ -55,6 +56,7 @@ def step(
     """
     nothing = zeros_like(rows)
     for i in range(first, last - 1, 2):
+        rolled()
         p, q, a, b = places[np.uint64(i)], places[np.uint64(i + 1)], nothing, nothing
         for k in range(0, size, LANES):
             v = load_first(outputs, rows, k, size - k)
@@ -71,6 +73,7 @@ def step(
     signs, rates = maximum(-1.0, labels), labels * rate
     linear, product = splat(0.0), splat(1.0)
     for i in range(first, last):
+        rolled()
         z = load(errors, LANES * i, 0) * signs
         miss = 1.0 / (1.0 + exp(minimum(30.0, maximum(-30.0, z))))
         store(errors, LANES * i, 0, miss * rates)
@@ -79,6 +82,7 @@ def step(
     for k in range(0, size, LANES):
         v = moved = load_first(outputs, rows, k, size - k)
         for i in range(first, last):
+            rolled()
             p, error = places[np.uint64(i)], broadcast(errors, LANES * i, EACH_OUTPUT)
             u = load(inputs, p, k)
             store(inputs, p, k, fma(broadcast(gains, i, 0), combine(error, v), u))

@@ -5,6 +5,7 @@ a block of registers, unrolled at compile time. Offsets count elements from the 
 shape, and are never checked.
 """
 
+import math
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -37,6 +38,16 @@ class _VectorModel(models.PrimitiveModel):
 
 
 _vec = _VectorType()
+
+
+class Constant:
+    """An argument that the compiler knows, so that loops over it unroll. Each value costs a compilation."""
+
+    def __init__(self, value: int) -> None:
+        self.value, self._numba_type_ = int(value), types.IntegerLiteral(int(value))
+
+    def __index__(self) -> int:
+        return self.value
 
 
 def aligned(rows: int, width: int) -> np.ndarray:
@@ -132,7 +143,16 @@ def load_first(_: Any, array: Any, row: Any, offset: Any, count: Any) -> Any:
 @intrinsic
 def store_first(_: Any, array: Any, row: Any, offset: Any, value: Any, count: Any) -> Any:
     def emit(b: Any, a: Any, r: Any, k: Any, x: Any, n: Any) -> None:
-        _call(b, f"masked.store.v{LANES}f32.p0", x, _at(b, a, r, k), _I32(4), _first(b, n), result=ir.VoidType())
+        def masked() -> None:
+            _call(b, f"masked.store.v{LANES}f32.p0", x, _at(b, a, r, k), _I32(4), _first(b, n), result=ir.VoidType())
+
+        if LANES == 16:
+            return masked()
+        with b.if_else(b.icmp_signed(">=", n, n.type(LANES))) as (whole, part):  # without AVX-512, masks are slow
+            with whole:
+                b.store(x, _at(b, a, r, k), align=4)
+            with part:
+                masked()
 
     return _lifted(emit, (array, row, offset, value, count), types.none)
 
@@ -146,6 +166,49 @@ def prefetch(_: Any, array: Any, row: Any, offset: Any) -> Any:
         _call(b, "prefetch.p0", address, _I32(1), _I32(3), _I32(1), result=ir.VoidType())
 
     return _lifted(emit, (array, row, offset), types.none)
+
+
+@intrinsic
+def rolled(_: Any) -> Any:
+    """Keep the enclosing loop as written. One that runs a few times only loses by being unrolled or vectorised."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], side_effect=True)
+        return context.get_dummy_value()
+
+    return types.none(), generate
+
+
+def _tiling(size: int) -> tuple[int, int]:
+    """A row is summed in equal tiles of at most eight registers: how many tiles, and how many vectors in each."""
+    tiles = -(-size // (8 * LANES))
+    return tiles, -(-size // (tiles * LANES))
+
+
+def padded(size: int) -> int:
+    """The length of a row in whole tiles. In a kernel, `size` is a Constant."""
+    return LANES * math.prod(_tiling(size))
+
+
+@overload(padded, prefer_literal=True, inline="always")
+def _padded(size):  # type: ignore[no-untyped-def]
+    width = padded(size.literal_value)
+    return lambda size: width
+
+
+@intrinsic(prefer_literal=True)
+def tile(_: Any, size: Any, start: Any) -> Any:
+    """For the tile at `start` in a row of Constant `size`: its vectors' offsets, and the row's length past each."""
+    kind = types.UniTuple(types.intp, _tiling(size.literal_value)[1])
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        offsets = [builder.add(values[1], values[1].type(LANES * i)) for i in range(len(kind))]
+        halves = offsets, [builder.sub(offset.type(size.literal_value), offset) for offset in offsets]
+        return context.make_tuple(
+            builder, signature.return_type, [context.make_tuple(builder, kind, x) for x in halves]
+        )
+
+    return types.UniTuple(kind, 2)(size, types.intp), generate
 
 
 @inline
@@ -182,6 +245,12 @@ def zeros_like(_: Any, block: Any) -> Any:
 def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
     """a * b + c."""
     return _lifted(lambda builder, *args: _math(builder, "fmuladd", *args), (a, b, c))
+
+
+@intrinsic
+def times(_: Any, a: Any, b: Any) -> Any:
+    """a * b, for tuples too."""
+    return _lifted(lambda builder, x, y: builder.fmul(x, y), (a, b))
 
 
 @intrinsic

@@ -10,7 +10,21 @@ import numpy as np
 from w2vtui_kernels.block import EACH_OUTPUT, OUTPUTS, inputs_per_block, step
 from w2vtui_kernels.jit import bare_kernel, inline
 from w2vtui_kernels.plan import Windows
-from w2vtui_kernels.simd import LANES, LINE, aligned, broadcast, element, fma, load, load_first, splat, store
+from w2vtui_kernels.simd import (
+    LANES,
+    aligned,
+    broadcast,
+    element,
+    fma,
+    load,
+    load_first,
+    padded,
+    rolled,
+    store,
+    tile,
+    times,
+    zeros_like,
+)
 from w2vtui_kernels.window_inputs import Inputs, fetch_word, read_word, write_word
 from w2vtui_kernels.window_outputs import Outputs, list_terms
 from w2vtui_kernels.window_records import close_record, open_record
@@ -44,7 +58,7 @@ class Scratch(NamedTuple):
 
     @classmethod
     def sized(cls, windows: Windows, outputs: Outputs, window: int) -> "Scratch":
-        width = -(-outputs.contexts.shape[1] // LINE) * LINE
+        width = padded(outputs.contexts.shape[1])
         slots = min(2 * window + 1, len(windows.words)) + 2
         terms = (AHEAD + 1) * (-(-(outputs.longest_path + 1 + len(outputs.lags)) // OUTPUTS) * OUTPUTS)
         return cls(
@@ -70,25 +84,30 @@ class Scratch(NamedTuple):
 @inline
 def _gather(s: Scratch, end: int, size: int, mode: int) -> float:
     """CBOW: put the mean or sum of the window's units in slot 0. Return the share of its error that each takes."""
-    units = np.float32(0)
-    for i in range(1, end):
-        units += s.units[np.uint64(i)]
-    share = np.float32(1) / units
-    for k in range(0, size, LANES):
-        vector = splat(0.0)
+    share = np.float32(1)
+    for start in range(0, size, LANES * len(tile(size, 0)[0])):
+        ks = tile(size, start)[0]
+        vector, units = zeros_like(ks), np.float32(0)
         for i in range(1, end):
-            vector = fma(broadcast(s.units, i, 0), load(s.copies, s.places[np.uint64(i)], k), vector)
-        store(s.copies, (0, s.spare.shape[1]), k, vector * (share if mode == CBOW_MEAN else np.float32(1)))
+            rolled()
+            vector = fma(broadcast(s.units, i, 0), load(s.copies, s.places[np.uint64(i)], ks), vector)
+            units += s.units[np.uint64(i)]
+        share = np.float32(1) / units
+        vector = times(vector, share if mode == CBOW_MEAN else np.float32(1))
+        store(s.copies, 0, ks, vector)
+        store(s.copies, padded(size), ks, vector)
     return np.float32(1) if mode == CBOW_MEAN else share
 
 
 @inline
 def _scatter(s: Scratch, end: int, size: int, share: float) -> None:
-    for k in range(0, size, LANES):
-        error = (load(s.copies, 0, k) - load(s.copies, s.spare.shape[1], k)) * share
+    for start in range(0, size, LANES * len(tile(size, 0)[0])):
+        ks = tile(size, start)[0]
+        error = times(fma(-1.0, load(s.copies, padded(size), ks), load(s.copies, 0, ks)), share)
         for i in range(1, end):
+            rolled()
             place = s.places[np.uint64(i)]
-            store(s.copies, place, k, fma(broadcast(s.gains, i, 0), error, load(s.copies, place, k)))
+            store(s.copies, place, ks, fma(broadcast(s.gains, i, 0), error, load(s.copies, place, ks)))
 
 
 @inline
@@ -107,6 +126,7 @@ def train_windows(
     inputs: Inputs,
     outputs: Outputs,
     s: Scratch,
+    size: int,
     mode: int,
     window: int,
     first_rate: float,
@@ -116,7 +136,7 @@ def train_windows(
 ) -> tuple[float, int, int]:
     """Train a chunk as the rate moves in a line. Return the summed loss, the pairs and the records that were filled."""
     words, first, last = windows.words, windows.first, windows.last
-    size, width, room = inputs.words.shape[1], s.spare.shape[1], len(s.rows) // (AHEAD + 1)
+    width, room = padded(size), len(s.rows) // (AHEAD + 1)
     slope = (last_rate - first_rate) / max(1, last - first)
     loss, pairs, recorded = 0.0, 0, 0
     left = entered = 0  # the words from `left` up to `entered` have a slot
@@ -125,7 +145,7 @@ def train_windows(
         if t + AHEAD < last:
             ring, word = (t + AHEAD) & AHEAD, words[np.uint64(t + AHEAD)]
             s.term_ends[ring] = list_terms(
-                outputs, word, noise, t + AHEAD - first, s.rows, s.labels, ring * room, s.spare
+                outputs, word, noise, t + AHEAD - first, s.rows, s.labels, ring * room, s.spare, size
             )
         if t < first:
             continue
@@ -135,10 +155,10 @@ def train_windows(
             begin, end = max(windows.begins[np.uint64(t)], t - window), min(windows.ends[np.uint64(t)], t + window + 1)
         while left < begin and left < entered:
             word, slot = words[np.uint64(left)], s.slot_of[np.uint64(left)]
-            write_word(inputs, word, s.copies, 2 * width * np.int64(slot), width, s.slot_gains[slot])
+            write_word(inputs, word, s.copies, 2 * width * np.int64(slot), size, s.slot_gains[slot])
             s.users[slot] -= 1
             if s.users[slot]:
-                read_word(inputs, word, s.copies, 2 * width * np.int64(slot), width)
+                read_word(inputs, word, s.copies, 2 * width * np.int64(slot), size)
             else:
                 taken -= 1
                 s.free[np.uint64(taken)] = slot
@@ -153,12 +173,12 @@ def train_windows(
             else:
                 slot, taken = s.free[np.uint64(taken)], taken + 1
                 s.slot_units[slot], s.slot_gains[slot] = read_word(
-                    inputs, word, s.copies, 2 * width * np.int64(slot), width
+                    inputs, word, s.copies, 2 * width * np.int64(slot), size
                 )
             s.users[slot] += 1
             s.slot_of[np.uint64(entered)], s.recent[np.uint64(word & (RECENT - 1))] = slot, entered
             entered += 1
-            fetch_word(inputs, words[np.uint64(min(entered + AHEAD, len(words) - 1))])
+            fetch_word(inputs, words[np.uint64(min(entered + AHEAD, len(words) - 1))], size)
 
         # Entry 0 of the list of inputs is CBOW's mean, and the window's words follow.
         reach = windows.reaches[np.uint64(t)]
@@ -167,6 +187,7 @@ def train_windows(
         if count == 1 or start == stop:
             continue
         for i in range(1, count):
+            rolled()
             slot, u = s.slot_of[np.uint64(low + i - (low + i <= t))], np.uint64(i)
             s.places[u], s.gains[u], s.units[u] = 2 * width * np.int64(slot), s.slot_gains[slot], s.slot_units[slot]
         head, tail, share = 1, count, np.float32(0)

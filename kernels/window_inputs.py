@@ -9,7 +9,19 @@ from typing import NamedTuple
 import numpy as np
 
 from w2vtui_kernels.jit import inline
-from w2vtui_kernels.simd import LANES, fma, load, load_first, prefetch_row, store, store_first
+from w2vtui_kernels.simd import (
+    LANES,
+    fma,
+    load,
+    load_first,
+    padded,
+    prefetch_row,
+    rolled,
+    store,
+    store_first,
+    tile,
+    times,
+)
 
 
 class Inputs(NamedTuple):
@@ -34,49 +46,63 @@ def _span(inputs: Inputs, word: int) -> tuple[int, int]:
 
 
 @inline
+def _bucket(inputs: Inputs, unit: int) -> int:
+    return np.int64(inputs.buckets[np.uint64(unit)])
+
+
+@inline
 def _lock(locks: np.ndarray, row: int) -> float:
     return locks[0] if len(locks) == 1 else locks[np.uint64(row) % np.uint64(len(locks))]
 
 
 @inline
-def fetch_word(inputs: Inputs, word: int) -> None:
-    size = inputs.words.shape[1]
+def fetch_word(inputs: Inputs, word: int, size: int) -> None:
     prefetch_row(inputs.words, word * size, size)
     first, last = _span(inputs, word)
     for unit in range(first, last):
-        prefetch_row(inputs.ngrams, np.int64(inputs.buckets[np.uint64(unit)]) * size, size)
+        rolled()
+        prefetch_row(inputs.ngrams, _bucket(inputs, unit) * size, size)
 
 
 @inline
-def read_word(inputs: Inputs, word: int, copies: np.ndarray, place: int, width: int) -> tuple[float, float]:
-    """Put the word's vector at `place`, and again `width` further on. Return its number of units and their mean lock."""
-    size = inputs.words.shape[1]
+def read_word(inputs: Inputs, word: int, copies: np.ndarray, place: int, size: int) -> tuple[float, float]:
+    """Put the word's vector at `place`, twice in a row. Return its number of units, and their mean lock."""
     first, last = _span(inputs, word)
-    units, locks = np.float32(1 + last - first), _lock(inputs.word_locks, word)
-    for unit in range(first, last):
-        locks += _lock(inputs.ngram_locks, inputs.buckets[np.uint64(unit)])
-    share = np.float32(1) / units
-    for k in range(0, size, LANES):
-        vector = load_first(inputs.words, word * size, k, size - k)
+    units, locks, share = np.float32(1 + last - first), _lock(inputs.word_locks, word), np.float32(1)
+    if last > first:
+        share /= units
+        if len(inputs.ngram_locks) == 1:
+            locks += (units - np.float32(1)) * inputs.ngram_locks[0]
+        else:
+            for unit in range(first, last):
+                rolled()
+                locks += _lock(inputs.ngram_locks, _bucket(inputs, unit))
+    for start in range(0, size, LANES * len(tile(size, 0)[0])):
+        ks, left = tile(size, start)
+        vector = load_first(inputs.words, word * size, ks, left)
         for unit in range(first, last):
-            vector = vector + load_first(inputs.ngrams, np.int64(inputs.buckets[np.uint64(unit)]) * size, k, size - k)
-        store(copies, (place, place + width), k, vector * share)
+            rolled()
+            vector = fma(1.0, load_first(inputs.ngrams, _bucket(inputs, unit) * size, ks, left), vector)
+        vector = times(vector, share)
+        store(copies, place, ks, vector)
+        store(copies, place + padded(size), ks, vector)
     return units, locks * share
 
 
 @inline
-def write_word(inputs: Inputs, word: int, copies: np.ndarray, place: int, width: int, gain: float) -> None:
+def write_word(inputs: Inputs, word: int, copies: np.ndarray, place: int, size: int, gain: float) -> None:
     """Give each unit, times its lock, the whole error that the copy has gathered since `read_word`."""
     if gain == 0:
         return
-    size = inputs.words.shape[1]
     first, last = _span(inputs, word)
-    table, row, lock = inputs.words, word, _lock(inputs.word_locks, word)
-    for unit in range(first, last + 1):
-        for k in range(0, size, LANES):
-            change = load(copies, place, k) - load(copies, place + width, k)
-            moved = fma(change, lock / gain, load_first(table, row * size, k, size - k))
-            store_first(table, row * size, k, moved, size - k)
-        if unit < last:
-            table, row = inputs.ngrams, np.int64(inputs.buckets[np.uint64(unit)])
-            lock = _lock(inputs.ngram_locks, row)
+    scale = np.float32(1) / gain
+    for start in range(0, size, LANES * len(tile(size, 0)[0])):
+        ks, left = tile(size, start)
+        error = times(fma(-1.0, load(copies, place + padded(size), ks), load(copies, place, ks)), scale)
+        moved = fma(error, _lock(inputs.word_locks, word), load_first(inputs.words, word * size, ks, left))
+        store_first(inputs.words, word * size, ks, moved, left)
+        for unit in range(first, last):
+            rolled()
+            row = _bucket(inputs, unit)
+            moved = fma(error, _lock(inputs.ngram_locks, row), load_first(inputs.ngrams, row * size, ks, left))
+            store_first(inputs.ngrams, row * size, ks, moved, left)

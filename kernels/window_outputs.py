@@ -6,7 +6,7 @@ import numpy as np
 
 from w2vtui_kernels.block import OUTPUTS
 from w2vtui_kernels.jit import inline
-from w2vtui_kernels.simd import prefetch_row
+from w2vtui_kernels.simd import prefetch_row, rolled
 
 
 class Outputs(NamedTuple):
@@ -41,40 +41,41 @@ def list_terms(
     labels: np.ndarray,
     start: int,
     spare: np.ndarray,
+    size: int,
 ) -> int:
     """Write the word's Huffman path, itself and its negatives from `start` on, and begin to fetch them.
 
     The last block is filled up with rows of `spare`. Returns the end of the real terms.
     """
-    size, end = outputs.contexts.shape[1], np.uint64(start)
-    one = np.uint64(1)
+    end, one = np.uint64(start), np.uint64(1)
     if len(outputs.path_starts):
-        for at in range(outputs.path_starts[np.uint64(word)], outputs.path_starts[np.uint64(word + 1)]):
-            rows[end] = offset(outputs, outputs.nodes) + outputs.path_nodes[np.uint64(at)] * size
+        nodes, stop = offset(outputs, outputs.nodes), outputs.path_starts[np.uint64(word + 1)]
+        for at in range(outputs.path_starts[np.uint64(word)], stop):
+            rolled()
+            rows[end] = nodes + outputs.path_nodes[np.uint64(at)] * size
             labels[end] = 1 - 2 * np.int64(outputs.path_codes[np.uint64(at)])
-            if outputs.path_starts[np.uint64(word + 1)] - at <= 8:
+            if at - outputs.path_starts[np.uint64(word)] >= 7:
                 prefetch_row(outputs.contexts, rows[end], size)
             end += one
     if len(outputs.lags):
         rows[end], labels[end] = word * size, 1
         prefetch_row(outputs.contexts, word * size, size)
         end += one
+    block = end - end % np.uint64(OUTPUTS)
     for j in range(len(outputs.lags)):
-        negative = np.int64(noise[np.uint64(t * outputs.pace + outputs.lags[j])])
+        row = noise[np.uint64(t * outputs.pace + outputs.lags[j])] * size
         if j < outputs.pace:
-            prefetch_row(outputs.contexts, negative * size, size)
-        twin = end - end % np.uint64(OUTPUTS)
-        while twin < end and rows[twin] != negative * size:
-            twin += one
-        if negative == word:
+            prefetch_row(outputs.contexts, row, size)
+        if row == word * size:
             continue
-        if twin < end:
-            labels[twin] -= 1
-        else:
-            rows[end], labels[end] = negative * size, -1
-            end += one
-    real = np.int64(end)
-    while end % np.uint64(OUTPUTS):
-        rows[end], labels[end] = offset(outputs, spare) + np.int64(end % np.uint64(OUTPUTS)) * spare.shape[1], 0
-        end += one
-    return real
+        block = end if end - block == OUTPUTS else block
+        rows[end], labels[end], twin = row, 0, block
+        while rows[twin] != row:
+            twin += one
+        labels[twin] -= 1
+        end += np.uint64(twin == end)
+    for pad in range(-np.int64(end) % OUTPUTS):
+        rolled()
+        at = end + np.uint64(pad)
+        rows[at], labels[at] = offset(outputs, spare) + pad * spare.shape[1], 0
+    return np.int64(end)

@@ -14,6 +14,7 @@ from w2vtui_kernels import window
 from w2vtui_kernels.plan import Windows, alias_table, draw_noise, plan_windows
 from w2vtui_kernels.records import PER_CHUNK, RECORD
 from w2vtui_kernels.rng import seed_for
+from w2vtui_kernels.simd import Constant
 from w2vtui_kernels.window_inputs import Inputs
 from w2vtui_kernels.window_outputs import Outputs
 
@@ -132,6 +133,7 @@ class WindowTrainer:
             self.inputs,
             outputs,
             scratch,
+            Constant(outputs.contexts.shape[1]),
             self.mode,
             self.window,
             *map(float, rates),
