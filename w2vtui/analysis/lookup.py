@@ -75,15 +75,21 @@ def ngram_bucket(ngram: str, buckets: int) -> int:
     return value % buckets
 
 
-def ngram_vectors(embedding: Embedding, word: str) -> tuple[list[str], np.ndarray]:
-    """A word's n-grams and a row for each; none without FastText's table. A bucket that was not kept gives zeros."""
-    settings, table = embedding.settings, embedding.tables.get("ngrams")
-    if not word or table is None or not len(table) or settings is None or not settings.bucket:
-        return [], np.zeros((0, embedding.vectors.shape[1]), np.float32)
+def ngram_rows(embedding: Embedding, word: str) -> tuple[list[str], np.ndarray]:
+    """A FastText word's n-grams and their rows of the `ngrams` table: -1 for a bucket that was not kept."""
+    settings = embedding.settings
+    if not word or not len(embedding.tables.get("ngrams", ())) or settings is None or not settings.bucket:
+        return [], np.empty(0, np.int64)
     units = ngrams(word, settings.min_n or 0, settings.max_n or 0)
     buckets = np.array([ngram_bucket(unit, settings.bucket) for unit in units], np.int64)
     kept = embedding.tables.get("ngram_buckets")
     if kept is None:
-        return units, np.asarray(table[buckets])
+        return units, buckets
     places = np.minimum(np.searchsorted(kept, buckets.astype(kept.dtype)), len(kept) - 1)
-    return units, table[places] * (kept[places] == buckets)[:, None]
+    return units, np.where(kept[places] == buckets, places, -1)
+
+
+def ngram_vectors(embedding: Embedding, word: str) -> tuple[list[str], np.ndarray]:
+    """A word's n-grams and a vector for each; zeros for a bucket that was not kept."""
+    units, rows = ngram_rows(embedding, word)
+    return units, embedding.tables.get("ngrams", embedding.vectors)[rows] * (rows >= 0)[:, None]

@@ -1,0 +1,72 @@
+"""Facts about single words: which to look at first, their n-grams, and how their neighbours changed."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from w2vtui.analysis.lookup import ngram_vectors, row_of, word_vector
+from w2vtui.analysis.neighbours import neighbours, unit
+from w2vtui.corpus.tokens import normalise
+from w2vtui.errors import InputError
+from w2vtui.vectors.embedding import Embedding
+
+TELLING = ("acid", "moon", "philosophy", "france", "music", "war", "water", "king", "computer", "red", "horse", "three")
+"""English words whose neighbours anyone can judge."""
+
+
+class Unit(NamedTuple):
+    text: str
+    share: float
+    """Its part of the word's vector, measured along that vector. A word's shares add up to one."""
+    length: float
+
+
+class Drift(NamedTuple):
+    word: str
+    ranks: list[int | None]
+    """Its place among the neighbours at each moment, from 1, or None if it was not among them."""
+
+
+def starting_words(embedding: Embedding, count: int = 4) -> list[str]:
+    """Words worth a first look: familiar ones if they are frequent enough, then others from under the commonest."""
+    words, counts = embedding.words, embedding.counts
+    rows = [embedding.index[word] for word in TELLING if word in embedding.index]
+    familiar = [words[row] for row in rows if counts is None or counts[row] >= 40]
+    common = words[min(len(words) // 8, 100) : 1000]
+    pool = [word for word in common if word.isalpha() and len(word) > 3]
+    pool = pool if len(pool) >= count else list(common)
+    return list(dict.fromkeys(familiar + pool[:: max(len(pool) // count, 1)]))[:count]
+
+
+def ngram_shares(embedding: Embedding, typed: str) -> list[Unit]:
+    """What each unit of a FastText word adds to its vector: the whole word first, if it is known, then its n-grams."""
+    row = row_of(embedding, typed)
+    word = normalise(typed, embedding.tokens) if row is None else embedding.words[row]
+    names, vectors = ngram_vectors(embedding, word)
+    if "ngrams" not in embedding.tables:
+        raise InputError("Only a FastText model has n-grams.")
+    whole = word_vector(embedding, typed)
+    if row is not None:
+        own = whole * (len(names) + 1) - vectors.sum(axis=0)
+        names, vectors = [f"<{word}>", *names], np.vstack([own, vectors])
+    along = vectors @ unit(whole, word)
+    return list(map(Unit, names, (along / along.sum()).tolist(), np.linalg.norm(vectors, axis=1).tolist()))
+
+
+def neighbour_drift(moments: Sequence[Embedding], query: str, top: int = 10, depth: int = 99) -> list[Drift]:
+    """Where the last moment's neighbours stood at each moment, followed by those that were once near and have left."""
+    lists = [_near(moment, query, depth) for moment in moments[:-1]]
+    lists.append([found.word for found in neighbours(moments[-1], query, depth)])
+    former = [word for near in reversed(lists[:-1]) for word in near[: max(top // 4, 1)]]
+    return [
+        Drift(word, [near.index(word) + 1 if word in near else None for near in lists])
+        for word in dict.fromkeys(lists[-1][:top] + former)
+    ]
+
+
+def _near(embedding: Embedding, query: str, top: int) -> list[str]:
+    try:
+        return [found.word for found in neighbours(embedding, query, top)]
+    except InputError:  # An early moment may hold only the commonest words.
+        return []

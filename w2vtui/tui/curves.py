@@ -1,0 +1,84 @@
+"""A run's curves as plots."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from textual.geometry import Size
+
+from w2vtui.analysis.curves import smooth, thin
+from w2vtui.runs.reader import POINT_CURVES, Status
+from w2vtui.tui.palette import series
+from w2vtui.tui.scene import Empty, Scene
+from w2vtui.tui.widgets.axis import Axis
+from w2vtui.tui.widgets.panel import View
+from w2vtui.tui.widgets.plot import Layer, Level, Line, Mark, Plot
+
+MARKS = {
+    "pause": ("‖", "warn"),
+    "continue": ("▸", "good"),
+    "rate": ("◆", "second"),
+    "checkpoint": ("○", "muted"),
+    "stop": ("■", "warn"),
+    "early stop": ("■", "good"),
+    "resume": ("↺", "good"),
+}
+SCORE_TITLES = {"wordsim353": "WS-353", "simlex999": "SimLex"}
+
+
+def figure(value: float) -> str:
+    """A loss or a rate, to four digits."""
+    return f"{value:#.4g}".rstrip(".")
+
+
+def score_names(scene: Scene) -> list[str]:
+    return [name for name in scene.curves if name not in (*POINT_CURVES, "churn", "validation")]
+
+
+def epoch_axis(status: Status | None) -> tuple[Axis, float]:
+    """An axis over the whole run, so that a curve grows along it; and the words in one of its units."""
+    if status is None or not status.corpus_words:
+        return Axis(0, name="words"), 1
+    done = status.words / status.corpus_words
+    return Axis(0, max(status.epochs, math.ceil(done - 0.01)), name="epoch"), status.corpus_words
+
+
+def loss_view(scene: Scene, status: Status, smoothing: float, log: bool, size: Size) -> View:
+    axis, unit = epoch_axis(status)
+    words, _, losses = scene.curves["loss"]
+    x, held_out = words / unit, scene.curves.get("validation")
+    layers: list[Layer] = [Level(value, f"{name} {value:.2f}") for name, value in status.references.items()]
+    if smoothing:
+        layers.append(Line(*thin(x, losses, 2 * size.width), "faint"))
+    layers.append(Line(*thin(x, smooth(losses, smoothing), 2 * size.width), name="training" if held_out else ""))
+    if held_out:
+        name = f"held-out {figure(status.measures['validation'])}"
+        layers.append(Line(held_out.words / unit, held_out.values, "warn", name))
+    for mark in sorted(scene.marks, key=lambda mark: mark.action != "checkpoint"):
+        glyph, style = ("!", "bad") if mark.error else MARKS.get(mark.action, ("▲", "warn"))
+        layers.append(Mark(mark.words / unit, glyph, style, mark.label))
+    layers += [Mark(at, "✗", "bad", "not finite") for at in x[~np.isfinite(losses)][:1]]
+    loss, settings = losses[-1] if status.loss is None else status.loss, status.settings
+    kind = settings.model if settings else ""
+    detail = figure(loss) + (f"  perplexity {math.exp(loss):,.1f}" if kind == "softmax" and loss < 25 else "")
+    per = "count" if kind == "glove" else "window" if settings and settings.sg == 0 else "pair"
+    notes = ["lower is better", *[f"smoothed {smoothing:g}"] * bool(smoothing), *["log scale"] * log]
+    return View(Plot(layers, axis, Axis(log=log)), detail, ", ".join(notes), name=f"loss per {per}")
+
+
+def scores_plot(scene: Scene) -> Plot:
+    axis, unit = epoch_axis(scene.status)
+    lines = []
+    for number, name in enumerate(score_names(scene)):
+        words, _, values = scene.curves[name]
+        lines.append(Line(words / unit, values, series(number), f"{SCORE_TITLES.get(name, name)} {values[-1]:.2f}"))
+    return Plot(lines, axis)
+
+
+def trend_view(scene: Scene, name: str, label: Callable[[float], str], style: str) -> View:
+    curve = scene.curves.get(name)
+    if curve is None or not len(curve.values):
+        raise Empty("Not measured yet." if scene.live else "It was not measured.")
+    axis, unit = epoch_axis(scene.status)
+    plot = Plot([Line(curve.words / unit, curve.values, style)], axis, Axis(0, label=label))
+    return View(plot, label(curve.values[-1]))

@@ -1,0 +1,61 @@
+"""The export key: a format, a file name, and a question before anything is replaced."""
+
+import os
+import warnings
+from functools import partial
+from pathlib import Path
+from typing import cast
+
+from w2vtui.errors import Notice
+from w2vtui.tui.page import Page
+from w2vtui.tui.widgets.prompt import Question
+from w2vtui.vectors.formats import ENDINGS, FORMATS, Format, words_file
+
+SUFFIXES = {name: ending for ending, name in reversed(ENDINGS.items())} | {"glove": ".txt", "fasttext": ".bin"}
+
+
+def ask_export(page: Page) -> None:
+    if page.scene.embedding is None:
+        page.say(f"There is nothing to export. {page.scene.waiting()}", "warn")
+    else:
+        _ask_format(page, "export as")
+
+
+def _ask_format(page: Page, label: str) -> None:
+    def formats(typed: str) -> list[str]:
+        return [name for name in FORMATS if name.startswith(typed)]
+
+    page.prompt.open(Question(label, partial(_ask_file, page), "Tab goes through the formats", formats))
+
+
+def _ask_file(page: Page, format: str) -> None:
+    if format not in FORMATS:
+        _ask_format(page, "no such format; export as")
+        return
+    chosen = cast(Format, format)
+    name = Path(page.scene.name).stem if page.scene.run is None else page.scene.name
+    page.ask("to file", partial(_check, page, chosen), f"{FORMATS[chosen]}, in {Path.cwd()}", name + SUFFIXES[format])
+
+
+def _check(page: Page, format: Format, typed: str) -> None:
+    out = Path(os.path.expanduser(typed))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
+    if there := [str(path) for path in (out, words_file(out, format)) if path and os.path.lexists(path)]:
+        hint = f"Already there: {', '.join(there)}"
+        page.prompt.open(Question("Replace?", lambda _: _export(page, format, out, True), hint, confirm=True))
+    else:
+        _export(page, format, out, False)
+
+
+def _export(page: Page, format: Format, out: Path, replace: bool) -> None:
+    source = page.scene.source
+
+    def work() -> str:
+        from w2vtui.jobs.export import export_source
+
+        with warnings.catch_warnings(record=True, category=Notice, action="always") as caught:
+            written = export_source(source, out, format=format, replace=replace)
+        notices = [str(warning.message) for warning in caught if issubclass(warning.category, Notice)]
+        return " ".join([f"Wrote {' and '.join(map(str, written))}.", *notices])
+
+    page.say(f"Writing {out}…", "muted")
+    page.dashboard.errand(work, finish=True)

@@ -1,0 +1,79 @@
+"""A run in words and figures."""
+
+from pathlib import Path
+
+from rich.console import Group
+from rich.text import Text
+
+from w2vtui.runs.folder import VECTORS, command_line
+from w2vtui.runs.reader import Status
+from w2vtui.table import sparkline
+from w2vtui.text import duration, size, visible
+from w2vtui.tui.scene import Empty, Scene
+from w2vtui.tui.widgets.lines import fitting
+from w2vtui.tui.widgets.panel import View
+
+PHASES = {
+    "starting": "The trainer is starting.",
+    "reading": "Reading the corpus.",
+    "counting": "Counting words.",
+    "compiling": "Compiling the kernels for this processor.\nThis happens only once.",
+    "paused": "Paused. Press p to continue.",
+}
+
+
+def before_loss(status: Status) -> str:
+    """What stands in the place of the loss until there is one."""
+    if not status.live:
+        return "This run ended before it had a loss."
+    estimate = f"\nTraining should take about {duration(status.time_left)}." if status.time_left else ""
+    return PHASES.get(status.state, "The first loss is on its way.") + estimate
+
+
+def health_view(scene: Scene, width: int) -> View:
+    if (status := scene.status) is None:
+        raise Empty(scene.waiting())
+    lines = []
+    errors = [text for text in (scene.problem, status.error) if text]
+    for error in errors:
+        lines += [Text(visible(line), "bad") for line in error.splitlines()]
+    for alert in status.alerts:
+        if alert.message not in status.error:
+            style = "bad" if alert.fatal else "warn"
+            lines.append(Text.assemble((visible(alert.message), style), " ", visible(alert.cure)))
+    if status.state in ("lost", "stopped"):
+        lines.append(Text.assemble("Press r to resume, or run: ", visible(command_line("resume", Path(status.path)))))
+    elif status.state == "finished" and (saved := Path(status.path, VECTORS)).is_file():
+        lines.append(Text.assemble(("saved ", "muted"), visible(saved)))
+    lines += [line for parts in _figures(scene, status) if (line := fitting(parts, width, "   "))]
+    count = len(status.alerts)
+    verdict = status.state if status.error else f"{count} alert{'s' * (count > 1)}" if count else "no alerts"
+    caption = "" if status.immediate or not status.live else "with this engine, controls act at the end of an epoch"
+    return View(Group(*lines or [Text("Nothing is measured yet.", "muted")]), verdict, caption)
+
+
+def _figures(scene: Scene, status: Status) -> tuple[list[Text], list[Text]]:
+    def fact(name: str, value: str, curve: str = "", style: str = "accent") -> Text:
+        trend = sparkline(scene.curves[curve].values.tolist(), 8, style) if curve else ""
+        return Text.assemble((f"{name} ", "muted"), visible(value), " " if trend else "", trend)
+
+    now, fixed = [], []
+    if status.epoch:
+        factor = f" (×{status.rate_factor:g})" if status.rate_factor != 1 else ""
+        now.append(fact("rate", f"{status.rate:.2g}{factor}", "rate"))
+    if "churn" in status.measures:
+        now.append(fact("churn", f"{status.measures['churn']:.0%}", "churn", "second"))
+    if status.memory:
+        now.append(fact("memory", size(status.memory)))
+    if status.live and status.epoch:
+        now.append(fact("time", duration(status.seconds)))
+    if settings := status.settings:
+        fixed.append(Text(("FastText " if settings.model == "fasttext" else "") + settings.objective))
+        fixed.append(Text.assemble(f"{status.vocabulary:,} × {settings.vector_size}", (" vectors", "muted")))
+        if status.kept is not None:
+            fixed.append(Text.assemble(f"{status.kept:.0%}", (" of text trained", "muted")))
+        fixed += [fact("window", str(settings.window)), fact("workers", str(settings.workers))]
+        fixed.append(fact("engine", status.engine))
+    if status.corpus:
+        fixed.append(fact("corpus", status.corpus))
+    return now, fixed

@@ -1,0 +1,112 @@
+"""One source as it stood at one moment: all that a view may look at."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from w2vtui.analysis.lookup import completions
+from w2vtui.analysis.neighbours import Neighbour, neighbours
+from w2vtui.analysis.words import starting_words
+from w2vtui.corpus.samples import SAMPLES
+from w2vtui.errors import UserError
+from w2vtui.runs.events import Mark
+from w2vtui.runs.reader import Curve, Run, Status
+from w2vtui.runs.snapshots import Frame
+from w2vtui.vectors.embedding import Embedding
+
+T = TypeVar("T")
+NO_SOURCE = "No run is open. Press 7 to choose one."
+MOST_NEIGHBOURS = 50
+
+
+class Empty(UserError):
+    """A view raises this, or any UserError, to show a message in its place. Say what to do about it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    source: str = ""
+    """A run's path, or whatever else the user named."""
+    name: str = ""
+    run: Run | None = None
+    """Another thread refreshes it: use only what it reads afresh from the folder, such as `updates`."""
+    status: Status | None = None
+    curves: Mapping[str, Curve] = field(default_factory=dict)
+    marks: Sequence[Mark] = ()
+    embedding: Embedding | None = None
+    progress: float = 1
+    """How far training was when the embedding was published."""
+    age: int | None = None
+    """Seconds since then, while the run is live."""
+    frames: Sequence[Frame] = ()
+    problem: str = ""
+    """Why the source cannot be read."""
+    pins: tuple[str, ...] | None = None
+    """None until the user changes them."""
+    listed: Sequence["Scene"] | None = None
+    """The runs of the Runs screen, once they have been read."""
+    memos: dict[Hashable, Any] = field(default_factory=dict)
+    kept: dict[Hashable, Any] = field(default_factory=dict)
+
+    @property
+    def live(self) -> bool:
+        return self.status is not None and self.status.live
+
+    @property
+    def version(self) -> Hashable:
+        """Changes when a view of the vectors may."""
+        return self.source, self.embedding or self.waiting(), self.pins, self.live
+
+    def vectors(self) -> Embedding:
+        if self.embedding is None:
+            raise Empty(self.waiting())
+        return self.embedding
+
+    def waiting(self) -> str:
+        """Why there are no vectors."""
+        if self.problem or not self.source:
+            return self.problem or NO_SOURCE
+        if self.status is None:
+            return f"Opening {self.name}…"
+        return "Vectors will come when training begins." if self.live else "This run ended before it had vectors."
+
+    def memo(self, key: Hashable, make: Callable[[], T]) -> T:
+        """`make()`, worked out once for these vectors."""
+        return _once(self.memos, key, make)
+
+    def keep(self, key: Hashable, make: Callable[[], T]) -> T:
+        """`make()`, worked out once for this source."""
+        return _once(self.kept, key, make)
+
+    def pinned(self) -> tuple[str, ...]:
+        if self.pins is not None or (embedding := self.embedding) is None:
+            return self.pins or ()
+        sample = SAMPLES.get(self.status.corpus.removeprefix("sample:")) if self.status else None
+        suited = [*(self.status.traced if self.status else ()), *(sample.words if sample else ())]
+        known = [word for word in suited if word in embedding.index]
+        return self.memo("pinned", lambda: tuple(dict.fromkeys(known or starting_words(embedding))))
+
+    def neighbours(self, query: str, top: int = MOST_NEIGHBOURS) -> list[Neighbour]:
+        return self.memo(("neighbours", query), lambda: neighbours(self.vectors(), query, MOST_NEIGHBOURS))[:top]
+
+    def completions(self, typed: str) -> list[str]:
+        return completions(self.embedding, typed, 12) if self.embedding and typed else []
+
+    def moments(self) -> list[tuple[float, Embedding]]:
+        """Earlier vectors and then the present ones, each with its progress."""
+        now, made = self.vectors(), self.keep("frames", dict[Frame, Embedding])
+        earlier = [frame for frame in self.frames if frame.progress < self.progress]
+        fresh = {frame: made.get(frame) or frame.embedding() for frame in earlier}
+        self.kept["frames"] = fresh
+        return [*((frame.progress, embedding) for frame, embedding in fresh.items()), (self.progress, now)]
+
+
+def _once(store: dict[Hashable, Any], key: Hashable, make: Callable[[], T]) -> T:
+    if key not in store:
+        store[key] = make()
+    return store[key]
+
+
+def cosine(value: float) -> str:
+    """0.81 as .81."""
+    return f"{round(value, 2) + 0:.2f}".replace("0.", ".")

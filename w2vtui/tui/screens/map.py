@@ -1,0 +1,132 @@
+"""Map: the pinned words and their neighbours on a plane that stays put while they move."""
+
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import ClassVar
+
+import numpy as np
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.geometry import Size
+
+from w2vtui.analysis.lookup import row_of
+from w2vtui.analysis.neighbours import query_vector
+from w2vtui.analysis.projection import fit_plane
+from w2vtui.errors import InputError
+from w2vtui.tui.page import Page, key
+from w2vtui.tui.palette import series
+from w2vtui.tui.scene import Empty, Scene
+from w2vtui.tui.widgets.axis import Axis
+from w2vtui.tui.widgets.panel import Panel, View
+from w2vtui.tui.widgets.plot import Label, Plot
+
+SMALL_VOCABULARY = 40
+"""Up to this many words, the map has them all."""
+
+
+@dataclass(frozen=True)
+class Camera:
+    fit: int = 0
+    """Counts the refits."""
+    zoom: float = 1
+    centre: tuple[float, float] = (0.5, 0.5)
+    """As shares of the whole map."""
+    each: int = 7
+    """Neighbours for each pinned word."""
+
+
+class MapPage(Page[Camera]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("slash", "pin", "add", "Add a word and its neighbours"),
+        key("x", "unpin", "remove", "Remove a word"),
+        key("plus,equals_sign", "magnify(1.5)", "closer", "Zoom in or out", shown="+ -"),
+        key("minus", "magnify(0.6666)", "", ""),
+        key("left,h", "pan(-1, 0)", "pan", "Move about the map", shown="←↑↓→"),
+        key("right,l", "pan(1, 0)", "", ""),
+        key("up,k", "pan(0, 1)", "", ""),
+        key("down,j", "pan(0, -1)", "", ""),
+        key("f", "refit", "refit", "Fit the axes to the words as they are now"),
+        key("n", "more", "more", "Show more neighbours, or fewer"),
+    ]
+    state = Camera()
+
+    def panels(self) -> ComposeResult:
+        yield Panel(
+            "map",
+            "map",
+            "pinned words and their neighbours, by PCA",
+            "The words' directions on their two main axes. The axes stay as they were fitted, so that movement is the "
+            "model's and not the map's; they are fitted again when you press f or change the words. A plane loses "
+            "most of a large space: trust the neighbour lists over distances here. Two-dimensional vectors are shown "
+            "as they are. A point with no room for its word gets it when you zoom in.",
+        )
+
+    def view_map(self, scene: Scene, state: Camera, size: Size) -> View:
+        embedding, pinned = scene.vectors(), scene.pinned()
+        styles, vectors, missing = _words(scene, state.each)
+        if not styles:
+            raise Empty("\n".join([*missing, "Press / to add a word."]))
+        fit = (pinned, state.fit, state.each)
+        plane = scene.keep(("plane", *fit), lambda: fit_plane(vectors))
+        points = plane.project(vectors)
+        low, high = _frame(scene.keep(("frame", *fit), list), points)
+        middle, half = low + (high - low) * state.centre, (high - low) / (2 * state.zoom)
+        x, y = (Axis(*ends) for ends in zip((middle - half).tolist(), (middle + half).tolist(), strict=True))
+        labels = [
+            Label(*point, word, style, "◆" if word in pinned else "•")
+            for (word, style), point in zip(styles.items(), points.tolist(), strict=True)
+        ]
+        zoom = f", zoom {state.zoom:.1f}×" if state.zoom > 1 else ""
+        held = f"PCA, {plane.variance:.0%} of their variance when fitted"
+        detail = f"{len(labels)} of {len(embedding.words):,} words{zoom}"
+        caption = missing[0] if missing else "the vectors as they are" if plane.raw else held
+        return View(Plot(labels, x, y, axes=plane.raw), detail, caption)
+
+    def action_pin(self) -> None:
+        self.ask_words("add", self.dashboard.pin, "a word, or a sum such as king - man + woman")
+
+    def action_unpin(self) -> None:
+        self.dashboard.ask_unpin(self)
+
+    def action_magnify(self, factor: float) -> None:
+        zoom = min(max(self.state.zoom * factor, 1), 100)
+        self.change(zoom=zoom, centre=self.state.centre if zoom > 1 else Camera.centre)
+
+    def action_pan(self, right: int, up: int) -> None:
+        moved = np.add(self.state.centre, np.array([right, up]) / (5 * self.state.zoom))
+        self.change(centre=tuple(np.clip(moved, 0, 1).tolist()))
+
+    def action_refit(self) -> None:
+        self.change(fit=self.state.fit + 1, zoom=1, centre=Camera.centre)
+
+    def action_more(self) -> None:
+        self.change(each={7: 15, 15: 30, 30: 3, 3: 7}[self.state.each])
+
+
+def _words(scene: Scene, each: int) -> tuple[dict[str, str], np.ndarray, list[str]]:
+    """Each word's style, the most important first; their vectors; and why any pinned word is not among them."""
+    embedding, missing, groups = scene.vectors(), [], []
+    for number, query in enumerate(scene.pinned()):
+        try:
+            row = row_of(embedding, query)
+            own = query_vector(embedding, query) if row is None else embedding.vectors[row]
+            near = [(word, series(number), embedding.vectors[at]) for word, _, at in scene.neighbours(query, each)]
+            groups.append([(query if row is None else embedding.words[row], f"bold {series(number)}", own), *near])
+        except InputError as error:
+            missing.append(str(error))
+    found = [one for rank in zip_longest(*groups) for one in rank if one]
+    if len(embedding.words) <= SMALL_VOCABULARY:
+        found += [(word, "text", vector) for word, vector in zip(embedding.words, embedding.vectors, strict=True)]
+    first = {word: (style, vector) for word, style, vector in reversed(found) if np.isfinite(vector).all()}
+    words = [word for word in dict.fromkeys(word for word, _, _ in found) if word in first]
+    return {word: first[word][0] for word in words}, np.array([first[word][1] for word in words]), missing
+
+
+def _frame(frame: list[np.ndarray], points: np.ndarray) -> list[np.ndarray]:
+    """The map's two corners. They stay as they are until a point would be lost, and then only move outwards."""
+    low, high = points.min(axis=0), points.max(axis=0)
+    if not frame or (low < frame[0]).any() or (high > frame[1]).any():
+        margin = (high - low) * [0.1, 0.05] + 1e-6
+        corners = [low - margin, high + margin, *frame]
+        frame[:] = np.min(corners, axis=0), np.max(corners, axis=0)
+    return frame

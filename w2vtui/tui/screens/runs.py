@@ -1,0 +1,210 @@
+"""Runs: every run on this machine, and the marked ones side by side."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import ClassVar
+
+from rich.console import RenderableType
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Horizontal
+from textual.geometry import Size
+
+from w2vtui.table import Cell, Column, Table
+from w2vtui.text import duration
+from w2vtui.tui import comparing
+from w2vtui.tui.curves import figure
+from w2vtui.tui.page import Empty, Page, key, message
+from w2vtui.tui.scene import Scene
+from w2vtui.tui.widgets.chrome import badge, progress_bar
+from w2vtui.tui.widgets.panel import Panel, Stack, View
+from w2vtui.tui.widgets.prompt import Question
+
+WELCOME = """\
+There are no runs yet.
+
+Press d to watch the demo learn from text that is already on this machine.
+
+Or leave with q, and train on your own:
+w2vtui train corpus.txt"""
+COLUMNS = (
+    Column(" "),
+    Column("run"),
+    Column("state"),
+    Column("model"),
+    Column("done", True),
+    Column("loss", True),
+    Column("time", True, optional=True),
+    Column("started", True, "muted", optional=True),
+    Column("words", True, "muted", optional=True),
+    Column(optional=True),
+    Column("corpus", style="muted", optional=True),
+)
+
+
+@dataclass(frozen=True)
+class Choice:
+    marked: tuple[str, ...] = ()
+    pointed: str | None = None
+    """The run under the cursor, which is shown while none is marked."""
+    by_time: bool = False
+    curve: int = 0
+    query: str | None = None
+
+    def runs(self, scene: Scene) -> list[Scene]:
+        listed = {run.source: run for run in scene.listed or ()}
+        wanted = self.marked or [self.pointed or next(iter(listed), "")]
+        if not (runs := [listed[source] for source in wanted if source in listed]):
+            raise Empty("Mark runs with the space bar to compare them.")
+        return runs
+
+
+class RunsPage(Page[Choice]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("enter", "open", "open", "Open the run under the cursor", shown="enter"),
+        key("space", "mark", "compare", "Mark the run for comparing, or unmark it"),
+        key("slash", "word", "word", "Compare the neighbours of a word"),
+        key("m", "curve", "measure", "Show the next measure or objective"),
+        key("x", "axis", "words/time", "Draw curves by words seen or by time"),
+        key("d", "demo", "demo", "Train the demo"),
+    ]
+    state = Choice()
+
+    def panels(self) -> ComposeResult:
+        yield Panel(
+            "list",
+            "runs",
+            "newest first",
+            "The runs that you named, then all that this machine knows of. They are never ranked: a loss means "
+            "something only beside another of the same objective.",
+            live=True,
+            classes="fit",
+        )
+        with Horizontal(id="compared"):
+            yield Panel(
+                "curves",
+                "curves",
+                "m: the next measure",
+                "The marked runs' curves, one over another. Each objective's loss has a plot of its own, because the "
+                "numbers cannot be compared; scores can.",
+                live=True,
+            )
+            with Stack(classes="rows"):
+                yield Panel(
+                    "settings",
+                    "settings",
+                    "only those that differ",
+                    "The settings in which the marked runs differ. For one run, all of them.",
+                    live=True,
+                    classes="short",
+                )
+                yield Panel(
+                    "near",
+                    "neighbours",
+                    "bright: in every list",
+                    "One word's nearest words in each marked run. On a small corpus even two seeds differ a good "
+                    "deal: `w2vtui compare` measures it.",
+                    live=True,
+                )
+
+    def on_mount(self) -> None:
+        sources = self.dashboard.sources
+        self.change(marked=sources if len(sources) > 1 else ())
+
+    def on_screen_suspend(self) -> None:
+        self.dashboard.watcher.listing = False
+
+    def unused(self, scene: Scene) -> Iterable[str]:
+        return () if scene.listed else ("curves", "settings", "near")
+
+    def rebuild(self) -> None:
+        if self.is_current and self.prompt.is_mounted:
+            self.set_class(not self.scene.listed, "-no-runs")
+            pointed, watcher = self.query_one("#list", Panel).picked, self.dashboard.watcher
+            if pointed != self.state.pointed:
+                return self.change(pointed=pointed)
+            compared = self.state.marked or ((pointed,) if pointed else ())
+            if (True, compared) != (watcher.listing, watcher.compared):
+                watcher.listing, watcher.compared = True, compared
+                watcher.wake()
+        return super().rebuild()
+
+    def view_list(self, scene: Scene, state: Choice, size: Size) -> View:
+        if scene.listed is None:
+            raise Empty("Looking for runs…")
+        if not scene.listed:
+            return View(message(WELCOME, size, "text"), caption="")
+        tags = {source: comparing.tag(number) for number, source in enumerate(state.marked)}
+        rows = [(tags.get(run.source, " "), run.name, *_row(run)) for run in scene.listed]
+        picks = [run.source for run in scene.listed]
+        return View(Table(COLUMNS, rows), str(len(rows)), "space marks runs to compare", picks)
+
+    def view_curves(self, scene: Scene, state: Choice, size: Size) -> View:
+        return comparing.curves_view(state.runs(scene), state.curve, state.by_time, size)
+
+    def view_settings(self, scene: Scene, state: Choice, size: Size) -> View:
+        return comparing.settings_view(state.runs(scene))
+
+    def view_near(self, scene: Scene, state: Choice, size: Size) -> View | RenderableType:
+        return comparing.neighbours_view(state.runs(scene), state.query or next(iter(scene.pins or ()), None), size)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return bool(self.scene.listed) or action not in ("open", "mark", "word", "curve", "axis")
+
+    def action_move(self, lines: int) -> None:
+        super().action_move(lines)
+        self.rebuild()
+
+    async def action_open(self) -> None:
+        if self.state.pointed:
+            await self.dashboard.open_run(self.state.pointed)
+
+    def action_mark(self) -> None:
+        marked, pointed = self.state.marked, self.state.pointed
+        if pointed:
+            self.change(marked=tuple(run for run in marked if run != pointed) + (pointed,) * (pointed not in marked))
+
+    def action_word(self) -> None:
+        def complete(typed: str) -> list[str]:
+            return next((run.completions(typed) for run in self.scene.listed or () if run.embedding), [])
+
+        def show(query: str) -> None:
+            self.change(query=query)
+            self.query_one(Stack).bring_forward(self.query_one("#near", Panel))
+
+        self.prompt.open(Question("word", show, "a word, or a sum such as king - man + woman", complete))
+
+    def action_curve(self) -> None:
+        self.change(curve=self.state.curve + 1)
+
+    def action_axis(self) -> None:
+        self.change(by_time=not self.state.by_time)
+
+    def action_demo(self) -> None:
+        dashboard = self.dashboard
+
+        def work() -> None:
+            from w2vtui.jobs.launch import start_demo
+
+            dashboard.call_later(dashboard.open_run, str(start_demo().resolve()))
+
+        self.say("Starting the demo…", "muted")
+        dashboard.errand(work, finish=True)
+
+
+def _row(run: Scene) -> tuple[Cell, ...]:
+    if (status := run.status) is None:
+        return (Text("✗ unreadable", "bad"), *[""] * (len(COLUMNS) - 3))
+    return (
+        badge(status.state),
+        status.settings.model if status.settings else "",
+        f"{status.progress:.0%}",
+        "" if status.loss is None else figure(status.loss),
+        duration(status.seconds),
+        time.strftime("%b %d %H:%M", time.localtime(status.created)),
+        f"{status.vocabulary:,}",
+        progress_bar(status.progress, 20, "accent" if status.live else "muted"),
+        status.corpus,
+    )

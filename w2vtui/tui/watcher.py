@@ -1,0 +1,118 @@
+"""The one thread that reads run folders and vector files, and turns them into scenes."""
+
+import threading
+import time
+import warnings
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from w2vtui.analysis.neighbours import inverse_lengths
+from w2vtui.errors import Notice, UserError
+from w2vtui.runs.home import list_runs
+from w2vtui.runs.reader import POINT_CURVES, Run
+from w2vtui.tui.scene import Scene
+
+TICK = 0.5
+LISTING_TICK = 2.0
+"""How often the Runs screen looks for new runs, and at ended ones."""
+
+
+def blank(source: str) -> Scene:
+    return Scene(source, Path(source).name)
+
+
+def look_at_run(scene: Scene, vectors: bool) -> Scene:
+    """The next scene of a run: the very same one if nothing has changed."""
+    try:
+        run = scene.run or Run(scene.source)
+        status = run.refresh(watching=vectors)
+        snapshot = run.snapshot() if vectors else None
+        news: dict = {}
+        if status != scene.status or len(run.marks) != len(scene.marks) or scene.problem:
+            curves = {name: run.curve(name) for name in (*POINT_CURVES, *status.measures)}
+            news |= {"run": run, "status": status, "curves": curves, "marks": tuple(run.marks), "problem": ""}
+        if snapshot and snapshot.embedding is not scene.embedding:
+            news |= {"embedding": snapshot.embedding, "progress": snapshot.progress, "memos": {}}
+            news |= {"frames": run.frames()} | ({} if _same_words(scene, snapshot.embedding.words) else {"kept": {}})
+        if (age := int(snapshot.age) if snapshot and status.live else None) != scene.age:
+            news["age"] = age
+    except (UserError, OSError) as error:
+        news = {} if scene.problem == str(error) else {"problem": str(error)}
+    return replace(scene, **news) if news else scene
+
+
+def _same_words(scene: Scene, words: Sequence[str]) -> bool:
+    return scene.embedding is None or scene.embedding.words is words
+
+
+def open_vectors(scene: Scene, notice: Callable[[str], object]) -> Scene:
+    from w2vtui.runs.sources import open_source
+
+    with warnings.catch_warnings(record=True, category=Notice, action="always") as caught:
+        embedding = open_source(scene.source)
+    if notices := [str(warning.message) for warning in caught if issubclass(warning.category, Notice)]:
+        notice(" ".join(notices))
+    inverse_lengths(embedding)
+    return replace(scene, embedding=embedding)
+
+
+class Watcher(threading.Thread):
+    """The app sets what to watch and calls `wake`. `report` gets a scene at each change, or the error that ended it."""
+
+    def __init__(
+        self,
+        sources: Sequence[str],
+        bare: bool,
+        report: Callable[[Scene | Exception], object],
+        notice: Callable[[str], object],
+    ) -> None:
+        super().__init__(name="w2vtui-watcher", daemon=True)
+        self.report, self.notice = report, notice
+        self.current = sources[0] if sources else ""
+        self.named = [] if bare else list(sources)
+        """Runs to list, whether or not the home folder knows them."""
+        self.bare = self.current if bare else None
+        self.listing = False
+        self.compared: Collection[str] = ()
+        """Listed runs whose vectors are on show."""
+        self._scenes: dict[str, Scene] = {}
+        self._listed: list[str] | None = None
+        self._listed_at = -LISTING_TICK
+        self._woken, self._stopped = threading.Event(), False
+
+    def wake(self) -> None:
+        self._listed_at = -LISTING_TICK
+        self._woken.set()
+
+    def stop(self) -> None:
+        self._stopped = True
+        self._woken.set()
+
+    def run(self) -> None:
+        shown = None
+        try:
+            while not self._stopped:
+                self._woken.clear()
+                if (seen := self._look()) != shown:
+                    shown = seen
+                    self.report(replace(seen[0], listed=seen[1]))
+                self._woken.wait(TICK)
+        except Exception as error:
+            self.report(error)
+
+    def _look(self) -> tuple[Scene, list[Scene] | None]:
+        current, compared, scenes = self.current, self.compared if self.listing else (), self._scenes
+        due = {source for source in self._listed or () if self.listing and scenes[source].live}
+        if self.listing and time.monotonic() - self._listed_at >= LISTING_TICK:
+            self._listed_at = time.monotonic()
+            self._listed = list(dict.fromkeys([*self.named, *map(str, list_runs())]))
+            due = set(self._listed)
+        for source in {current, *due, *compared}:
+            scene = scenes.get(source) or blank(source)
+            if source == self.bare and scene.embedding is None:
+                scene = open_vectors(scene, self.notice)
+            elif source and source != self.bare:
+                scene = look_at_run(scene, vectors=source == current or source in compared)
+            scenes[source] = scene
+        return scenes[current], None if self._listed is None else [scenes[source] for source in self._listed]

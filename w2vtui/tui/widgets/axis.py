@@ -1,0 +1,76 @@
+"""One axis of a plot: its range, its scale and its ticks."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from textual_plot import NumericAxisFormatter
+
+from w2vtui.text import compact
+
+CLOCK_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200)
+
+
+def number(value: float) -> str:
+    """A tick's label, in few characters."""
+    if 1e4 <= abs(value) < 1e15:
+        return compact(value).replace(".0", "")
+    return (f"{value:.4g}" if abs(value) >= 1e-3 else f"{value:.2g}").replace("e-0", "e-").replace("e+", "e")
+
+
+@dataclass(frozen=True)
+class Axis:
+    """An end that is not given comes from the data. Ends are in the data's units, also on a log scale."""
+
+    low: float | None = None
+    high: float | None = None
+    log: bool = False
+    name: str = ""
+    label: Callable[[float], str] = number
+    clock: bool = False
+    """Values are seconds, so ticks fall on whole minutes and hours."""
+
+    def scaled(self, values: ArrayLike) -> np.ndarray:
+        with np.errstate(all="ignore"):
+            return np.log10(np.asarray(values, float)) if self.log else np.asarray(values, float)
+
+    def around(self, values: np.ndarray, margin: float) -> Self:
+        """This axis with both ends given."""
+        given = [end for end in (self.low, self.high) if end is not None]
+        seen = self.scaled(given if len(given) == 2 else np.concatenate([values, given]))
+        seen = seen[abs(seen) < (300 if self.log else 1e300)]
+        low, high = (float(seen.min()), float(seen.max())) if len(seen) else (0.0, 1.0)
+        if high - low <= 1e-9 * max(abs(high), 1e-200):
+            half = abs(high) / 20 or 0.5
+            low, high = low - half * (self.low is None), high + half
+        pad = margin * (high - low)
+        low, high = low - pad * (self.low is None), high + pad * (self.high is None)
+        return replace(self, low=10**low if self.log else low, high=10 ** min(high, 300) if self.log else high)
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        low, high = self.scaled([self.low or 0, self.high or 0]).tolist()
+        return low, high
+
+    def share(self, values: ArrayLike) -> np.ndarray:
+        """How far along the axis the values are, from 0 to 1."""
+        low, high = self.ends
+        with np.errstate(all="ignore"):
+            return (self.scaled(values) - low) / (high - low)
+
+    def ticks(self, most: int) -> list[float]:
+        low, high = self.low or 0, self.high or 0
+        if self.log and high > 8 * low:
+            powers = range(math.floor(self.ends[0]), math.ceil(self.ends[1]) + 1)
+            ticks = [digit * 10.0**power for power in powers for digit in ((1, 2, 5) if len(powers) < 5 else (1,))]
+        elif self.clock:
+            step = next((s for s in CLOCK_STEPS if high - low <= s * most), 86400 * math.ceil(high / most / 86400))
+            ticks = np.arange(math.ceil(low / step) * step, high + step, step, float).tolist()
+        else:
+            ticks = NumericAxisFormatter().get_ticks(low, high, most)
+        slack = 1e-9 * (low if self.log else high - low)
+        ticks = [0.0 if abs(tick) < slack else tick for tick in ticks if low - slack <= tick <= high + slack]
+        return ticks[:: math.ceil(len(ticks) / (most + 1))] if len(ticks) > 1 else [low, high]

@@ -1,0 +1,128 @@
+"""The two lines above every screen, and the one below."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, cast
+
+from rich.text import Text
+from textual import events
+from textual.strip import Strip
+
+from w2vtui.runs.reader import Status
+from w2vtui.text import compact, duration, visible
+from w2vtui.tui.palette import console
+from w2vtui.tui.scene import Scene
+from w2vtui.tui.widgets.lines import Lines, fitting, paint_line, spread
+
+if TYPE_CHECKING:
+    from w2vtui.tui.app import Dashboard
+
+SCREENS = ("train", "words", "map", "sampling", "trace", "counts", "runs")
+STATES = {
+    "training": ("●", "good"),
+    "paused": ("‖", "warn"),
+    "finished": ("✓", "good"),
+    "stopped": ("■", "warn"),
+    "failed": ("✗", "bad"),
+    "lost": ("?", "bad"),
+}
+
+
+def badge(state: str) -> Text:
+    glyph, style = STATES.get(state, ("○", "accent"))
+    return Text(f"{glyph} {visible(state)}", style)
+
+
+def progress_bar(share: float, width: int, style: str) -> Text:
+    done = min(int(share * width), width)
+    return Text.assemble(("━" * done, style), ("─" * (width - done), "faint"))
+
+
+class Header(Lines):
+    def draw(self, width: int, height: int) -> Sequence[Strip]:
+        scene = cast("Dashboard", self.app).scene
+        tabs, line = self._tabs(width), _summary(scene, width - 1)
+        return [paint_line(text, width, self.app.theme) for text in (line, spread(tabs, _aside(scene), width - 1))]
+
+    def _tabs(self, width: int) -> Text:
+        line = Text()
+        for number, name in enumerate(SCREENS, 1):
+            if name == self.app.current_mode:
+                line.append(f" {number} {name.title()} ", "reverse accent")
+            else:
+                line.append(f" {number} ", "accent").append(f"{name.title()} " if width >= 64 else "", "muted")
+        return line
+
+    async def on_click(self, event: events.Click) -> None:
+        numbers = [letter for letter in self._tabs(self.size.width).plain[: event.x + 2] if letter.isdigit()]
+        if event.y == 1 and numbers and event.x < self._tabs(self.size.width).cell_len:
+            self.app.simulate_key(numbers[-1])
+
+
+def _summary(scene: Scene, width: int) -> Text:
+    name, status = Text(visible(scene.name), "bold"), scene.status
+    name.truncate(max(width // 4, 12) if status else width // 2, overflow="ellipsis")
+    left = [Text(" w2vtui", "bold accent"), name]
+    if status is None:
+        if scene.embedding:
+            words, size = scene.embedding.vectors.shape
+            left.append(Text(f"{words:,} words, {size} dimensions", "muted"))
+        return fitting(left, width)
+    left.append(badge(status.state))
+    if status.state in ("starting", "reading", "counting", "compiling") or not status.epoch:
+        detail = status.detail or ("once; later runs start at once" if status.state == "compiling" else "")
+        estimate = f"training will take about {duration(status.time_left)}" if status.time_left else ""
+        return fitting([*left, *(Text(visible(text), "muted") for text in (detail, estimate) if text)], width)
+    right = Text("  ").join(_pace(status))
+    line = fitting([*left, Text(f"epoch {status.epoch}/{status.epochs}", "muted")], width - right.cell_len - 2)
+    room = width - line.cell_len - right.cell_len - 3
+    bar = progress_bar(status.progress, room, "accent" if status.live else str(left[-1].style)) if room >= 4 else ""
+    return spread(Text.assemble(line, "  " if bar else "", bar), right, width)
+
+
+def _pace(status: Status) -> list[Text]:
+    """The widths are fixed, so that the bar beside them stands still."""
+    parts = [Text(f"{int(status.progress * 100 + 1e-6):3}%")]
+    if status.state == "training":
+        parts.append(Text.assemble(f"{compact(status.speed):>4}", (" w/s", "muted")))
+    if not status.live:
+        parts.append(Text.assemble(("in ", "muted"), duration(status.seconds)))
+    elif status.time_left is not None:
+        parts.append(Text.assemble(duration(status.time_left), (" left", "muted")))
+    return parts
+
+
+def _aside(scene: Scene) -> Text:
+    if scene.status and (count := len(scene.status.alerts)) and (scene.age or 0) < 10:
+        return Text(f"! {count} alert{'s' * (count > 1)}", "bold warn")
+    if scene.age is None:
+        return Text()
+    return Text(f"vectors {scene.age}s old" if scene.age < 10 else f"{duration(scene.age)} old", "muted")
+
+
+class Footer(Lines):
+    """The keys that fit, or for a few seconds what the app has to say."""
+
+    def draw(self, width: int, height: int) -> Sequence[Strip]:
+        app = cast("Dashboard", self.app)
+        if app.said:
+            return _said(app.said, width, app.theme)
+        hints = [
+            _hint(app.get_key_display(binding), binding.description) for binding in app.page_keys() if binding.show
+        ]
+        always = Text("  ").join([_hint("?", "help"), _hint("q", "detach" if app.scene.live else "quit")])
+        line = Text.assemble(" ", fitting(hints, width - always.cell_len - 4))
+        return [paint_line(spread(line, always, width - 1), width, app.theme)]
+
+    def redraw(self) -> None:
+        said = cast("Dashboard", self.app).said
+        self.styles.height = len(_said(said, self.size.width, self.app.theme)) if said and self.size.width else 1
+        super().redraw()
+
+
+def _said(text: Text, width: int, theme: str) -> list[Strip]:
+    lines = text.wrap(console(theme), max(width - 2, 1))
+    return [paint_line(Text.assemble(" ", line), width, theme) for line in lines[:4]]
+
+
+def _hint(key: str, name: str) -> Text:
+    return Text.assemble((key, "bold accent"), (f" {name}", "muted"))

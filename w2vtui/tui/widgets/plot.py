@@ -1,0 +1,194 @@
+"""A plot as a Rich renderable: curves, dots, arrows, levels and labelled points. Later layers lie on top."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from rich.cells import cell_len, set_cell_size
+from rich.console import Console, ConsoleOptions
+from rich.text import Text
+
+from w2vtui.text import visible
+from w2vtui.tui.widgets.axis import Axis
+from w2vtui.tui.widgets.canvas import Canvas
+from w2vtui.tui.widgets.lines import fitting
+
+LONGEST_LABEL = 20
+
+
+@dataclass(frozen=True)
+class Line:
+    """Points joined in order; NaN leaves a gap. One with a name is in the legend."""
+
+    x: ArrayLike
+    y: ArrayLike
+    style: str = "accent"
+    name: str = ""
+
+
+class Dots(Line):
+    """Points that are not joined."""
+
+
+class Columns(Line):
+    """A histogram: filled from the floor up to each y, for x evenly spaced on the axis."""
+
+
+class Arrow(Line):
+    """From the first point to the last, with a head."""
+
+
+class Label(NamedTuple):
+    """A point and its word. Where there is no room for all the words, the earlier labels get theirs."""
+
+    x: float
+    y: float
+    text: str
+    style: str = "text"
+    marker: str = "•"
+
+
+class Level(NamedTuple):
+    """A dotted line across the plot."""
+
+    y: float
+    text: str = ""
+    style: str = "muted"
+
+
+class Mark(NamedTuple):
+    """A glyph on the x axis. Those with a name are in the legend."""
+
+    x: float
+    glyph: str = "▲"
+    style: str = "warn"
+    name: str = ""
+
+
+Layer = Line | Label | Level | Mark
+
+
+@dataclass(frozen=True)
+class Plot:
+    layers: Sequence[Layer]
+    x: Axis = field(default_factory=Axis)
+    y: Axis = field(default_factory=Axis)
+    axes: bool = True
+    square: bool = False
+    """Widen one linear axis until a unit is as long on both."""
+    height: int | None = None
+    """Lines to take, if not the whole panel."""
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Text]:
+        width, legend = options.max_width, self._legend()
+        rows = max((self.height or options.max_height) - 2 * self.axes - bool(legend), 1)
+        points = [layer for layer in self.layers if isinstance(layer, Line | Label)]
+        levels = [layer.y for layer in self.layers if isinstance(layer, Level)]
+        margin = 0.08 if any(isinstance(layer, Label) for layer in points) else 0
+        x = self.x.around(np.concatenate([[], *(np.ravel(layer.x) for layer in points)]), margin)
+        y = self.y.around(np.concatenate([levels, *(np.ravel(layer.y) for layer in points)]), margin or 0.04)
+        if self.square:
+            x, y = _squared(x, y, max(width - 6 * self.axes, 1) / (2 * rows))
+        ticks = {round((4 * rows - 1) * (1 - y.share(t))) // 4: y.label(t) for t in y.ticks(max(rows // 2, 2))}
+        left = max(map(len, ticks.values())) + 2 if self.axes else 0
+        canvas = Canvas(max(width - left, 1), rows)
+        self._draw(canvas, x, y)
+        lines = [canvas.line(row) for row in range(rows)]
+        if self.axes:
+            edges = (((ticks.get(row, "") + " ").rjust(left - 1), "┤" if row in ticks else "│") for row in range(rows))
+            lines = [Text.assemble((t, "muted"), (e, "faint"), line) for (t, e), line in zip(edges, lines, strict=True)]
+            lines += self._x_axis(x, left, canvas.columns)
+        if legend:
+            lines.append(Text.assemble(" " * left, fitting(legend, width - left)))
+        for line in lines:
+            line.no_wrap, line.overflow = True, "crop"
+            yield line
+
+    def _legend(self) -> list[Text]:
+        keys = {
+            (
+                layer.glyph if isinstance(layer, Mark) else "•" if isinstance(layer, Dots) else "━",
+                layer.name,
+            ): layer.style
+            for layer in self.layers
+            if isinstance(layer, Line | Mark) and layer.name
+        }
+        return [Text.assemble((glyph, style), (f" {visible(name)}", "muted")) for (glyph, name), style in keys.items()]
+
+    def _draw(self, canvas: Canvas, x: Axis, y: Axis) -> None:
+        right, bottom = 2 * canvas.columns - 1, 4 * canvas.rows - 1
+        captions, labels = [], []
+        for layer in self.layers:
+            if isinstance(layer, Line):
+                _draw_line(canvas, layer, right * x.share(layer.x), bottom * (1 - y.share(layer.y)))
+            elif isinstance(layer, Level) and 0 <= (up := y.share(layer.y)) <= 1:
+                across = np.arange(0, right, 2)
+                canvas.dots(across, np.full(len(across), bottom * (1 - up)), layer.style)
+                captions.append((round(bottom * (1 - up)) // 4, layer))
+            elif isinstance(layer, Label) and 0 <= x.share(layer.x) <= 1 and 0 <= y.share(layer.y) <= 1:
+                labels.append(
+                    (round(bottom * (1 - y.share(layer.y))) // 4, round(right * x.share(layer.x)) // 2, layer)
+                )
+        for row, level in captions:
+            text = f" {level.text}"
+            if level.text:
+                any(
+                    canvas.write(at, canvas.columns - cell_len(text), text, level.style)
+                    for at in (row, row - 1, row + 1)
+                )
+        _draw_labels(canvas, labels)
+
+    def _x_axis(self, x: Axis, left: int, columns: int) -> list[Text]:
+        axis = Canvas(left + columns, 2)
+
+        def column(value: float) -> int:
+            return left + round((2 * columns - 1) * x.share(value)) // 2
+
+        axis.write(1, left + columns - cell_len(x.name), x.name, "muted")
+        for mark in reversed(self.layers):
+            if isinstance(mark, Mark) and 0 <= x.share(mark.x) <= 1:
+                any(axis.write(0, column(mark.x) + aside, mark.glyph, mark.style) for aside in (0, -1, 1))
+        for tick in x.ticks(max(min(columns // 7, 10), 2)):
+            text = x.label(tick)
+            if axis.write(1, min(column(tick) - len(text) // 2, left + columns - len(text)), text, "muted", (1, 1)):
+                axis.write(0, column(tick), "┬", "faint")
+        for at in range(left - 1, left + columns):
+            axis.write(0, at, "─" if at >= left else "╰", "faint")
+        return [axis.line(0), axis.line(1)]
+
+
+def _draw_line(canvas: Canvas, line: Line, x: np.ndarray, y: np.ndarray) -> None:
+    if isinstance(line, Columns) and len(x):
+        across = np.arange(2 * canvas.columns)
+        distances = abs(across[:, None] - np.nan_to_num(x, nan=np.inf))
+        near = distances.min(axis=1) <= max(np.ptp(x) / max(len(x) - 1, 1) / 2, 0.5)
+        tops = np.where(near & (np.asarray(line.y) > 0)[distances.argmin(axis=1)], y[distances.argmin(axis=1)], np.nan)
+        canvas.segments(across, tops, across, np.full(len(across), 4 * canvas.rows - 1), line.style)
+        return
+    canvas.dots(x, y, line.style)
+    if not isinstance(line, Dots):
+        canvas.segments(x[:-1], y[:-1], x[1:], y[1:], line.style)
+    if isinstance(line, Arrow) and 3 <= np.hypot(x[-1] - x[0], y[-1] - y[0]) < np.inf:
+        back = np.arctan2(y[0] - y[-1], x[0] - x[-1]) + np.array([-0.55, 0.55])
+        canvas.segments(x[[-1, -1]], y[[-1, -1]], x[-1] + 3 * np.cos(back), y[-1] + 3 * np.sin(back), line.style)
+
+
+def _draw_labels(canvas: Canvas, labels: Sequence[tuple[int, int, Label]]) -> None:
+    """Each point and its word go down together, so an early word is never crowded out by a late point."""
+    for row, column, label in labels:
+        text = visible(label.text)
+        if cell_len(text) > LONGEST_LABEL:
+            text = set_cell_size(text, LONGEST_LABEL - 1) + "…"
+        canvas.label(row, column, label.marker, text, label.style)
+
+
+def _squared(x: Axis, y: Axis, aspect: float) -> tuple[Axis, Axis]:
+    """`aspect` is the plot's width over its height, on the glass."""
+    (left, right), (bottom, top) = x.ends, y.ends
+    half = max((right - left) / aspect, top - bottom) / 2
+    across, up = (left + right) / 2, (bottom + top) / 2
+    return replace(x, low=across - half * aspect, high=across + half * aspect), replace(
+        y, low=up - half, high=up + half
+    )
