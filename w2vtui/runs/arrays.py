@@ -14,18 +14,32 @@ from w2vtui.errors import InputError
 from w2vtui.files import atomic
 
 ALIGN = 64
+BLOCK = 1 << 22
 Arrays = dict[str, np.ndarray]
 
 
-def write_arrays(path: Path, meta: Mapping[str, Any], arrays: Mapping[str, np.ndarray], *, sync: bool = False) -> None:
+def write_arrays(
+    path: Path,
+    meta: Mapping[str, Any],
+    arrays: Mapping[str, np.ndarray],
+    *,
+    rows: Mapping[str, np.ndarray] | None = None,
+    sync: bool = False,
+) -> None:
+    """Of an array named in `rows`, only those rows are written. None is ever copied whole."""
     header = json.dumps({**meta, "arrays": list(arrays)}, default=lambda number: number.item())
     with atomic(path, sync=sync) as partial, partial.open("wb") as file:
         file.write(header.encode() + b"\n")
-        for array in arrays.values():
-            array = np.asarray(array, order="C")
+        for name, array in arrays.items():
+            table, chosen = np.atleast_1d(array), (rows or {}).get(name)
+            shape = array.shape if chosen is None else (len(chosen), *array.shape[1:])
             file.write(bytes(-file.tell() % ALIGN))
-            npy.write_array_header_1_0(file, npy.header_data_from_array_1_0(array))
-            file.write(array.reshape(-1).view(np.uint8).data)  # unlike `tofile`, this says why a write failed
+            layout = {"descr": npy.dtype_to_descr(array.dtype), "fortran_order": False, "shape": shape}
+            npy.write_array_header_1_0(file, layout)
+            step = max(1, BLOCK // max(1, table[:1].nbytes))
+            for at in range(0, len(table if chosen is None else chosen), step):
+                block = table[at : at + step] if chosen is None else table[chosen[at : at + step]]
+                file.write(np.ascontiguousarray(block).reshape(-1).view(np.uint8).data)
 
 
 def read_arrays(path: Path) -> tuple[dict[str, Any], Arrays]:

@@ -67,6 +67,7 @@ class SnapshotWriter:
         self._fixed_from: tuple[Any, Any] = (None, None)
 
     def publish(self, embedding: Embedding, at: Point) -> None:
+        """Of FastText's whole n-gram table, only the rows in the table `ngram_buckets` are written."""
         if self._fixed_file is None or any(
             now is not before for now, before in zip((embedding.words, embedding.text), self._fixed_from, strict=True)
         ):
@@ -84,7 +85,8 @@ class SnapshotWriter:
             "same_as_vectors": same,
         }
         arrays = {"vectors": embedding.vectors} | {name: tables[name] for name in tables if name not in same}
-        current = (self._append("vectors", meta, arrays), self._fixed_file)
+        rows = {"ngrams": embedding.tables["ngram_buckets"]} if "ngram_buckets" in embedding.tables else None
+        current = (self._append("vectors", meta, arrays, rows), self._fixed_file)
         for old in (*_series(self._directory, "vectors").values(), *_series(self._directory, "vocabulary").values()):
             if old not in current:
                 with suppress(PermissionError):  # Windows, while a viewer has it mapped
@@ -112,10 +114,10 @@ class SnapshotWriter:
         arrays |= {name: embedding.tables.get(name) for name in FIXED}
         return self._append("vocabulary", {}, {name: array for name, array in arrays.items() if array is not None})
 
-    def _append(self, kind: str, meta: dict[str, Any], arrays: Arrays) -> Path:
+    def _append(self, kind: str, meta: dict[str, Any], arrays: Arrays, rows: Arrays | None = None) -> Path:
         self._directory.mkdir(exist_ok=True)
         path = self._directory / f"{kind}-{max(_series(self._directory, kind), default=0) + 1}.arrays"
-        write_arrays(path, meta, arrays)
+        write_arrays(path, meta, arrays, rows=rows)
         return path
 
 

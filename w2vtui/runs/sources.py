@@ -1,0 +1,83 @@
+"""Opening a SOURCE: a run, a gensim model or a vector file."""
+
+import os
+import time
+import warnings
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from w2vtui.errors import InputError, Notice
+from w2vtui.runs import folder
+from w2vtui.runs.home import lookup_run
+from w2vtui.runs.reader import Run
+from w2vtui.vectors.embedding import Embedding
+
+if TYPE_CHECKING:
+    from gensim.models import KeyedVectors
+
+FRESH = 3.0
+"""Seconds that a live run is given to publish newer vectors."""
+FIRST = 30.0
+"""The same, if it is training and has published none."""
+
+
+def open_source(source: str | os.PathLike[str]) -> Embedding:
+    """The vectors, with all else that the source holds. A live run gives them as they stand."""
+    if path := lookup_run(source):
+        return _embedding_of(Run(path))
+    from w2vtui.vectors.reading import read_embedding
+
+    return read_embedding(source)
+
+
+def load_vectors(source: str | os.PathLike[str]) -> "KeyedVectors":
+    """Stock gensim KeyedVectors from a run, a gensim file, word2vec or GloVe text, word2vec or fastText binary."""
+    from w2vtui.vectors.reading import read_keyed_vectors
+    from w2vtui.vectors.to_gensim import keyed_vectors
+
+    if not (path := lookup_run(source)):
+        return read_keyed_vectors(source)
+    run = Run(path)
+    if _has_result(run):
+        _mention_state(run, run.status.progress)
+        return read_keyed_vectors(path / folder.VECTORS)
+    embedding = _embedding_of(run)
+    return keyed_vectors(replace(embedding, vectors=np.array(embedding.vectors)))
+
+
+def _has_result(run: Run) -> bool:
+    """After a resume, the file from the earlier stop is out of date."""
+    return run.status.state in ("finished", "stopped") and (run.path / folder.VECTORS).is_file()
+
+
+def _embedding_of(run: Run) -> Embedding:
+    began, snapshot, damage = time.monotonic(), None, None
+    try:
+        stale = snapshot = run.snapshot()
+        while snapshot is stale and not (snapshot and snapshot.age < FRESH):
+            status = run.refresh(watching=True)
+            patience = FRESH if stale or status.state not in ("training", "compiling", "saving") else FIRST
+            snapshot = run.snapshot()
+            if not status.live or (status.state == "paused" and stale) or time.monotonic() - began > patience:
+                break
+            time.sleep(0.05)
+    except InputError as error:
+        damage = error
+    if _has_result(run) and (snapshot is None or snapshot.words < run.status.words):
+        from w2vtui.vectors.reading import read_embedding
+
+        _mention_state(run, run.status.progress)
+        return replace(read_embedding(run.path / folder.VECTORS), tokens=run.source.tokens)
+    if snapshot is None:
+        why = run.status.error or ("Try again when it is training." if run.status.live else "")
+        raise damage or InputError(f"The run {run.name} has no vectors: its state is {run.status.state}. {why}".strip())
+    _mention_state(run, snapshot.progress)
+    return snapshot.embedding
+
+
+def _mention_state(run: Run, progress: float) -> None:
+    if run.status.state != "finished":
+        message = f"The run {run.name} has not finished ({run.status.state}): these are its vectors at {progress:.0%}."
+        warnings.warn(f"{message} {run.status.error}".strip(), Notice, stacklevel=4)
