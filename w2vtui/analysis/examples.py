@@ -1,7 +1,7 @@
 """What one step trains on: a typed pair, or a real window of the corpus."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -92,6 +92,13 @@ class Examples:
         if steps_by_pairs(self.settings):
             return here, [((int(text[here]),), int(text[at]), [at]) for at in places]
         return here, [(tuple(text[places].tolist()), int(text[here]), places)]
+
+    def on(self, embedding: Embedding) -> "Examples":
+        """The same for a newer snapshot, without working out again what depends only on the text."""
+        fresh = replace(self, embedding=embedding)
+        if embedding.words is self.embedding.words and embedding.text is self.embedding.text:
+            vars(fresh).update({name: vars(self)[name] for name in ("_noise", "_plan") if name in vars(self)})
+        return fresh
 
     def _example(
         self, inputs: tuple[int, ...], target: int, random: np.random.Generator, sentence: tuple[Token, ...] = ()

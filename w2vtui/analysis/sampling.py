@@ -28,6 +28,16 @@ class WindowDraws(NamedTuple):
         return np.cumsum(self.reaches[::-1])[::-1] / max(self.reaches.sum(), 1)
 
 
+class Survey(NamedTuple):
+    """Arrays with a value a word."""
+
+    frequency: np.ndarray
+    noise: np.ndarray
+    noise_drawn: np.ndarray
+    keep: np.ndarray
+    windows: WindowDraws
+
+
 def counts_of(embedding: Embedding) -> np.ndarray:
     if embedding.counts is None or not np.any(embedding.counts):
         raise InputError("This needs each word's count, and these vectors have none. Open a run or a saved model.")
@@ -149,6 +159,13 @@ def chi_square(drawn: np.ndarray, probabilities: np.ndarray) -> float:
         return 0.0
     drawn, expected = drawn[expected > 0], expected[expected > 0]
     return float(chdtrc(len(drawn) - 1, ((drawn - expected) ** 2 / expected).sum())) if len(drawn) > 1 else 1.0
+
+
+def survey(embedding: Embedding, exponent: float | None = None, sample: float | None = None) -> Survey:
+    """Theory beside real draws, at the model's settings or at others."""
+    noise = noise_distribution(embedding, exponent), drawn_noise(embedding, exponent)
+    keep = keep_probabilities(embedding, sample), drawn_windows(embedding, sample)
+    return Survey(frequencies(embedding), *noise, *keep)
 
 
 def by_rank(embedding: Embedding, *values: np.ndarray, points: int = 200) -> tuple[np.ndarray, ...]:

@@ -83,6 +83,16 @@ class Trace(Forward):
         """A name for each row of `u`."""
         return [" ".join(self.words)] if is_cbow(self.settings) else self.words
 
+    @property
+    def plane(self) -> np.ndarray:
+        """Two unit columns to draw on: the axes if there are only two, or else the plane of the first u and v."""
+        size = self.u.shape[1]
+        spanned = np.column_stack([self.u[0], *self.v[self.columns()[:1]], np.eye(size, 1)])
+        if size <= 2 or not np.isfinite(spanned).all():
+            return np.eye(size, 2)
+        basis, lengths = np.linalg.qr(spanned[:, :2])
+        return basis * np.where(np.diag(lengths) < 0, -1, 1)
+
     def output(self, column: int) -> tuple[str, str]:
         """The name and the role of a row of `v`."""
         table, row, label = self.terms[column] if self.terms else ("context", column, self.targets[column])

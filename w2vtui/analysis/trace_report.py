@@ -101,46 +101,54 @@ class Sum:
 
 def formula(trace: Trace) -> RenderableType:
     """The loss in symbols, and under it the same with this example's numbers."""
-    settings, result = trace.settings, Text.assemble("= ", (figure(trace.loss, 4), "bold"))
-    if settings.model == "softmax":
-        score, probability = (float(array[0, trace.example.target]) for array in (trace.scores, trace.predictions))
-        bias, log_sum = " + b" * ("context_bias" in trace.weights.tables), trace.loss + score
+    settings = trace.settings
+    if settings.model != "glove":
+        return recorded_formula(settings, trace.lines(1), trace.loss, len(trace.u))
+    count, dot = trace.example.count, float(trace.u[0] @ trace.v[0])
+    weight, biases = float(glove_weight(count, settings.x_max, settings.power)), float(trace.scores[0, 0]) - dot
+    fitted = f"{figure(dot)} {'−' if biases < 0 else '+'} {figure(abs(biases))}"
+    return _written_out(_symbols(settings), _glove_terms(weight, fitted, count), trace.loss)
+
+
+def recorded_formula(settings: Settings, lines: Sequence[Line], loss: float, inputs: int = 1) -> RenderableType:
+    """The same from the terms alone, which is all that a kernel records."""
+    if settings.model == "glove":
+        count = float(np.exp(lines[0].target))
+        terms = _glove_terms(float(glove_weight(count, settings.x_max, settings.power)), figure(lines[0].score), count)
+    elif settings.model == "softmax":
+        log_sum = loss + lines[0].score
         total = figure(np.exp(log_sum), 3) if abs(log_sum) < 5 else f"exp({figure(log_sum)})"
-        symbols = f"−log P(c|o) = −log(exp(u·v_c{bias}) / Σ exp(u·v_k{bias}))"
-        terms = [
-            Text.assemble("−log(", (f"exp({figure(score)})", "good"), f" / {total}) "),
-            Text(f"= −log {probability:.4g} "),
-        ]
-    elif settings.model == "glove":
-        count, dot = trace.example.count, float(trace.u[0] @ trace.v[0])
-        weight, biases = float(glove_weight(count, settings.x_max, settings.power)), float(trace.scores[0, 0]) - dot
-        symbols = "½ f(X) (u·v + biases − log X)²"
-        fitted = f"{figure(dot)} {'−' if biases < 0 else '+'} {figure(abs(biases))}"
-        terms = [Text.assemble(f"½ × {weight:.3g} × (", (fitted, "accent"), " − ", (f"log {count:.4g}", "good"), ")² ")]
+        terms = [Text.assemble("−log(", (f"exp({figure(lines[0].score)})", "good"), f" / {total}) ")]
+        terms.append(Text(f"= −log {lines[0].prediction:.4g} "))
     else:
-        symbols, terms = logistic_symbols(settings, len(trace.u)), logistic_terms(trace.lines())
-    return written_out(symbols, terms, result)
+        terms = [
+            Text(f"−log σ({figure(line.score if line.target else -line.score)}) ", "good" if line.target else "bad")
+            for line in lines
+        ]
+    return _written_out(_symbols(settings, inputs), terms, loss)
 
 
-def written_out(symbols: str, terms: Sequence[Text], result: Text) -> RenderableType:
-    return Group(Text.assemble("loss = ", (symbols, "muted"), no_wrap=True, overflow="ellipsis"), Sum(terms, result))
+def _glove_terms(weight: float, fitted: str, count: float) -> list[Text]:
+    return [Text.assemble(f"½ × {weight:.3g} × (", (fitted, "accent"), " − ", (f"log {count:.4g}", "good"), ")² ")]
 
 
-def logistic_symbols(settings: Settings, inputs: int = 1) -> str:
+def _written_out(symbols: str, terms: Sequence[Text], loss: float) -> RenderableType:
+    first = Text.assemble("loss = ", (symbols, "muted"), no_wrap=True, overflow="ellipsis")
+    return Group(first, Sum(terms, Text.assemble("= ", (figure(loss, 4), "bold"))))
+
+
+def _symbols(settings: Settings, inputs: int = 1) -> str:
+    if settings.model == "glove":
+        return "½ f(X) (u·v + biases − log X)²"
+    if settings.model == "softmax":
+        c, k = (" + b_c", " + b_k") if settings.method == "counts" else ("", "")
+        return f"−log P(c|o) = −log(exp(u·v_c{c}) / Σ exp(u·v_k{k}))"
     u = "h" if is_cbow(settings) else "u"
-    parts = [f"−Σ log σ(±{u}·v_node)"] * bool(settings.hs) + [f"−log σ({u}·v_c) −Σ log σ(−{u}·v_n)"] * bool(
-        settings.negative
-    )
+    parts = [f"−Σ log σ(±{u}·v_node)"] * bool(settings.hs)
+    parts += [f"−log σ({u}·v_c) −Σ log σ(−{u}·v_n)"] * bool(settings.negative)
     if is_cbow(settings):
         return f"{' '.join(parts)},  h = the window's {'sum' if settings.cbow_mean == 0 else 'mean'}"
     return " ".join(parts) + f",  for each of {inputs} window words" * (inputs > 1)
-
-
-def logistic_terms(lines: Sequence[Line]) -> list[Text]:
-    return [
-        Text(f"−log σ({figure(line.score if line.target else -line.score)}) ", "good" if line.target else "bad")
-        for line in lines
-    ]
 
 
 def terms(trace: Trace, forces: bool = True, limit: int = SHOWN) -> Table:

@@ -87,6 +87,14 @@ class Tracer:
     def curve(self) -> tuple[Point, ...]:
         return self.now.curve
 
+    def follow(self, embedding: Embedding) -> None:
+        """Start again from a newer snapshot of the same run, on the same example."""
+        self.embedding, self.examples = embedding, self.examples.on(embedding)
+        self._start = Moment(starting_weights(embedding), self.now.place)
+        self.now, self._earlier = self._start, []
+        for name in ("fixed", "_observed"):
+            vars(self).pop(name, None)
+
     def pair(self, center: str, context: str | Sequence[str]) -> Trace:
         return self.go_to(Place((center, context)))
 

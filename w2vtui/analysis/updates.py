@@ -1,0 +1,32 @@
+"""Real updates, as the kernels recorded them, in the terms of a trace."""
+
+import numpy as np
+
+from w2vtui.analysis.objectives import settings_of, sigmoid
+from w2vtui.analysis.trace import Line
+from w2vtui.vectors.embedding import Embedding
+
+
+def update_lines(embedding: Embedding, update: np.void) -> list[Line]:
+    """The terms of one of `Run.updates()`. A record holds only the first few of a long list."""
+    model, count, loss = settings_of(embedding, "A recorded update").model, update["terms"], float(update["loss"])
+    scores, targets = (update[name][:count].astype(np.float64) for name in ("scores", "targets"))
+    with np.errstate(all="ignore"):
+        if model == "glove":
+            predictions, losses, pulls = scores, np.array([loss]), np.nan_to_num(2 * loss / (targets - scores))
+        elif model == "softmax":
+            predictions, losses = np.exp(scores - scores[0] - loss), loss * targets
+            pulls = targets - predictions
+        else:
+            predictions, losses = sigmoid(scores), np.logaddexp(0, (1 - 2 * targets) * scores)
+            pulls = targets - predictions
+    lines = []
+    for place, output in enumerate(update["outputs"][:count].tolist()):
+        if output < 0:
+            name, role = f"node {-1 - output}", "left" if targets[place] else "right"
+        else:
+            wanted = model == "glove" or targets[place]
+            name, role = embedding.words[output], "observed" if wanted else "other" if model == "softmax" else "noise"
+        numbers = (float(array[place]) for array in (scores, predictions, targets, losses, pulls))
+        lines.append(Line(embedding.words[update["centre"]], name, role, *numbers))
+    return lines

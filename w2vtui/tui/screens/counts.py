@@ -1,0 +1,136 @@
+"""Counts: what the corpus says, beside what the model has made of it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from rich.console import Group
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Horizontal
+from textual.geometry import Size
+
+from w2vtui.analysis.contexts import observed
+from w2vtui.analysis.counts import Probe, count_ratios, fit
+from w2vtui.analysis.lookup import find_word, row_of
+from w2vtui.analysis.neighbours import highest
+from w2vtui.analysis.trace_report import figure
+from w2vtui.errors import InputError
+from w2vtui.table import Bar, Cell, Column, Table
+from w2vtui.text import visible
+from w2vtui.tui.page import Page, key
+from w2vtui.tui.scene import Scene
+from w2vtui.tui.screens.sampling import percent
+from w2vtui.tui.widgets.axis import Axis, number
+from w2vtui.tui.widgets.panel import Panel, View
+from w2vtui.tui.widgets.plot import Dots, Label, Layer, Line, Plot
+
+TIES = {"first": "accent", "second": "second", "both": "good", "neither": "muted", "chosen": "bold warn"}
+WIDEST_RATIO = 100
+"""A bar is full at this ratio, or at its inverse."""
+
+
+@dataclass(frozen=True)
+class CountsState:
+    words: tuple[str, ...] = ()
+    """a, b, and any probes that the user has chosen."""
+
+
+class CountsPage(Page[CountsState]):
+    state = CountsState()
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("slash", "words", "two words", "Compare two words; any further words are probes"),
+    ]
+
+    def panels(self) -> ComposeResult:
+        with Horizontal():
+            yield Panel("ratios", "ratios", "ratio = P(x|a) / P(x|b), counted and as modelled", RATIOS_HELP)
+            yield Panel("fit", "fit", "a dot is a pair of words", FIT_HELP, classes="narrow")
+
+    def unused(self, scene: Scene) -> Iterable[str]:
+        return ("fit",) if scene.embedding is None or scene.embedding.text is None else ()
+
+    def view_ratios(self, scene: Scene, state: CountsState, size: Size) -> View:
+        first, second, *chosen = _words(scene, state)
+        probes = count_ratios(scene.vectors(), first, second, chosen, min(max(size.height - 3, 4), 36))
+        heading = Text.assemble(("a ", "muted"), (visible(first), "bold accent"), ("   b ", "muted"), no_wrap=True)
+        heading.append(visible(second), "bold second")
+        roomy = size.width >= 70
+        columns = [Column("x"), *(Column(name, True) for name in ("P(x|a)", "P(x|b)", "ratio")), Column(optional=True)]
+        columns += [Column("model", True), *[Column(), Column("tied to")] * roomy]
+        names = {"first": first, "second": second, "chosen": ""}
+        rows = [_row(probe, names.get(probe.tie, probe.tie))[: len(columns)] for probe in probes]
+        scale = observed(scene.vectors()).scale
+        detail = f"in {percent(1 / scale)} of the corpus" * (scale > 1.001)
+        return View(Group(heading, Text(), Table(columns, rows, gap=1 + roomy)), detail)
+
+    def view_fit(self, scene: Scene, state: CountsState, size: Size) -> View:
+        embedding = scene.vectors()
+        points = min(size.area, 3000) // 2 + 100
+        cells = scene.memo(("fit", points), lambda: fit(embedding, points))
+        ends = [cells.ideal.min(), cells.ideal.max()]
+        layers: list[Layer] = [Line(ends, ends, "faint", "optimum"), Dots(cells.ideal, cells.fitted, "third")]
+        if size.width >= 50:
+            for at in np.argsort(cells.ideal)[[-1, 0, -len(cells.ideal) // 10]].tolist():
+                pair = f"{embedding.words[cells.centres[at]]} {embedding.words[cells.contexts[at]]}"
+                layers.append(Label(cells.ideal[at], cells.fitted[at], pair))
+        plot = Plot(layers, Axis(name=cells.ideal_name), height=max(size.height - 1, 4))
+        correlation = f"r = {figure(cells.correlation)}" * bool(np.isfinite(cells.correlation))
+        return View(Group(Text(cells.fitted_name, "muted"), plot), correlation)
+
+    def action_words(self) -> None:
+        hint = "two words, such as ice steam, and then any probes of your own"
+        self.ask_words("a b", lambda typed: self.dashboard.errand(lambda: self._choose(typed)), hint)
+
+    def _choose(self, typed: str) -> None:
+        embedding = self.scene.vectors()
+        words = tuple(embedding.words[find_word(embedding, word)] for word in typed.split())
+        if len(words) < 2:
+            raise InputError("Type two words to compare.")
+        self.call_later(self.change, words=words)
+
+
+def _words(scene: Scene, state: CountsState) -> list[str]:
+    """Until the user chooses: two pinned words that the sample has, or else its commonest."""
+    embedding = scene.vectors()
+    totals = observed(embedding, "A ratio of counts").totals
+    if state.words and all(word in embedding.index for word in state.words):
+        return list(state.words)
+    rows = [row for word in scene.pinned() if (row := row_of(embedding, word)) is not None and totals[row]]
+    return [embedding.words[row] for row in (list(dict.fromkeys(rows + highest(totals, 2).tolist())) * 2)[:2]]
+
+
+def _row(probe: Probe, tie: str) -> list[Cell]:
+    word = Text(visible(probe.word), TIES[probe.tie])
+    counted = [percent(probe.given_first), percent(probe.given_second), Text(_ratio(probe.ratio), "bold")]
+    return [
+        word,
+        *counted,
+        _bar(probe.ratio),
+        _ratio(probe.predicted),
+        _bar(probe.predicted),
+        Text(visible(tie), "muted"),
+    ]
+
+
+def _ratio(ratio: float) -> str:
+    if not np.isfinite(ratio):
+        return "∞" if ratio > 0 else "–"
+    return number(float(f"{ratio:.2g}"))
+
+
+def _bar(ratio: float) -> Bar:
+    """To the left for a word that is tied to a, whose column is on that side."""
+    share = np.log(np.clip(ratio, 1 / WIDEST_RATIO, WIDEST_RATIO)) / np.log(WIDEST_RATIO)
+    return Bar(-float(share), "accent" if ratio > 1 else "second", signed=True)
+
+
+RATIOS_HELP = """P(x|a) is the share of a's contexts that are x, counted as the model meets them: subsampled, and \
+weighted by distance. The ratio is large for a word tied to a, small for one tied to b, and near 1 for one tied to \
+both (green) or to neither (grey). The probes are those whose ratio is both lopsided and well attested. model is the \
+same ratio from the vectors."""
+FIT_HELP = """At its optimum, negative sampling makes u·v equal to PMI − log K, and GloVe makes u·v plus the biases \
+equal to the log count. For a softmax, the PMI that it implies goes against the real one. As training goes on the dots \
+gather on the line, as far as the dimensions allow; r is their correlation."""

@@ -1,0 +1,100 @@
+"""The Trace screen's other half: real updates that the kernels recorded for traced words."""
+
+from typing import NamedTuple
+
+import numpy as np
+from rich.console import Group
+from rich.text import Text
+from textual.geometry import Size
+
+from w2vtui.analysis import trace_report as report
+from w2vtui.analysis.examples import is_cbow
+from w2vtui.analysis.objectives import settings_of
+from w2vtui.analysis.updates import update_lines
+from w2vtui.errors import UserError
+from w2vtui.table import Bar, Cell, Column, Table
+from w2vtui.text import compact, visible
+from w2vtui.tui.scene import Empty, Scene
+from w2vtui.tui.widgets.axis import Axis
+from w2vtui.tui.widgets.panel import View
+from w2vtui.tui.widgets.plot import Dots, Label, Plot
+
+PANELS = ("record", "updates", "recorded_terms", "norms")
+HELP = """Training with --trace WORD records real updates that touch the word, spread evenly over the run. Each has \
+its scores and loss before the step, the rate, and the norms of the gradients for the input's u and the first v."""
+
+
+class Choice(NamedTuple):
+    """Which traced word, and the number of its update, or None to stay with the newest."""
+
+    word: int = 0
+    number: int | None = None
+
+
+NEWEST = Choice()
+
+
+def _chosen(scene: Scene, choice: Choice) -> tuple[np.ndarray, int]:
+    """The chosen word's updates, and the place of the chosen one."""
+    run, settings = scene.run, settings_of(scene.vectors(), "A recorded update")
+    if run is None or not len(updates := scene.memo("updates", run.updates)):
+        if settings.model == "softmax" and settings.method != "pairs":
+            raise Empty("Full softmax from counts has no single updates to record. Train with --method pairs.")
+        traced = scene.status is not None and scene.status.traced
+        raise Empty("No update has been recorded yet." if traced else "To record updates, train with --trace WORD.")
+    words = np.unique(updates["traced"])
+    updates = updates[updates["traced"] == words[choice.word % len(words)]]
+    place = len(updates) if choice.number is None else int(np.searchsorted(updates["number"], choice.number))
+    return updates, min(place, len(updates) - 1)
+
+
+def moved(scene: Scene, choice: Choice, step: int) -> Choice:
+    try:
+        updates, place = _chosen(scene, choice)
+    except UserError:
+        return choice
+    place = max(place + step, 0)
+    return Choice(choice.word, int(updates["number"][place]) if place < len(updates) - 1 else None)
+
+
+def heading(scene: Scene, choice: Choice) -> View:
+    (updates, place), embedding = _chosen(scene, choice), scene.vectors()
+    update, settings = updates[place], settings_of(embedding, "A recorded update")
+    centre, context, traced = (visible(embedding.words[update[name]]) for name in ("centre", "context", "traced"))
+    verb = " and the rest of its window predict " if is_cbow(settings) else " predicts "
+    when = f"   after {compact(update['words'])} words, at rate {update['rate']:.3g}"
+    first = Text.assemble((centre, "bold accent"), (verb, "muted"), (context, "bold second"), (when, "muted"))
+    first.no_wrap, first.overflow = True, "ellipsis"
+    formula = report.recorded_formula(settings, update_lines(embedding, update), float(update["loss"]))
+    return View(Group(first, formula), f"{place + 1} of {len(updates)} for {traced}")
+
+
+def listing(scene: Scene, choice: Choice, size: Size) -> View:
+    (updates, place), words = _chosen(scene, choice), scene.vectors().words
+    room = max(size.height - 1, 1)
+    start, top = max(min(place - room // 2, len(updates) - room), 0), np.nanmax(updates["centre_gradient"], initial=0)
+    rows: list[list[Cell]] = []
+    for at, update in enumerate(updates[start : start + room], start):
+        style, norm = "bold accent" * (at == place), float(update["centre_gradient"])
+        cells = [
+            "›" if at == place else " ",
+            compact(update["words"]),
+            words[update["centre"]],
+            words[update["context"]],
+        ]
+        cells += [report.figure(float(update["loss"])), report.figure(norm, 3)]
+        rows.append([*(Text(visible(cell), style) for cell in cells), Bar(norm / (top or 1))])
+    columns = [Column(), Column("words", True), Column("u of"), Column("v of"), Column("loss", True)]
+    return View(Table([*columns, Column("‖∇u‖", True), Column(optional=True)], rows, gap=1))
+
+
+def terms(scene: Scene, choice: Choice) -> View:
+    (updates, place), embedding = _chosen(scene, choice), scene.vectors()
+    return View(report.term_table(update_lines(embedding, updates[place]), settings_of(embedding, "").model))
+
+
+def norms(scene: Scene, choice: Choice) -> View:
+    updates, place = _chosen(scene, choice)
+    words, centre = updates["words"], updates["centre_gradient"]
+    dots = [Dots(words, updates["context_gradient"], "second", "‖∇v‖"), Dots(words, centre, "accent", "‖∇u‖")]
+    return View(Plot([*dots, Label(words[place], centre[place], "", "bold warn", "◆")], Axis(0, name="words"), Axis(0)))

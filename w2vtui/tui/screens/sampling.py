@@ -1,0 +1,197 @@
+"""Sampling: what training draws from, in theory and as the kernels really draw it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Horizontal
+from textual.geometry import Size
+
+from w2vtui.analysis import sampling
+from w2vtui.analysis.counts import count_histogram
+from w2vtui.analysis.lookup import find_word
+from w2vtui.analysis.neighbours import highest
+from w2vtui.table import Bar, Cell, Column, Table
+from w2vtui.text import compact, visible
+from w2vtui.tui.page import Page, key
+from w2vtui.tui.scene import Scene
+from w2vtui.tui.widgets.axis import Axis, number
+from w2vtui.tui.widgets.panel import Panel, Stack, View
+from w2vtui.tui.widgets.plot import Columns, Dots, Layer, Line, Mark, Plot
+
+SAMPLES = (1e-7, 3e-7, 1e-6, 3e-6, 1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 3e-3, 1e-2, 3e-2, 0.1)
+EXPONENTS = tuple(np.arange(-1, 2.25, 0.25).tolist())
+LISTED = 60
+
+
+@dataclass(frozen=True)
+class SamplingState:
+    """None is the model's own setting."""
+
+    exponent: float | None = None
+    sample: float | None = None
+    words: tuple[str, ...] = ()
+
+
+def percent(share: float) -> str:
+    """A share with two or three figures, however small."""
+    if not np.isfinite(share):
+        return "–"
+    places = 0 if share >= 0.9995 or not share else 1 if share >= 0.01 else 2 if share >= 1e-3 else 3
+    return f"{share:.{places}%}" if not 0 < share < 1e-5 else number(share)
+
+
+class SamplingPage(Page[SamplingState]):
+    state = SamplingState()
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("slash", "words", "words", "Put some words at the top of the list"),
+        key("right", "exponent(1)", "exponent", "Preview another exponent for the noise", shown="← →"),
+        key("left", "exponent(-1)", "", ""),
+        key("plus,equals_sign", "sample(1)", "sample", "Preview another value of sample", shown="+-"),
+        key("minus", "sample(-1)", "", ""),
+        key("0", "reset", "reset", "Go back to the model's own settings, and the commonest words"),
+    ]
+
+    def panels(self) -> ComposeResult:
+        yield Panel("shares", "words", "theory, and what the kernel's sampler drew", SHARES_HELP)
+        with Horizontal(id="sampling-plots"):
+            yield Panel("ranks", "by rank", "log-log", RANKS_HELP)
+            with Stack(classes="narrow rows"):
+                yield Panel("weight", "GloVe's f(x)", "over the cells' counts", WEIGHT_HELP)
+                yield Panel("window", "window", "weight by distance", WINDOW_HELP)
+
+    def unused(self, scene: Scene) -> Iterable[str]:
+        embedding = scene.embedding
+        if embedding is None or embedding.counts is None:
+            return "ranks", "weight", "window"
+        if embedding.settings is None or not embedding.settings.window:
+            return "weight", "window"
+        return () if embedding.settings.model == "glove" else ("weight",)
+
+    def view_shares(self, scene: Scene, state: SamplingState, size: Size) -> View:
+        embedding, found, noisy = scene.vectors(), _survey(scene, state), _noisy(scene, state)
+        chosen = [find_word(embedding, word) for word in state.words if word in embedding.index]
+        words = list(dict.fromkeys([*chosen, *highest(found.frequency, LISTED).tolist()]))
+        top, draws = max(found.frequency.max(), found.noise[words].max() * noisy), found.noise_drawn.sum()
+        columns = [Column("word"), Column("count", True, "muted", optional=True), Column("corpus", True), Column()]
+        columns += [Column("noise", True), Column("drawn", True, "muted"), Column()] * noisy
+        columns += [Column("keep", True), Column("kept", True, "muted"), Column()]
+        rows: list[list[Cell]] = []
+        for row in words:
+            frequency, noise, seen = found.frequency[row], found.noise[row], found.windows.seen[row]
+            cells: list[Cell] = [Text(visible(embedding.words[row]), "bold warn" * (row in chosen))]
+            cells += [compact(np.asarray(embedding.counts)[row]), percent(frequency), Bar(frequency / top, "third")]
+            cells += [percent(noise), percent(found.noise_drawn[row] / draws), Bar(noise / top, "second")] * noisy
+            kept = percent(found.windows.kept[row] / seen if seen else np.nan)
+            rows.append([*cells, percent(found.keep[row]), kept, Bar(found.keep[row], "good")])
+        return View(Table(columns, rows, gap=1 + (size.width > 100)), _settings(scene, state, found))
+
+    def view_ranks(self, scene: Scene, state: SamplingState, size: Size) -> View:
+        found, noisy = _survey(scene, state), _noisy(scene, state)
+        drawn, draws = found.noise_drawn / found.noise_drawn.sum(), compact(found.noise_drawn.sum()).replace(".0", "")
+        ranks, frequency, keep, noise, drawn = sampling.by_rank(
+            scene.vectors(), found.frequency, found.keep, found.noise, drawn
+        )
+        layers: list[Layer] = [Line(ranks, frequency, "third", "corpus"), Line(ranks, keep, "good", "keep")]
+        caption = None
+        if noisy:
+            some = np.unique(
+                np.searchsorted(ranks, np.geomspace(ranks[0], ranks[-1], size.width // 4)).clip(0, len(ranks) - 1)
+            )
+            layers += [Line(ranks, noise, "second", "noise"), Dots(ranks[some], drawn[some], "warn", "drawn")]
+            caption = f"{draws} draws against theory: χ² p = {sampling.chi_square(found.noise_drawn, found.noise):.2f}"
+        return View(Plot(layers, Axis(log=True, name="rank"), Axis(log=True)), caption=caption)
+
+    def view_window(self, scene: Scene, state: SamplingState, size: Size) -> View:
+        settings = scene.vectors().settings
+        assert settings is not None
+        weights, shrinks = sampling.window_weights(settings), not settings.weighting
+        drawn = [f"{share:.2f}" for share in _survey(scene, state).windows.weights] if shrinks else [""] * len(weights)
+        columns = [Column("±", True), Column("weight", True), Column("drawn" * shrinks, True, "muted"), Column()]
+        rows: list[list[Cell]] = [[str(n + 1), f"{w:.2f}", drawn[n], Bar(w)] for n, w in enumerate(weights[:200])]
+        return View(Table(columns, rows, gap=1), sampling.weighting_of(settings))
+
+    def view_weight(self, scene: Scene, state: SamplingState, size: Size) -> View:
+        embedding = scene.vectors()
+        assert embedding.settings is not None
+        x_max, power = embedding.settings.x_max or 100, embedding.settings.power
+        layers: list[Layer] = []
+        ends = [x_max / 100, x_max * 10]
+        if embedding.text is not None:
+            middles, cells = scene.keep(("histogram", len(embedding.text)), lambda: count_histogram(embedding, 24))
+            layers.append(Columns(middles, np.log1p(cells) / np.log1p(cells.max()), "faint", "log cells"))
+            ends = [middles[0], max(middles[-1], 2 * x_max)]
+        counts = np.geomspace(*ends, 100)
+        layers += [Line(counts, sampling.glove_weight(counts, x_max, power), "accent", "f(x)"), Mark(x_max)]
+        return View(Plot(layers, Axis(log=True, name="x"), Axis(0, 1)), f"x_max {x_max:g}")
+
+    def action_words(self) -> None:
+        self.ask_words("words", lambda typed: self.dashboard.errand(lambda: self._choose(typed)))
+
+    def _choose(self, typed: str) -> None:
+        embedding = self.scene.vectors()
+        words = tuple(embedding.words[find_word(embedding, word)] for word in typed.split())
+        self.call_later(self.change, words=tuple(dict.fromkeys(words + self.state.words)))
+
+    def action_exponent(self, step: int) -> None:
+        if embedding := self.scene.embedding:
+            now = sampling.exponent_of(embedding) if self.state.exponent is None else self.state.exponent
+            self.change(exponent=_beside(now, step, EXPONENTS))
+
+    def action_sample(self, step: int) -> None:
+        """Past the mildest value comes 0, which turns subsampling off."""
+        if embedding := self.scene.embedding:
+            now = sampling.sample_of(embedding) if self.state.sample is None else self.state.sample
+            chosen = _beside(now or np.inf, step, (*SAMPLES, np.inf))
+            self.change(sample=chosen if chosen < np.inf else 0.0)
+
+    def action_reset(self) -> None:
+        self.change(exponent=None, sample=None, words=())
+
+
+def _beside(value: float, step: int, choices: tuple[float, ...]) -> float:
+    return next((choice for choice in choices[::step] if (choice > value if step > 0 else choice < value)), value)
+
+
+def _survey(scene: Scene, state: SamplingState) -> sampling.Survey:
+    """Only the latest is kept. It serves every snapshot of a run, since the counts stay the same."""
+    embedding, latest = scene.vectors(), scene.keep("survey", dict[tuple, sampling.Survey])
+    wanted = state.exponent, state.sample, len(embedding.words)
+    if wanted not in latest:
+        latest.clear()
+        latest[wanted] = sampling.survey(embedding, state.exponent, state.sample)
+    return latest[wanted]
+
+
+def _noisy(scene: Scene, state: SamplingState) -> bool:
+    """Whether to show the noise: a model that draws none has it only as a preview."""
+    settings = scene.vectors().settings
+    return settings is None or bool(settings.negative) or state.exponent is not None
+
+
+def _settings(scene: Scene, state: SamplingState, found: sampling.Survey) -> str:
+    embedding = scene.vectors()
+    own = sampling.exponent_of(embedding), sampling.sample_of(embedding)
+    exponent, sample = (
+        given if given is not None else usual for given, usual in zip((state.exponent, state.sample), own, strict=True)
+    )
+    parts = ["preview:"] * ((exponent, sample) != own or embedding.settings is None)
+    parts += [f"exponent {exponent:g},"] * _noisy(scene, state) + [f"sample {number(sample) if sample else 'off'},"]
+    return " ".join([*parts, f"{percent(float(found.frequency @ found.keep))} of the corpus is trained"])
+
+
+SHARES_HELP = """corpus is the word's share of the text. noise is its chance of being drawn as a negative, in \
+proportion to count^exponent, and drawn is its share of a million real draws from the kernel's sampler. keep is its \
+chance of surviving subsampling, and kept is what the kernel's subsampler did with a million words. The keys only \
+preview other settings: the run never changes."""
+RANKS_HELP = """The same for the whole vocabulary, from the commonest word to the rarest. An exponent under 1 flattens \
+the noise, so that rare words are drawn more often than they occur. p is the chi-square test of the draws against the \
+theory: only a value near zero would speak against the sampler."""
+WINDOW_HELP = """What a pair counts for at each distance. Word2Vec and FastText shrink each window at random, which \
+weighs distances linearly on average; drawn is the share of the kernel's own windows that reached so far."""
+WEIGHT_HELP = """GloVe weighs a cell with count x by f(x) = min(1, (x / x_max)^power). Behind it is how many cells \
+have each count, on a log scale: most are rare, and count for little. ▲ marks x_max."""

@@ -1,0 +1,284 @@
+"""Trace: take training's steps by hand, on a private copy of the model."""
+
+from collections import deque
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from rich.console import Group
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Horizontal
+from textual.geometry import Size
+
+from w2vtui.analysis import trace_report as report
+from w2vtui.analysis.lookup import row_of
+from w2vtui.analysis.trace import Trace, checked_rate
+from w2vtui.analysis.tracer import Tracer
+from w2vtui.errors import InputError, UserError
+from w2vtui.table import sparkline
+from w2vtui.tui.page import Page, key
+from w2vtui.tui.scene import Empty, Scene
+from w2vtui.tui.screens import recorded
+from w2vtui.tui.widgets.axis import Axis
+from w2vtui.tui.widgets.panel import Panel, Stack, View
+from w2vtui.tui.widgets.plane import plane
+from w2vtui.tui.widgets.plot import Level, Line, Mark, Plot
+
+BY_HAND = ("example", "terms", "gradient", "plane", "curve", "step")
+HAND_ACTIONS = ("words", "step", "run", "undo", "scale", "rate", "reset", "windows")
+
+
+@dataclass(frozen=True)
+class TraceState:
+    presses: int = 0
+    """Counts the keys, whose work is done on the thread that builds the panels."""
+    recorded: bool = False
+    choice: recorded.Choice = recorded.NEWEST
+
+
+class Bench:
+    """A tracer, and how far the user has got with its example. It follows a live run until it is used."""
+
+    def __init__(self, scene: Scene) -> None:
+        self.tracer, self.shown = Tracer(scene.vectors()), False
+        self.applied: tuple[float, float] | None = None
+        """The example's loss before and after the steps that were just taken."""
+        try:
+            self.tracer.window()
+        except InputError:
+            words = [*scene.pinned(), *self.tracer.embedding.words[:2] * 2]
+            self.tracer.pair(*[word for word in words if row_of(self.tracer.embedding, word) is not None][:2])
+
+    def do(self, work: Callable[[Tracer], object]) -> None:
+        before, steps = self.tracer.trace, self.tracer.steps
+        work(self.tracer)
+        if self.tracer.rate == before.rate:
+            self.shown = False
+            self.applied = (before.loss, self.tracer.trace.loss) if self.tracer.steps > steps else None
+
+    def step(self) -> None:
+        if self.shown:
+            self.do(Tracer.apply)
+        else:
+            self.shown, self.applied = True, None
+
+
+class TracePage(Page[TraceState]):
+    state = TraceState()
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("g,space", "step", "step", "Show the gradient; again, to apply it to a private copy"),
+        key("slash", "words", "pair", "Trace a centre word and a context word, or a whole window"),
+        key("n,right", "next(1)", "next", "The next window or update; for typed words, other negatives"),
+        key("b,left", "next(-1)", "", "The one before"),
+        key("x", "run(10)", "×10", "Take 10 steps"),
+        key("X", "run(100)", "×100", "Take 100 steps"),
+        key("u", "undo", "undo", "Undo the last step, or the last run of steps"),
+        key("plus,equals_sign", "scale(2)", "rate", "Double or halve the private copy's rate", shown="+-"),
+        key("minus", "scale(0.5)", "", ""),
+        key("a", "rate", "", "Type a rate"),
+        key("w", "windows", "", "Go back to the real windows of the corpus"),
+        key("0", "reset", "", "Drop the private copy, and follow the run again"),
+        key("o", "other_word", "other word", "The updates of the next traced word"),
+        key("r", "recorded", "recorded", "Switch between steps by hand and the updates recorded in training"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._work: deque[Callable[[Bench], None]] = deque()
+
+    def panels(self) -> ComposeResult:
+        yield Panel("example", "example", "[middle word], its window, (dropped by subsampling)", EXAMPLE_HELP)
+        yield Panel("record", "recorded update", "a real step, written down by the training kernel", recorded.HELP)
+        with Horizontal():
+            with Stack(classes="rows"):
+                yield Panel("terms", "terms", "each v's score against u, and its loss", TERMS_HELP)
+                yield Panel("gradient", "gradient", "a step goes against it", GRADIENT_HELP)
+                yield Panel("updates", "updates", "↑ ↓ choose one", recorded.HELP)
+                yield Panel("recorded_terms", "its terms", "who was pulled and who pushed", TERMS_HELP)
+            with Stack(classes="rows", id="pictures"):
+                yield Panel("plane", "vectors", "as they are", PLANE_HELP)
+                yield Panel("curve", "corpus loss", "as you step", CURVE_HELP)
+                yield Panel("norms", "gradient norms", "over training", recorded.HELP)
+        yield Panel("step", "private copy", "the run itself never changes", STEP_HELP)
+
+    def unused(self, scene: Scene) -> Iterable[str]:
+        if scene.embedding is None or "centre" not in scene.embedding.tables:
+            return [panel for panel in (*BY_HAND, *recorded.PANELS) if panel != "terms"]
+        return BY_HAND if self.state.recorded else recorded.PANELS
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action not in HAND_ACTIONS if self.state.recorded else action != "other_word"
+
+    def bench(self, scene: Scene) -> Bench:
+        """Catch up with the keys and with the run. Only views call this, so it is on one thread at a time."""
+        work = [self._work.popleft() for _ in range(len(self._work))]
+        bench = scene.keep("bench", lambda: Bench(scene))
+        for one in (*work, lambda bench: _follow(bench, scene)):
+            try:
+                one(bench)
+            except UserError as error:
+                self.say(str(error), "bad")
+        return bench
+
+    def view_example(self, scene: Scene, state: TraceState, size: Size) -> View:
+        trace = self.bench(scene).tracer.trace
+        typed = None if trace.example.sentence else "typed words" + "; w goes back to the corpus" * _has_text(trace)
+        return View(Group(report.sentence(trace), report.formula(trace)), report.title(trace.settings), typed)
+
+    def view_terms(self, scene: Scene, state: TraceState, size: Size) -> View:
+        bench = self.bench(scene)
+        caption = "pulled towards u, or pushed away" if bench.shown else None
+        return View(report.terms(bench.tracer.trace, bench.shown, max(size.height - 2, 3)), caption=caption)
+
+    def view_gradient(self, scene: Scene, state: TraceState, size: Size) -> View:
+        if not (bench := self.bench(scene)).shown:
+            raise Empty("Press g to show the gradient.")
+        trace = bench.tracer.trace
+        return View(report.gradients(trace, max(size.height - 4, 3)), caption=report.gradient_formula(trace))
+
+    def view_plane(self, scene: Scene, state: TraceState, size: Size) -> View:
+        bench = self.bench(scene)
+        with np.errstate(all="ignore"):
+            return plane(bench.tracer.trace, bench.shown, size)
+
+    def view_curve(self, scene: Scene, state: TraceState, size: Size) -> View:
+        tracer = self.bench(scene).tracer
+        if not tracer.curve:
+            raise Empty("Take some steps: g for one, x for 10, X for 100.")
+        steps, rates, losses = np.array(tracer.curve).T
+        marks = [Mark(steps[at], name="rate changed") for at in np.flatnonzero(np.diff(rates[1:])) + 1]
+        plot = Plot([Level(losses[0], "start"), Line(steps, losses), *marks], Axis(name="steps"))
+        return View(plot, report.figure(losses[-1], 3), name=_measure(tracer))
+
+    def view_step(self, scene: Scene, state: TraceState, size: Size) -> View:
+        bench = self.bench(scene)
+        tracer, trace = bench.tracer, bench.tracer.trace
+        first = Text.assemble(("rate ", "muted"), (f"{tracer.rate:.3g}", "bold warn"), "   ")
+        if bench.shown:
+            norm = report.figure(float(np.linalg.norm(trace.u_gradients)), 3)
+            first += Text.assemble(("‖∇u‖ ", "muted"), norm, ("   g applies it: loss ", "muted"))
+            first += report.change(trace.loss, trace.loss_after)
+        elif bench.applied:
+            first += Text.assemble(("applied: this loss ", "muted"), report.change(*bench.applied))
+        else:
+            first.append("g shows the gradient, and g again applies it", "muted")
+        lines, losses = [first], [point.loss for point in tracer.curve]
+        if losses:
+            lines.append(Text.assemble((f"{_measure(tracer)} ", "muted"), report.change(losses[0], losses[-1]), "  "))
+            lines[-1] += sparkline(losses, min(size.width - lines[-1].cell_len, 40))
+        for line in lines:
+            line.no_wrap, line.overflow = True, "ellipsis"
+        steps = f"{tracer.steps:,} step{'s' * (tracer.steps != 1)}"
+        behind = "; 0 follows the run again" * (tracer.embedding is not scene.embedding)
+        return View(Group(*lines, *(Text(note, "muted") for note in trace.notes)), steps + behind)
+
+    def view_record(self, scene: Scene, state: TraceState, size: Size) -> View:
+        return recorded.heading(scene, state.choice)
+
+    def view_updates(self, scene: Scene, state: TraceState, size: Size) -> View:
+        return recorded.listing(scene, state.choice, size)
+
+    def view_recorded_terms(self, scene: Scene, state: TraceState, size: Size) -> View:
+        return recorded.terms(scene, state.choice)
+
+    def view_norms(self, scene: Scene, state: TraceState, size: Size) -> View:
+        return recorded.norms(scene, state.choice)
+
+    def _later(self, work: Callable[[Bench], None]) -> None:
+        self._work.append(work)
+        self.change(presses=self.state.presses + 1)
+
+    def _trace(self, work: Callable[[Tracer], object]) -> None:
+        self._later(lambda bench: bench.do(work))
+
+    def action_step(self) -> None:
+        self._later(Bench.step)
+
+    def action_words(self) -> None:
+        hint = "a centre word and a context word, or a centre word and its whole window"
+        self.ask_words("pair", lambda typed: self._trace(lambda tracer: _typed(tracer, typed)), hint)
+
+    def action_next(self, step: int) -> None:
+        if self.state.recorded:
+            self.change(choice=recorded.moved(self.scene, self.state.choice, step))
+        else:
+            self._trace(Tracer.next if step > 0 else Tracer.previous)
+
+    def action_move(self, lines: int) -> None:
+        if self.state.recorded and self.panel and self.panel.id != "recorded_terms":
+            self.action_next(lines)
+        elif self.panel and self.panel.id == "example":
+            self.query_one("#terms", Panel).move(lines)
+        else:
+            super().action_move(lines)
+
+    def action_run(self, steps: int) -> None:
+        self._trace(lambda tracer: tracer.run(steps))
+
+    def action_undo(self) -> None:
+        self._trace(Tracer.undo)
+
+    def action_reset(self) -> None:
+        self._trace(Tracer.reset)
+
+    def action_windows(self) -> None:
+        self._trace(Tracer.window)
+
+    def action_scale(self, factor: float) -> None:
+        self._later(lambda bench: setattr(bench.tracer, "rate", checked_rate(bench.tracer.rate * factor)))
+
+    def action_rate(self) -> None:
+        self.ask("rate", lambda typed: self._later(lambda bench: setattr(bench.tracer, "rate", _rate(typed))))
+
+    def action_recorded(self) -> None:
+        self.change(recorded=not self.state.recorded)
+
+    def action_other_word(self) -> None:
+        self.change(choice=recorded.Choice(self.state.choice.word + 1))
+
+
+def _follow(bench: Bench, scene: Scene) -> None:
+    if bench.tracer.embedding is not scene.vectors() and not bench.tracer.steps and not bench.shown:
+        bench.tracer.follow(scene.vectors())
+
+
+def _typed(tracer: Tracer, typed: str) -> None:
+    centre, *context = typed.split()
+    tracer.pair(centre, context)
+
+
+def _rate(typed: str) -> float:
+    with suppress(ValueError):
+        return checked_rate(float(typed))
+    raise InputError("Type a rate above zero, such as 0.1.")
+
+
+def _has_text(trace: Trace) -> bool:
+    return trace.embedding.text is not None
+
+
+def _measure(tracer: Tracer) -> str:
+    return "corpus loss" if tracer.fixed else "loss"
+
+
+EXAMPLE_HELP = """What one step trains on, and its loss with the real numbers in it. u is a centre vector and v a \
+context vector. In a skip-gram window, the u of each word of the window predicts the middle word's v, and they share \
+its negatives. Full softmax and GloVe take one pair at a time."""
+TERMS_HELP = """A line for each v: its score u·v, the probability (P) or sigmoid (σ) that follows, and its part of the \
+loss. The force is the label less the prediction: the observed word is pulled towards u by what it lacks, and every \
+other word is pushed away by what it has. For GloVe it is f(X) times the residual."""
+GRADIENT_HELP = """The gradient for u is the v that the model expects less the v that was observed. The gradient for \
+each v is its error times u. Where an input is a mean, as in CBOW and FastText, "exact" is one unit's true share, and \
+"trained" is what training gives it."""
+PLANE_HELP = """● is a u and ◆ a v: green ones are pulled and red ones pushed. An arrow is the step at the present \
+rate; if it is too short to see, all are magnified by the factor in the title. With more than two dimensions, vectors \
+are projected on the plane of the first u and v, whose lengths and angle are true."""
+CURVE_HELP = """The mean loss on fixed examples from all over the corpus, as you step the private copy. A step nearly \
+always helps its own example. At too high a rate it overshoots, and this loss rises."""
+STEP_HELP = """Steps change only a private copy, which stays on the snapshot that it began with. x and X repeat typed \
+words with fresh negatives; on a real window they train on windows from all over the corpus. Notes on the step follow, \
+and scroll."""

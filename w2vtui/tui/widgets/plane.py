@@ -1,0 +1,48 @@
+"""A trace's vectors on a plane, with an arrow for the step that each is about to take."""
+
+import numpy as np
+from textual.geometry import Size
+
+from w2vtui.analysis.trace import Trace
+from w2vtui.tui.widgets.panel import View
+from w2vtui.tui.widgets.plot import Arrow, Label, Layer, Line, Plot
+
+ROOMY = Size(56, 14)
+"""From this size on, a model of two dimensions also shows its commonest words."""
+BACKGROUND = 30
+SHORTEST = 0.08
+"""Steps are magnified if the longest is under this share of the picture."""
+
+
+def plane(trace: Trace, arrows: bool, size: Size) -> View:
+    roomy, flat = size.width >= ROOMY.width and size.height >= ROOMY.height, trace.u.shape[1] <= 2
+    columns, basis = trace.columns(10 if roomy else 5), trace.plane
+    names = [f"u {word}" for word in trace.inputs] + [f"v {trace.output(j)[0]}" for j in columns]
+    styles = ["bold accent"] * len(trace.u) + ["good" if trace.errors[:, j].sum() < 0 else "bad" for j in columns]
+    before, after = (np.vstack([scored.u, scored.v[columns]]) @ basis for scored in (trace, trace.after))
+    layers: list[Layer] = [Line([0, x], [0, y], "faint") for x, y in before[: len(trace.u) + 1]]
+    detail = ""
+    if arrows:
+        scale = _magnification(before, after - before)
+        detail = f"steps ×{scale:g}" * (scale > 1)
+        tips = before + scale * (after - before)
+        layers += [Arrow([x, to_x], [y, to_y], "warn") for (x, y), (to_x, to_y) in zip(before, tips, strict=True)]
+    points = dict(zip(names, zip(before, styles, strict=True), strict=True))
+    layers += [Label(x, y, name, style, "●" if name[0] == "u" else "◆") for name, ((x, y), style) in points.items()]
+    layers.append(Label(0, 0, "", "muted", "+"))
+    if flat and roomy and "whole_words" not in trace.weights.tables:
+        rows = np.setdiff1d(np.arange(min(BACKGROUND, len(trace.embedding.words))), trace.example.inputs)
+        others = zip(rows.tolist(), trace.weights.rows("centre", rows) @ basis, strict=True)
+        layers += [Label(x, y, trace.embedding.words[row], "muted", "·") for row, (x, y) in others]
+    caption = None if flat else "on the plane of u and v"
+    return View(Plot(layers, axes=roomy, square=True), detail, caption)
+
+
+def _magnification(points: np.ndarray, steps: np.ndarray) -> float:
+    """1, or the round factor that makes the longest step easy to see."""
+    extent, longest = np.ptp(np.vstack([points, [0, 0]]), axis=0).max(), np.linalg.norm(steps, axis=1).max()
+    if not 0 < longest < SHORTEST * extent < np.inf:
+        return 1
+    wanted = 2 * SHORTEST * extent / longest
+    power = 10 ** np.floor(np.log10(wanted))
+    return float(next(digit * power for digit in (1, 2, 5, 10) if digit * power >= wanted))
