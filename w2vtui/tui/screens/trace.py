@@ -36,7 +36,7 @@ HAND_ACTIONS = ("words", "step", "run", "undo", "scale", "rate", "reset", "windo
 class TraceState:
     presses: int = 0
     """Counts the keys, whose work is done on the thread that builds the panels."""
-    recorded: bool = False
+    browsing: bool = False
     choice: recorded.Choice = recorded.NEWEST
 
 
@@ -108,10 +108,10 @@ class TracePage(Page[TraceState]):
     def unused(self, scene: Scene) -> Iterable[str]:
         if scene.embedding is None or "centre" not in scene.embedding.tables:
             return [panel for panel in (*BY_HAND, *recorded.PANELS) if panel != "terms"]
-        return BY_HAND if self.state.recorded else recorded.PANELS
+        return BY_HAND if self.state.browsing else recorded.PANELS
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action not in HAND_ACTIONS if self.state.recorded else action != "other_word"
+        return action not in HAND_ACTIONS if self.state.browsing else action != "other_word"
 
     def bench(self, scene: Scene) -> Bench:
         """Catch up with the keys and with the run. Only views call this, so it is on one thread at a time."""
@@ -203,13 +203,13 @@ class TracePage(Page[TraceState]):
         self.ask_words("pair", lambda typed: self._trace(lambda tracer: _typed(tracer, typed)), hint)
 
     def action_next(self, step: int) -> None:
-        if self.state.recorded:
+        if self.state.browsing:
             self.change(choice=recorded.moved(self.scene, self.state.choice, step))
         else:
             self._trace(Tracer.next if step > 0 else Tracer.previous)
 
     def action_move(self, lines: int) -> None:
-        if self.state.recorded and self.panel and self.panel.id != "recorded_terms":
+        if self.state.browsing and self.panel and self.panel.id != "recorded_terms":
             self.action_next(lines)
         elif self.panel and self.panel.id == "example":
             self.query_one("#terms", Panel).move(lines)
@@ -235,7 +235,7 @@ class TracePage(Page[TraceState]):
         self.ask("rate", lambda typed: self._later(lambda bench: setattr(bench.tracer, "rate", _rate(typed))))
 
     def action_recorded(self) -> None:
-        self.change(recorded=not self.state.recorded)
+        self.change(browsing=not self.state.browsing)
 
     def action_other_word(self) -> None:
         self.change(choice=recorded.Choice(self.state.choice.word + 1))
