@@ -156,8 +156,14 @@ class Driver:
 
 
 @pytest.fixture
-def drive():
+def drive(monkeypatch):
     """Open runs, or one vector file, and wait for the first scene. A panel that breaks fails the test."""
+
+    monkeypatch.setenv("COLORTERM", "truecolor")
+    for name in ("NO_COLOR", "COLORFGBG", "W2VTUI_THEME"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr("w2vtui.tui.watcher.TICK", 0.05)
+    monkeypatch.setattr("w2vtui.tui.watcher.LISTING_TICK", 0.2)
 
     @asynccontextmanager
     async def drive(*sources, size=(80, 24), start="train", wait=True):
@@ -166,8 +172,9 @@ def drive():
         async with app.run_test(size=size) as pilot:
             ui = Driver(app, pilot)
             if wait:
-                await ui.until(lambda: app.scene.status or app.scene.embedding or not sources)
-                await ui.until(lambda: start != "runs" or app.scene.listed is not None)
+                await ui.until(
+                    lambda: app.scene.listed is not None if start == "runs" else app.scene.embedding or app.scene.status
+                )
             yield ui
         if app.faults:
             raise app.faults[0]

@@ -71,15 +71,16 @@ class Dashboard(App[UserError | None]):
         self.scene = blank(sources[0] if sources else "")
         self.said: Text | None = None
         self.faults: list[Exception] = []
-        """Errors that broke a panel."""
+        """Errors of our own that broke a panel or an errand."""
         self.watcher = Watcher(sources, bare, lambda seen: self.post_message(self.Seen(seen)), self._notice)
         self._unsay: Timer | None = None
         self.animation_level = "none"
         for name in palette.COLOURS:
             self.register_theme(palette.theme(name))
-        self.theme = "light" if _light_terminal() else "dark"
-        for name in set(self.available_themes) - set(palette.COLOURS):
-            self.unregister_theme(name)
+        self._set_theme(dark=not _light_terminal())
+
+    def _set_theme(self, dark: bool) -> None:
+        self.theme = ("dark" if dark else "light") + "-16" * (self.console.color_system == "standard")
 
     @property
     def page(self) -> Page:
@@ -160,6 +161,9 @@ class Dashboard(App[UserError | None]):
                     self.say(text)
             except (UserError, OSError) as error:
                 self.say(str(error), "bad")
+            except Exception as error:
+                self.faults.append(error)
+                self.say(f"That failed: {error!r}", "bad")
 
         threading.Thread(target=run, daemon=not finish).start()
 
@@ -192,7 +196,7 @@ class Dashboard(App[UserError | None]):
             super().action_command_palette()
 
     def action_toggle_dark(self) -> None:
-        self.theme = "light" if self.theme == "dark" else "dark"
+        self._set_theme(not self.current_theme.dark)
 
     async def action_help(self) -> None:
         from w2vtui.tui.screens.help import Help

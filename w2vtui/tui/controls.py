@@ -78,9 +78,9 @@ class Controls:
         path = Path(self.page.scene.source)
 
         def work() -> str:
-            from w2vtui.jobs.launch import start_resume
+            from w2vtui.jobs.launch import resume_run
 
-            start_resume(path)
+            resume_run(path)
             return "Resuming."
 
         self.page.dashboard.errand(work, finish=True)

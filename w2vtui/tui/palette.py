@@ -1,4 +1,4 @@
-"""The two palettes. Views name a style, such as "accent" or "bold warn", and never a colour."""
+"""The palettes. Views name a style, such as "accent" or "bold warn", and never a colour."""
 
 import io
 from functools import cache
@@ -7,34 +7,22 @@ from rich.console import Console
 from rich.theme import Theme as Styles
 from textual.theme import Theme
 
-COLOURS = {
-    "dark": {
-        "ground": "#12151c",
-        "raised": "#232937",
-        "faint": "#4d566b",
-        "muted": "#8b94a8",
-        "text": "#d9deea",
-        "accent": "#5ccfe6",
-        "second": "#c79bf2",
-        "good": "#7fd88f",
-        "warn": "#f2c05c",
-        "bad": "#f76f7a",
-        "third": "#6f9bff",
-    },
-    "light": {
-        "ground": "#fbfaf7",
-        "raised": "#e9e8e4",
-        "faint": "#a9adb8",
-        "muted": "#666d7d",
-        "text": "#22262f",
-        "accent": "#007c99",
-        "second": "#8540bf",
-        "good": "#1d8239",
-        "warn": "#a86500",
-        "bad": "#c9263a",
-        "third": "#2a52d1",
-    },
+THEMES = ("dark", "light", "dark-16", "light-16")
+"""With 16 colours the nearest to a pastel is a grey, so the last two hold values that map to the colours meant."""
+_ROLES = {
+    "ground": ("#12151c", "#fbfaf7", "#000000", "#ffffff"),
+    "raised": ("#232937", "#e9e8e4", "#000000", "#ffffff"),
+    "faint": ("#4d566b", "#a9adb8", "#555555", "#aaaaaa"),
+    "muted": ("#8b94a8", "#666d7d", "#aaaaaa", "#555555"),
+    "text": ("#d9deea", "#22262f", "#ffffff", "#000000"),
+    "accent": ("#5ccfe6", "#007c99", "#55ffff", "#0000aa"),
+    "second": ("#c79bf2", "#8540bf", "#ff55ff", "#aa00aa"),
+    "third": ("#6f9bff", "#2a52d1", "#5555ff", "#00aaaa"),
+    "good": ("#7fd88f", "#1d8239", "#55ff55", "#00aa00"),
+    "warn": ("#f2c05c", "#a86500", "#ffff55", "#aa5500"),
+    "bad": ("#f76f7a", "#c9263a", "#ff5555", "#aa0000"),
 }
+COLOURS = {name: {role: colours[at] for role, colours in _ROLES.items()} for at, name in enumerate(THEMES)}
 SERIES = ("accent", "second", "warn", "good", "third", "bad")
 """Styles for things that only need telling apart."""
 
@@ -57,7 +45,7 @@ def theme(name: str) -> Theme:
         background=colours["ground"],
         surface=colours["raised"],
         panel=colours["raised"],
-        dark=name == "dark",
+        dark=name.startswith("dark"),
     )
 
 

@@ -1,0 +1,64 @@
+import re
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from rich.cells import cell_len
+from rich.color import Color, ColorSystem
+
+from w2vtui.table import Bar, Column, Table
+from w2vtui.tui.palette import COLOURS
+from w2vtui.tui.widgets.axis import Axis
+from w2vtui.tui.widgets.lines import paint
+from w2vtui.tui.widgets.plot import Arrow, Columns, Dots, Label, Level, Line, Mark, Plot
+
+SPOTS = st.lists(st.tuples(st.floats(-1, 1), st.floats(-1, 1)), min_size=1, max_size=40)
+
+
+def drawn(body, width=40, height=12):
+    return [strip.text for strip in paint(body, width, height, "dark")]
+
+
+@given(st.lists(st.tuples(st.floats(), st.floats()), min_size=1, max_size=8), st.booleans(), st.integers(1, 60))
+def test_a_plot_of_any_numbers_fills_its_room_exactly(points, log, width):
+    x, y = np.array(points).T
+    layers = [kind(x, y) for kind in (Line, Dots, Columns, Arrow)] + [Level(y[0], "floor"), Mark(x[0])]
+    lines = drawn(Plot([*layers, Label(x[0], y[0], "漢字")], Axis(log=log), Axis(log=log)), width)
+    assert [cell_len(line) for line in lines] == [width] * 12
+
+
+@given(SPOTS)
+def test_labels_never_collide_and_the_first_is_always_there(spots):
+    words = [f"w{number}漢z" for number in range(len(spots))]
+    text = "\n".join(drawn(Plot([Label(*spot, word) for spot, word in zip(spots, words, strict=True)], axes=False)))
+    shown = [piece for piece in (piece.strip("•") for piece in text.split()) if piece]
+    assert set(shown) <= set(words) and len(shown) == len(set(shown))
+    assert words[0] in shown
+
+
+def test_one_spike_among_many_points_is_drawn():
+    y = np.zeros(50_000)
+    y[31_234] = 1
+    assert all(line.strip() for line in drawn(Plot([Line(np.arange(len(y)), y)], axes=False)))
+
+
+@given(st.integers(14, 90))
+def test_a_table_shortens_words_but_never_numbers(width):
+    rows = [("東京特許許可局" * 3, "-.81", Bar(0.5)), ("oak", "1.00", Bar(float("nan")))]
+    lines = drawn(Table([Column(), Column(right=True), Column()], rows, gap=1), width)
+    assert len({cell_len(re.split(r"-\.81|1\.00", line)[0]) for line in lines}) == 1
+    assert "-.81" in lines[0] and "━" in lines[0]
+
+
+def test_control_characters_never_reach_the_terminal():
+    assert drawn("\x1b[2J[/url] :smile: \x9b")[0].strip() == r"\x1b[2J[/url] :smile: \x9b"
+
+
+@pytest.mark.parametrize("theme", COLOURS)
+def test_colours_stay_apart_on_a_poor_terminal(theme):
+    system = ColorSystem.STANDARD if theme.endswith("-16") else ColorSystem.EIGHT_BIT
+    numbers = {role: Color.parse(colour).downgrade(system).number for role, colour in COLOURS[theme].items()}
+    ground, raised = numbers.pop("ground"), numbers.pop("raised")
+    assert not {ground, raised} & set(numbers.values())
+    assert len(set(numbers.values())) == len(numbers)
