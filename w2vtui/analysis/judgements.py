@@ -6,6 +6,7 @@ import math
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
@@ -50,6 +51,14 @@ def standard(name: str) -> Judgements:
     assert spec and spec.origin
     path = Path(spec.origin).parent / "test" / "test_data" / STANDARD[name]
     return (read_analogies if name == "analogies" else read_pairs)(path, name)
+
+
+def standard_sets() -> list[Judgements]:
+    return [standard(name) for name in STANDARD]
+
+
+def own_sets(pairs: Iterable[Path], analogies: Iterable[Path]) -> list[Judgements]:
+    return [*map(read_pairs, pairs), *map(read_analogies, analogies)]
 
 
 def read_pairs(path: Path, name: str = "") -> Judgements:

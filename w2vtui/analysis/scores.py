@@ -6,7 +6,7 @@ from itertools import groupby
 import msgspec
 import numpy as np
 
-from w2vtui.analysis.judgements import STANDARD, TITLES, Judgements, fold, standard
+from w2vtui.analysis.judgements import TITLES, Judgements, fold, standard_sets
 from w2vtui.analysis.neighbours import inverse_lengths
 from w2vtui.vectors.embedding import Embedding
 
@@ -40,7 +40,7 @@ class Score(msgspec.Struct, frozen=True, omit_defaults=True):
 
 def standard_scores(embedding: Embedding, restrict_vocab: int = RESTRICT_VOCAB) -> list[Score]:
     """WordSim-353, SimLex-999 and Google's analogies, named wordsim353, simlex999 and analogies."""
-    return scores(embedding, map(standard, STANDARD), restrict_vocab)
+    return scores(embedding, standard_sets(), restrict_vocab)
 
 
 def scores(embedding: Embedding, sets: Iterable[Judgements], restrict_vocab: int = RESTRICT_VOCAB) -> list[Score]:

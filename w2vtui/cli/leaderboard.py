@@ -1,0 +1,194 @@
+"""Following a sweep: a live leaderboard in a terminal, and otherwise a line for each trial."""
+
+import json
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+from typer import Exit
+
+from w2vtui.cli.columns import aligned
+from w2vtui.cli.evaluate import NOTHING_COVERED, figure
+from w2vtui.cli.follow import FAILED, STOPPED, has_terminal, progress_line
+from w2vtui.errors import InputError
+from w2vtui.jobs.process import Child, on_stop_signal
+from w2vtui.jobs.reporting import say
+from w2vtui.jobs.sweep import LOSSES, STOP, is_running, locked, read_plan, reopen
+from w2vtui.jobs.sweep_board import Board, Figure, values
+from w2vtui.runs.folder import command_line
+
+PROGRESS_EVERY = 30
+"""Seconds between lines on the trials in hand."""
+
+
+def start_and_follow(folder: Path, *, plain: bool, detach: bool, as_json: bool = False) -> None:
+    child = Child("w2vtui.jobs.sweep_runner", folder)
+    if not detach:
+        return follow(folder, child, plain=plain, as_json=as_json)
+    while not (child.ended.wait(0.05) or is_running(folder)):
+        pass
+    if child.process.returncode:
+        _conclude(Board(folder), child, as_json, STOPPED)
+    print(folder)
+    _say_how_to_return(folder)
+
+
+def follow(folder: Path, child: Child | None = None, *, plain: bool = False, as_json: bool = False) -> None:
+    """Exit as the sweep ends. Ctrl-C stops one that was started here with plain lines, and leaves any other running."""
+    board, signals, live = Board(folder), list[int](), not (plain or as_json) and has_terminal()
+    board.refresh()
+    with on_stop_signal(signals.append), (_leaderboard if live else _lines)(board) as show:
+        running, obeyed = True, False
+        while running:
+            running = not child.ended.wait(0.2) if child else _still_running(folder)
+            show(board.refresh())
+            if signals and (live or not child):
+                break
+            if signals and child and not obeyed:
+                obeyed = True
+                child.stop()
+                say("Stopping: the trials in hand will checkpoint first.")
+    if running:
+        return _say_how_to_return(folder)
+    _conclude(board, child, as_json, 128 + signals[0] if signals else STOPPED)
+
+
+def show_status(folder: Path, as_json: bool) -> None:
+    board = Board(folder)
+    board.refresh()
+    print(_as_json(board) if as_json else "\n\n".join(filter(None, [_summary(board), table(board), _in_hand(board)])))
+
+
+def resume(folder: Path, *, plain: bool, detach: bool) -> None:
+    with locked(folder):
+        reopen(folder, read_plan(folder))
+    start_and_follow(folder, plain=plain, detach=detach)
+
+
+def stop(folder: Path) -> None:
+    if not is_running(folder):
+        raise InputError(f"The sweep {folder} is not running.")
+    (folder / STOP).touch()
+    say("Stopping: the trials in hand will checkpoint first.")
+    while _still_running(folder):
+        pass
+    say(f"stopped. Carry on with: {command_line('resume', folder)}")
+
+
+def table(board: Board) -> str:
+    """Other losses are left out, since they may not measure the same thing."""
+    plan, rows = board.plan, board.standings()
+    settings = list(dict.fromkeys(name for trial in plan.trials for name in trial.varied))
+    others = [name for name in plan.set_names if name != plan.score]
+    lines = [("#", *settings, "seeds", plan.score, *["coverage"] * (plan.score not in LOSSES), *others)]
+    for place, row in enumerate(rows, 1):
+        first = row.scores.get(plan.score)
+        covered = [f"{first.coverage or 0:.0%}" if first else ""] * (plan.score not in LOSSES)
+        lines.append(
+            (
+                str(place) if first else "",
+                *(str(row.settings.get(name, "-")) for name in settings),
+                f"{row.finished}/{len(row.runs)}" + (f", {row.failed} failed" if row.failed else ""),
+                _with_spread(first),
+                *covered,
+                *(_with_spread(row.scores.get(name)) for name in others),
+            )
+        )
+    return aligned(lines)
+
+
+def _with_spread(found: Figure | None) -> str:
+    spread = "" if found is None or found.spread is None else f" ± {found.spread:.3f}"
+    return figure(None if found is None else found.mean) + spread
+
+
+def _summary(board: Board) -> str:
+    failed = f", {len(board.errors)} failed" if board.errors else ""
+    return f"{board.finished} of {len(board.plan.trials)} trials finished{failed}"
+
+
+def _in_hand(board: Board) -> str:
+    return aligned([(name, progress_line(status)) for name, status in board.live.items()])
+
+
+def _as_json(board: Board) -> str:
+    trials, running = len(board.plan.trials), is_running(board.folder)
+    ended = "finished" if board.finished == trials else "failed" if len(board.outcomes) == trials else "stopped"
+    data = {
+        "state": "running" if running else ended,
+        "progress": (len(board.outcomes) + sum(status.progress for status in board.live.values())) / trials,
+        "trials": trials,
+        "finished": board.finished,
+        "errors": board.errors,
+        "score": board.plan.score,
+        "leaderboard": msgspec.to_builtins(board.standings()),
+    }
+    return json.dumps(data, indent=2)
+
+
+@contextmanager
+def _leaderboard(board: Board) -> Iterator[Callable[[list[str]], None]]:
+    from rich.live import Live
+    from rich.text import Text
+
+    def show(_: list[str]) -> None:
+        room = live.console.height - 4
+        in_hand = _in_hand(board).splitlines()[: room // 3]
+        header, *rows = table(board).splitlines()[: max(2, room - len(in_hand))]
+        lines = [
+            Text.assemble((_summary(board), "bold"), ("  Ctrl-C leaves it running", "dim")),
+            Text(),
+            Text(header, "dim"),
+            *map(Text, [*rows, "", *in_hand]),
+        ]
+        live.update(Text("\n", no_wrap=True, overflow="ellipsis").join(lines), refresh=True)
+
+    with Live(auto_refresh=False, transient=True) as live:
+        yield show
+
+
+@contextmanager
+def _lines(board: Board) -> Iterator[Callable[[list[str]], None]]:
+    said = time.monotonic()
+
+    def show(ended: list[str]) -> None:
+        nonlocal said
+        for count, name in enumerate(ended, len(board.outcomes) - len(ended) + 1):
+            outcome, score = board.outcomes[name], board.plan.score
+            result = "failed" if outcome.error else f"{score} {figure(values(outcome).get(score))}"
+            say(f"[{count}/{len(board.plan.trials)}] {name}  {result}")
+        if board.live and time.monotonic() - said > PROGRESS_EVERY:
+            said = time.monotonic()
+            say(_in_hand(board))
+
+    say(f"sweep: {board.folder}, {_summary(board)}")
+    yield show
+
+
+def _still_running(folder: Path) -> bool:
+    time.sleep(0.2)
+    return is_running(folder)
+
+
+def _say_how_to_return(folder: Path) -> None:
+    say(f"Watch it with: {command_line('attach', folder)}\nStop it with: {command_line('stop', folder)}")
+
+
+def _conclude(board: Board, child: Child | None, as_json: bool, stopped: int) -> None:
+    print(_as_json(board) if as_json else table(board))
+    for name, error in board.errors.items():
+        say(f"error: {name}: {error}")
+    crashed = bool(child and child.process.returncode)
+    for line in child.news() if child and crashed else ():
+        say(line)
+    ranked = [row.scores[board.plan.score] for row in board.standings() if board.plan.score in row.scores]
+    if board.finished and not ranked:
+        say(NOTHING_COVERED)
+    elif len({found.coverage for found in ranked}) > 1:
+        say("note: The rows are scored on different words. `w2vtui compare` scores two runs on the same ones.")
+    complete = board.finished == len(board.plan.trials)
+    say(_summary(board) + ("." if complete else f". Do the rest with: {command_line('resume', board.folder)}"))
+    if not complete:
+        raise Exit(FAILED if crashed or len(board.outcomes) == len(board.plan.trials) else stopped)

@@ -1,0 +1,51 @@
+"""Carry out a sweep's missing trials. `python -m w2vtui.jobs.sweep_runner DIR` does it in a process of its own."""
+
+from concurrent.futures import FIRST_COMPLETED, Executor, wait
+from contextlib import AbstractContextManager, suppress
+from pathlib import Path
+
+from w2vtui.errors import UserError
+from w2vtui.jobs.process import on_stop_signal, serve
+from w2vtui.jobs.reporting import EXPECTED, explain
+from w2vtui.jobs.sweep import STOP, Outcome, Plan, Trial, locked, read_outcome, read_plan, write_outcome
+from w2vtui.jobs.sweep_cluster import cluster_executor
+from w2vtui.jobs.sweep_local import Processes, places_for
+from w2vtui.jobs.sweep_trial import run_trial
+from w2vtui.runs.control import send
+
+
+def run_sweep(folder: Path) -> None:
+    """Return when every trial has an outcome, or the file STOP has appeared and the trials in hand have stopped."""
+    with locked(folder), on_stop_signal(lambda _: (folder / STOP).touch()):
+        plan = read_plan(folder)
+        if missing := [trial for trial in plan.trials if read_outcome(folder, trial.name) is None]:
+            with _executor(folder, plan, missing) as executor:
+                _run_all(folder, plan, missing, executor)
+
+
+def _executor(folder: Path, plan: Plan, trials: list[Trial]) -> AbstractContextManager[Executor]:
+    if plan.scheduler:
+        return cluster_executor(plan.scheduler)
+    return Processes(min(len(trials), plan.parallel or places_for(folder, trials)))
+
+
+def _run_all(folder: Path, plan: Plan, trials: list[Trial], executor: Executor) -> None:
+    pending, told = {executor.submit(run_trial, folder, trial): trial.name for trial in trials}, set()
+    while pending:
+        for future in wait(pending, 0.2, FIRST_COMPLETED).done:
+            name = pending.pop(future)
+            try:
+                outcome = future.result()
+            except Exception as error:  # whatever it is, the other trials go on
+                cause = explain(error) if isinstance(error, EXPECTED) else f"{type(error).__name__}: {error}"
+                outcome = Outcome(plan.scoring, error=cause or type(error).__name__)
+            if outcome:
+                write_outcome(folder, name, outcome)
+        for name in set(pending.values()) - told if (folder / STOP).exists() else ():
+            with suppress(UserError):  # it has not begun
+                send(folder / name, "stop")
+                told.add(name)
+
+
+if __name__ == "__main__":
+    serve(run_sweep)
