@@ -20,7 +20,7 @@ LOWER_RATE = "Lower the learning rate (alpha)."
 
 class Alert(msgspec.Struct, frozen=True):
     kind: str
-    """nan, divergence, overshoot, collapse, plateau, subsampling, overfitting or disk."""
+    """nan, divergence, overshoot, collapse, plateau, subsampling, overfitting, disk or notice."""
     message: str
     cure: str
 
@@ -30,7 +30,7 @@ class Alert(msgspec.Struct, frozen=True):
         return self.kind in ("nan", "divergence")
 
     def __str__(self) -> str:
-        return f"{self.message} {self.cure}"
+        return f"{self.message} {self.cure}".strip()
 
 
 NOT_FINITE = Alert("nan", "Training diverged: the vectors hold NaN or infinity.", LOWER_RATE)

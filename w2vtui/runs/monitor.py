@@ -5,12 +5,12 @@ import os
 import threading
 import time
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from w2vtui.analysis.health import NOT_FINITE
+from w2vtui.analysis.health import NOT_FINITE, Alert
 from w2vtui.errors import DivergedError, InputError, UserError
 from w2vtui.runs import events, folder, home
 from w2vtui.runs.checkpoints import changed_corpus, read_checkpoint
@@ -62,14 +62,14 @@ class Monitor:
         validation: Any = None,
         early_stopping: int = 0,
         evaluate: bool = False,
-        trace: Iterable[str] = (),
+        trace: Sequence[str] = (),
     ) -> None:
         if not checkpoint_every >= 0 or early_stopping < 0:
             raise InputError("checkpoint_every and early_stopping cannot be negative.")
-        if early_stopping and validation is None:
-            raise InputError("Early stopping needs held-out text to judge by. Give validation as well.")
         self._requests = deque([] if rate_factor is None else [Command("rate", rate_factor)])
-        self._options = (checkpoint_every, _held_out(validation), early_stopping, _words(trace))
+        self.validation, self.trace = _held_out(validation), trace
+        """These two may also be set later, before training."""
+        self._checkpoint_every, self._patience = checkpoint_every, early_stopping
         self._evaluate, self._progress, self._quiet = evaluate, progress, quiet
         existing = Path(run).expanduser().absolute() if resume and run is not None else None
         self.path = existing if existing and folder.is_run(existing) else home.new_run(run)
@@ -134,10 +134,14 @@ class Monitor:
         self._source = events.Source(name, tokens, fingerprint)
         self._recorder.write(self._source)
 
+    def notice(self, message: str, cure: str = "") -> None:
+        """Show something among the run's alerts."""
+        self._recorder.alert(message, Alert("notice", message, cure))
+
     # Called by our own loop.
 
     def on_phase(self, name: str) -> None:
-        if self._recorder.is_open or self._reopen():
+        if self._reopen() and self._recorder.phase != "paused":
             self._recorder.enter(name)
 
     def on_start(self, training: Any) -> None:
@@ -166,7 +170,7 @@ class Monitor:
         try:
             if hasattr(model, "dv") or not hasattr(model, "_train_epoch"):
                 raise InputError(f"A Monitor cannot watch a {type(model).__name__}, only Word2Vec and FastText.")
-            if self._recorder.is_open or self._reopen():
+            if self._reopen():
                 stock = StockTraining(model, self._on_stock_chunk, self.on_train_error)
                 self._begin(stock)
                 self._stock = stock
@@ -209,14 +213,13 @@ class Monitor:
         self._source, self._resuming, self._saved = past.source, past.start is not None, read_checkpoint(self.path)
 
     def _reopen(self) -> bool:
-        with self._guard:
+        if not self._recorder.is_open:
             try:
-                if not self._recorder.is_open:
-                    self._recorder.open()
-                    atexit.register(self._notice_abandonment)
+                self._recorder.open()
+                atexit.register(self._notice_abandonment)
             except UserError as error:
                 self._recorder.say(f"{error} Training goes on unwatched.")
-            return self._recorder.is_open
+        return self._recorder.is_open
 
     def _begin(self, training: Any) -> None:
         from w2vtui.runs.observer import Observer
@@ -228,7 +231,8 @@ class Monitor:
             training.stop()  # the checkpoint holds its result
         elif self._recorder.is_open:
             self._observer = self._observer or Observer(self._recorder, evaluate=self._evaluate)
-            options, tokens = Options(*self._options), self._source.tokens
+            self.validation, tokens = _held_out(self.validation), self._source.tokens
+            options = Options(self._checkpoint_every, self.validation, self._patience, _words(self.trace))
             session = Session(training, self._observer, options, self._commands, call=self._calls, tokens=tokens)
             if self._resuming:
                 session.restore(self._saved)
@@ -300,7 +304,7 @@ def _explain(error: BaseException) -> str:
     return str(error) if isinstance(error, UserError) else f"{type(error).__name__}: {error}"
 
 
-def _words(trace: Iterable[str]) -> list[str]:
+def _words(trace: Sequence[str]) -> list[str]:
     return [trace] if isinstance(trace, str) else [str(word) for word in trace]
 
 

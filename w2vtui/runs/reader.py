@@ -2,6 +2,7 @@
 
 import os
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -55,6 +56,8 @@ class Status(msgspec.Struct, frozen=True, kw_only=True):
     traced: list[str] = []
     immediate: bool = True
     """False where commands wait for the end of the epoch."""
+    checkpointed: float | None = None
+    """When the checkpoint was written, if there is one."""
     trainers: int = 0
     """How many times a trainer has taken the run."""
     host: str = ""
@@ -160,7 +163,7 @@ class Run:
                 self.points = [point for point in self.points if point.words <= words]
                 self.marks = [mark for mark in self.marks if mark.words <= words]
                 self._measures = [measure for measure in self._measures if measure.words <= words]
-                self._alerts, self._rate_factor = [], event.rate_factor
+                self._rate_factor = event.rate_factor
             case events.Health():
                 self._alerts = event.alerts
             case events.Source():
@@ -186,6 +189,8 @@ class Run:
             known |= {"host": beat.host, "pid": beat.pid}
         if beat and state not in ENDED:
             known |= {"memory": beat.memory, "detail": beat.detail, "time_left": self._time_left(point)}
+        with suppress(OSError):
+            known["checkpointed"] = (self.path / folder.CHECKPOINT).stat().st_mtime
         if self._end:
             known |= {"error": self._end.error} | ({} if self._end.loss is None else {"loss": self._end.loss})
         elif state == "lost":

@@ -90,9 +90,10 @@ class Recorder:
 
     def roll_back(self, to: events.Rollback) -> None:
         with self._guard:
-            self._seconds, self._since, self.alerts = to.seconds, time.monotonic(), {}
+            self._seconds, self._since = to.seconds, time.monotonic()
             self.point = events.Point(words=to.words, seconds=to.seconds)
             self.write(to)
+            self.report_alerts()
 
     def enter(self, phase: str, detail: str = "") -> None:
         with self._guard:

@@ -207,6 +207,8 @@ class Session:
     def _draw_held_out(self) -> Pairs | None:
         corpus, wv = self._options.validation, self.training.model.wv
         if corpus is None:
+            if self._options.patience:
+                raise InputError("Early stopping needs held-out text to judge by. Give validation as well.")
             return None
         count = PAIRS
         if steps_by_pairs(self._subject.settings):  # each pair is scored against the whole vocabulary
