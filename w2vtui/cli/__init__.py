@@ -8,7 +8,7 @@ from typing import Any
 
 import typer
 
-from w2vtui.cli import control, status, train, view
+from w2vtui.cli import control, status, trace, train, view
 from w2vtui.jobs.reporting import EXPECTED, explain, plain_notices, say
 
 COMMANDS: dict[str, Callable[..., None]] = {
@@ -23,6 +23,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "stop": control.stop,
     "resume": train.resume,
     "explore": view.explore,
+    "trace": trace.trace,
 }
 
 

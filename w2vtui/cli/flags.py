@@ -103,7 +103,7 @@ class JobFlags:
 
 
 def with_job_flags(command: Callable[..., None], corpus: str | None = None) -> Callable[..., None]:
-    """Give a command, in place of its argument `flags`, every corpus and model flag; and CORPUS, unless that is fixed."""
+    """Give a command every corpus and model flag as its argument `flags`; and CORPUS, unless that is fixed."""
 
     def wrapper(**values: Any) -> None:
         settings, options = (

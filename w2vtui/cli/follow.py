@@ -1,4 +1,4 @@
-"""Stay with a trainer that this command has started: in the dashboard, in plain lines, or only until it is under way."""
+"""Stay with a trainer that this command has started: in the dashboard, in plain lines, or until it is under way."""
 
 import os
 import sys
@@ -100,7 +100,7 @@ def _print_progress(run: Path, trainers: int) -> None:
 
         say(f"run: {run}")
         view, began = Run(run), time.monotonic()
-        state, said, obeyed, alerts = "starting", began, 0, set()
+        state, line, said, obeyed, alerts = "starting", "", began, 0, set()
         while not child.ended.wait(0.1):
             if len(signals) > obeyed:
                 obeyed = len(signals)
@@ -110,10 +110,10 @@ def _print_progress(run: Path, trainers: int) -> None:
             status, now = view.refresh(), time.monotonic()
             if status.trainers <= trainers or not status.live:
                 continue
-            overdue = status.state != "paused" and now - said >= min(60, max(1, (now - began) / 20))
-            if status.state != state or overdue:
-                state, said = status.state, now
-                say(progress_line(status))
+            overdue = now - said >= min(60, max(1, (now - began) / 20))
+            if status.state != state or (overdue and progress_line(status) != line):
+                state, line, said = status.state, progress_line(status), now
+                say(line)
             for alert in status.alerts:
                 if alert.kind not in alerts and not alert.fatal:
                     alerts.add(alert.kind)

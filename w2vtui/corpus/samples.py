@@ -32,7 +32,7 @@ class Sample:
         """The settings that suit this corpus, for its own model or another."""
         if model in (None, self.settings.model):
             return self.settings
-        shared = ("vector_size", "window", "min_count", "sample", "epochs")
+        shared = ("vector_size", "window", "min_count", "sample", "epochs", "workers")
         values = {name: getattr(self.settings, name) for name in shared} | {"model": model}
         values |= {"glove": {"sample": None}, "softmax": {"epochs": None}, "fasttext": {"bucket": 50_000}}.get(
             model, {}
