@@ -8,7 +8,7 @@ from typing import Any
 
 import typer
 
-from w2vtui.cli import control, status, trace, train, view
+from w2vtui.cli import compare, control, evaluate, export, similar, status, sweep, trace, train, view
 from w2vtui.jobs.reporting import EXPECTED, explain, plain_notices, say
 
 COMMANDS: dict[str, Callable[..., None]] = {
@@ -23,7 +23,12 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "stop": control.stop,
     "resume": train.resume,
     "explore": view.explore,
+    "similar": similar.similar,
     "trace": trace.trace,
+    "eval": evaluate.evaluate,
+    "export": export.export,
+    "compare": compare.compare,
+    "sweep": sweep.sweep,
 }
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument
 
 from w2vtui.cli.flags import RunName
+from w2vtui.cli.sweep import sweep_at
 from w2vtui.errors import TrainingError
 from w2vtui.jobs.reporting import say
 
@@ -43,6 +44,10 @@ def stop(run: RunName) -> None:
     """Checkpoint a run, save its vectors and end it."""
     from w2vtui.runs.folder import command_line
 
+    if sweep := sweep_at(run):
+        from w2vtui.cli import leaderboard
+
+        return leaderboard.stop(sweep)
     view, answered = _tell(run, "stop")
     deadline = time.monotonic() + (_SAVING if answered else 0)
     while (status := view.refresh()).live and time.monotonic() < deadline:

@@ -100,7 +100,7 @@ def _print_progress(run: Path, trainers: int) -> None:
 
         say(f"run: {run}")
         view, began = Run(run), time.monotonic()
-        state, line, said, obeyed, alerts = "starting", "", began, 0, set()
+        state, line, said, obeyed, alerts = "starting", "", began, 0, set[str]()
         while not child.ended.wait(0.1):
             if len(signals) > obeyed:
                 obeyed = len(signals)
@@ -114,10 +114,7 @@ def _print_progress(run: Path, trainers: int) -> None:
             if status.state != state or (overdue and progress_line(status) != line):
                 state, line, said = status.state, progress_line(status), now
                 say(line)
-            for alert in status.alerts:
-                if alert.kind not in alerts and not alert.fatal:
-                    alerts.add(alert.kind)
-                    say(f"warning: {alert}")
+            _warn(status, alerts)
     _conclude(run, child, alerts, 128 + signals[0] if signals else STOPPED)
 
 
@@ -126,9 +123,8 @@ def _conclude(run: Path, child: Child, warned: set[str] | None = None, stopped: 
     from w2vtui.runs.reader import Run
 
     status, code = Run(run).status, child.process.returncode
-    for alert in status.alerts:
-        if alert.kind not in (warned or ()) and not alert.fatal and not code:
-            say(f"warning: {alert}")
+    if not code:
+        _warn(status, warned or set())
     told = _relay(child)
     if code < 0:
         say(f"error: The trainer was killed by signal {-code}. Carry on with: {command_line('resume', run)}")
@@ -146,6 +142,14 @@ def _conclude(run: Path, child: Child, warned: set[str] | None = None, stopped: 
         print(run / VECTORS)
     if status.state != "finished":
         raise Exit(stopped)
+
+
+def _warn(status: "Status", warned: set[str]) -> None:
+    """Give each kind of alert once. Fatal ones and notices are among the trainer's own lines."""
+    for alert in status.alerts:
+        if alert.kind not in (*warned, "notice") and not alert.fatal:
+            warned.add(alert.kind)
+            say(f"warning: {alert}")
 
 
 def _relay(child: Child) -> bool:

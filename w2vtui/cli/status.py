@@ -6,26 +6,32 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
 
+from w2vtui.cli.columns import aligned
 from w2vtui.cli.flags import Json
+from w2vtui.cli.sweep import sweep_at
 from w2vtui.errors import UserError
 from w2vtui.jobs.reporting import say
-from w2vtui.text import compact, duration, size, visible
+from w2vtui.text import compact, duration, size
 
 if TYPE_CHECKING:
     from w2vtui.runs.reader import Status
 
 
 def status(
-    run: Annotated[str | None, Argument(help="A run's folder or name. Default: all runs.")] = None,
+    run: Annotated[str | None, Argument(help="A run's folder or name, or a sweep's folder. Default: all runs.")] = None,
     as_json: Json = False,
 ) -> None:
     """Show the state of one run, or list them all."""
     from w2vtui.runs.home import find_run, list_runs
     from w2vtui.runs.reader import Run
 
+    if run is not None and (sweep := sweep_at(run)):
+        from w2vtui.cli.leaderboard import show_status
+
+        return show_status(sweep, as_json)
     if run is not None:
         one = Run(find_run(run)).status
-        print(json.dumps(one.as_json(), indent=2) if as_json else _aligned(_details(one)))
+        print(json.dumps(one.as_json(), indent=2) if as_json else aligned(_details(one)))
         return
     found = []
     for path in list_runs():
@@ -36,7 +42,7 @@ def status(
     if as_json:
         print(json.dumps([each.as_json() for each in found], indent=2))
     elif found:
-        print(_aligned([("RUN", "STATE", "DONE", "LOSS", "MODEL", "FOLDER"), *map(_row, found)]))
+        print(aligned([("RUN", "STATE", "DONE", "LOSS", "MODEL", "FOLDER"), *map(_row, found)]))
     else:
         say("There are no runs yet. Try: w2vtui demo")
 
@@ -67,12 +73,3 @@ def _details(run: "Status") -> list[tuple[str, ...]]:
     if run.state in ("stopped", "lost"):
         rows += [("next", command_line("resume", Path(run.path)))]
     return [row for row in rows if row[1]]
-
-
-def _aligned(rows: list[tuple[str, ...]]) -> str:
-    from rich.cells import cell_len
-
-    cells = [[visible(cell) for cell in row] for row in rows]
-    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-    padded = ((cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)) for row in cells)
-    return "\n".join("  ".join(row).rstrip() for row in padded)

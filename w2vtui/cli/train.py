@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from w2vtui.cli.flags import Detach, JobFlags, Plain, RunFolder, RunName, with_job_flags
+from w2vtui.cli.sweep import sweep_at
 
 DryRun = Annotated[bool, Option("--dry-run", help="Report words, vocabulary, memory and time, and make no run.")]
 
@@ -40,6 +41,10 @@ def resume(run: RunName, plain: Plain = False, detach: Detach = False) -> None:
     from w2vtui.runs.home import find_run
     from w2vtui.runs.reader import Run
 
+    if sweep := sweep_at(run):
+        from w2vtui.cli import leaderboard
+
+        return leaderboard.resume(sweep, plain=plain, detach=detach)
     path = find_run(run)
     status = Run(path).status
     if status.state == "paused":

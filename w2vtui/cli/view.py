@@ -4,6 +4,8 @@ from typing import Annotated
 
 from typer import Argument, Context, Exit, Option
 
+from w2vtui.cli.sweep import sweep_at
+
 
 def attach(
     runs: Annotated[list[str] | None, Argument(help="Default: the newest run.")] = None,
@@ -11,6 +13,10 @@ def attach(
     """Watch a live or ended run. Several are compared."""
     from w2vtui.runs.home import find_run, list_runs
 
+    if runs and len(runs) == 1 and (sweep := sweep_at(runs[0])):
+        from w2vtui.cli.leaderboard import follow
+
+        return follow(sweep)
     _show([str(path) for path in ([find_run(run) for run in runs] if runs else list_runs()[:1])])
 
 

@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from w2vtui.analysis.sampling import keep_chances
 from w2vtui.corpus.encoded import Corpus, spread_sample
 from w2vtui.corpus.spill import spill_folder
 from w2vtui.errors import TrainingError
 from w2vtui.jobs.machine import free_memory
-from w2vtui.models.vocabulary import build_vocabulary, keep_probabilities
+from w2vtui.models.vocabulary import build_vocabulary
 from w2vtui.runs.snapshots import FRAME_NUMBERS, FRAMES
 from w2vtui.text import size
 
@@ -35,6 +36,8 @@ class Estimate:
     """Bytes, on top of what the process already holds."""
     disk: int
     """Bytes in the run's folder, at its fullest."""
+    state: int
+    """Bytes in one checkpoint."""
     spill: int
     seconds: float | None
     cure: str
@@ -47,11 +50,11 @@ class Estimate:
                 f"and {size(free)} is free. {self.cure}"
             )
 
-    def check_disk(self, run: Path) -> None:
+    def check_disk(self, run: Path, *, keeps_best: bool = False) -> None:
         """Room that a resumed run already takes counts as its own."""
         own = sum(path.stat().st_size for path in run.rglob("*.arrays"))
         for where, needed, other in (
-            (run, self.disk - own, "Or choose another disk with --run."),
+            (run, self.disk + 2 * self.state * keeps_best - own, "Or choose another disk with --run."),
             (spill_folder(), self.spill, "Or set TMPDIR to another disk."),
         ):
             if needed > (free := shutil.disk_usage(where).free):
@@ -84,9 +87,10 @@ def estimate(model: Any, corpus: Corpus) -> Estimate:
         distinct=len(corpus.tokens),
         vocabulary=words,
         dropped=1 - known / corpus.words,
-        subsampled=float(counts @ (1 - keep_probabilities(counts, sample))) / corpus.words,
+        subsampled=float(counts @ (1 - keep_chances(counts, sample))) / corpus.words,
         memory=memory + len(corpus.tokens) * _WORD_BYTES,
         disk=4 * state + result + frames,  # a checkpoint and a snapshot, each beside the one that it replaces
+        state=state,
         spill=spill,
         seconds=seconds,
         cure=cure,

@@ -4,7 +4,7 @@ import warnings
 from contextlib import nullcontext
 from pathlib import Path
 
-from w2vtui.corpus.tokens import normalise
+from w2vtui.corpus.tokens import normalise, segmenting_hint
 from w2vtui.errors import Notice
 from w2vtui.jobs.folder import MODEL, read_job
 from w2vtui.jobs.job import COUNT_MODELS, Job
@@ -49,9 +49,11 @@ def _train(job: Job, run: Path, monitor: Monitor) -> None:
         corpus = job.read_corpus(progress, run)
     monitor.describe(job.name, corpus.mode, corpus.fingerprint)
     monitor.validation, monitor.trace = held_out, [normalise(word, corpus.mode) for word in job.trace]
+    if hint := segmenting_hint(corpus.tokens, corpus.counts):
+        monitor.notice(hint)
     needs = estimate(model, corpus)
     needs.check_memory()
-    needs.check_disk(run)
+    needs.check_disk(run, keeps_best=bool(job.patience))
     model.build_vocab(corpus)
     if start is not None:
         found = warm_start(model, start, job.freeze)
