@@ -117,7 +117,7 @@ class Dashboard(App[UserError | None]):
         self.page.rebuild()
 
     async def open_run(self, source: str) -> None:
-        self.watcher.current = source
+        self.watcher.current, self.said = source, None
         if source != self.scene.source:
             self._show(replace(blank(source), pins=self.scene.pins, listed=self.scene.listed))
         self.watcher.wake()

@@ -47,7 +47,9 @@ def loss_view(scene: Scene, status: Status, smoothing: float, log: bool, size: S
     axis, unit = epoch_axis(status)
     words, _, losses = scene.curves["loss"]
     x, held_out = words / unit, scene.curves.get("validation")
-    layers: list[Layer] = [Level(value, f"{name} {value:.2f}") for name, value in status.references.items()]
+    # Far above the curve, the untrained model's level would only flatten it.
+    levels = {name: y for name, y in status.references.items() if name != "untrained" or (losses > 0.9 * y).any()}
+    layers: list[Layer] = [Level(y, f"{name} {y:.2f}") for name, y in levels.items()]
     if smoothing:
         layers.append(Line(*thin(x, losses, 2 * size.width), "faint"))
     layers.append(Line(*thin(x, smooth(losses, smoothing), 2 * size.width), name="training" if held_out else ""))

@@ -31,8 +31,8 @@ class Camera:
     zoom: float = 1
     centre: tuple[float, float] = (0.5, 0.5)
     """As shares of the whole map."""
-    each: int = 7
-    """Neighbours for each pinned word."""
+    crowd: float = 1
+    """Times the number of neighbours that suits the panel's size."""
 
 
 class MapPage(Page[Camera]):
@@ -63,10 +63,11 @@ class MapPage(Page[Camera]):
 
     def view_map(self, scene: Scene, state: Camera, size: Size) -> View:
         embedding, pinned = scene.vectors(), scene.pinned()
-        styles, vectors, missing = _words(scene, state.each)
+        each = round(state.crowd * max(6, min(size.height // 2, 16)))
+        styles, vectors, missing = _words(scene, each)
         if not styles:
             raise Empty("\n".join([*missing, "Press / to add a word."]))
-        fit = (pinned, state.fit, state.each)
+        fit = (pinned, state.fit, state.crowd)
         plane = scene.keep(("plane", *fit), lambda: fit_plane(vectors))
         points = plane.project(vectors)
         low, high = _frame(scene.keep(("frame", *fit), list), points)
@@ -100,7 +101,7 @@ class MapPage(Page[Camera]):
         self.change(fit=self.state.fit + 1, zoom=1, centre=Camera.centre)
 
     def action_more(self) -> None:
-        self.change(each={7: 15, 15: 30, 30: 3, 3: 7}[self.state.each])
+        self.change(crowd={1: 2, 2: 3, 3: 0.5, 0.5: 1}[self.state.crowd])
 
 
 def _words(scene: Scene, each: int) -> tuple[dict[str, str], np.ndarray, list[str]]:

@@ -18,7 +18,7 @@ from w2vtui.tui import comparing
 from w2vtui.tui.curves import figure
 from w2vtui.tui.page import Empty, Page, key, message
 from w2vtui.tui.scene import Scene
-from w2vtui.tui.widgets.chrome import badge, progress_bar
+from w2vtui.tui.widgets.chrome import badge, percent, progress_bar, shortened
 from w2vtui.tui.widgets.panel import Panel, Stack, View
 from w2vtui.tui.widgets.prompt import Question
 
@@ -137,7 +137,10 @@ class RunsPage(Page[Choice]):
         if not scene.listed:
             return View(message(WELCOME, size, "text"), caption="")
         tags = {source: comparing.tag(number) for number, source in enumerate(state.marked)}
-        rows = [(tags.get(run.source, " "), run.name, *_row(run)) for run in scene.listed]
+        rows = [
+            (tags.get(run.source, " "), shortened(run.name, max(size.width // 3, 12)), *_row(run))
+            for run in scene.listed
+        ]
         picks = [run.source for run in scene.listed]
         return View(Table(COLUMNS, rows), str(len(rows)), "space marks runs to compare", picks)
 
@@ -200,7 +203,7 @@ def _row(run: Scene) -> tuple[Cell, ...]:
     return (
         badge(status.state),
         status.settings.model if status.settings else "",
-        f"{status.progress:.0%}",
+        percent(status.progress),
         "" if status.loss is None else figure(status.loss),
         duration(status.seconds),
         time.strftime("%b %d %H:%M", time.localtime(status.created)),

@@ -64,6 +64,7 @@ class WordsPage(Page[Search]):
                     "similarity",
                     "v compares with another word",
                     "The cosine between the word and those you gave with v, then the pinned words.",
+                    classes="fit",
                 )
             with Stack(classes="rows"):
                 yield Panel(
@@ -131,7 +132,7 @@ class WordsPage(Page[Search]):
             )
         count = max(2, min(len(moments), (size.width - 12) // 5))
         moments = [moments[round(at * (len(moments) - 1) / (count - 1))] for at in range(count)]
-        top = max(size.height * 2 // 3, 4)
+        top = max(size.height * 5 // 6 - 1, 4)
         drifts = neighbour_drift([embedding for _, embedding in moments], query, top)[: max(size.height - 1, top)]
         columns = [Column("word"), *(Column(f"{progress:4.0%}", True) for progress, _ in moments)]
         rows = [
@@ -144,7 +145,8 @@ class WordsPage(Page[Search]):
         from w2vtui.analysis.contexts import predicted_contexts
 
         found = predicted_contexts(scene.vectors(), state.word(scene), max(size.height - 1, 10))
-        top = max((max(one.predicted, one.observed or 0) for one in found), default=0) or 1
+        # A word often predicts itself far above all else, so the bars are scaled to the runner-up.
+        top = max([*sorted(one.predicted for one in found)[-2:][:1], *(one.observed or 0 for one in found), 1e-9])
         rows = [
             (
                 word,

@@ -11,6 +11,8 @@ from textual_plot import NumericAxisFormatter
 
 from w2vtui.text import compact
 
+EDGE = 0.375
+"""From the middle of a row to its outermost dot, in rows."""
 CLOCK_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200)
 
 
@@ -49,6 +51,26 @@ class Axis:
         pad = margin * (high - low)
         low, high = low - pad * (self.low is None), high + pad * (self.high is None)
         return replace(self, low=10**low if self.log else low, high=10 ** min(high, 300) if self.log else high)
+
+    def on_rows(self, rows: int) -> tuple[Self, list[float]]:
+        """Widened as little as may be, so that round ticks fall on evenly spaced rows; and those ticks."""
+        low, high = self.ends
+        power = 10.0 ** math.floor(math.log10((high - low) / rows))
+        steps = [digit * power for digit in (1, 2, 5, 10, 20, 50)]
+        for unit, apart in sorted((step / apart, apart) for step in steps for apart in range(2, rows // 6 + 4)):
+            first = math.floor(low / unit + EDGE)
+            ticks = [row * unit for row in range(first, first + rows) if row % apart == 0]
+            if (top := (first + rows - 1 + EDGE) * unit) >= high and len(ticks) > 1:
+                return replace(self, low=(first - EDGE) * unit, high=top), ticks
+        return self, self.ticks(2)
+
+    def labels(self, ticks: list[float]) -> list[str]:
+        """Plain numbers all get as many decimals as the longest."""
+        texts = [self.label(tick) for tick in ticks]
+        if self.label is number and not self.log and all(text.lstrip("-").replace(".", "").isdigit() for text in texts):
+            decimals = max(len(text.partition(".")[2]) for text in texts)
+            return [f"{tick:.{decimals}f}" for tick in ticks]
+        return texts
 
     @property
     def ends(self) -> tuple[float, float]:

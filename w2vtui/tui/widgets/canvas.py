@@ -61,7 +61,11 @@ class Canvas:
             text = marker + text
             width, places = cell_len(text), [(-1, 0, (1, 1)), (1, 0, (1, 1)), (0, 1, (1, 1)), (0, 2, (1, 1))]
         places += [(down, right, (1, 1)) for right in (-(width // 2), 0, 1 - width, 1, -width) for down in (-1, 1)]
+        places.sort(key=lambda place: self._dotted(row + place[0], column + place[1], width))
         return any(self.write(row + down, column + right, text, style, margin) for down, right, margin in places)
+
+    def _dotted(self, row: int, column: int, width: int) -> bool:
+        return bool(self.bits[max(row, 0) : row + 1, max(column, 0) : max(column + width, 0)].any())
 
     def line(self, row: int) -> Text:
         cells = [

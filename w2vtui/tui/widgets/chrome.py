@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, cast
 
+from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 from textual import events
 from textual.strip import Strip
@@ -32,9 +33,22 @@ def badge(state: str) -> Text:
     return Text(f"{glyph} {visible(state)}", style)
 
 
+def percent(progress: float) -> str:
+    """Rounded down, so that only the end is 100%."""
+    return f"{int(progress * 100 + 1e-6)}%"
+
+
 def progress_bar(share: float, width: int, style: str) -> Text:
     done = min(int(share * width), width)
     return Text.assemble(("━" * done, style), ("─" * (width - done), "faint"))
+
+
+def shortened(name: str, width: int) -> str:
+    """Cut in the middle, since the names of runs often differ only at the end."""
+    name = visible(name)
+    if cell_len(name) <= width:
+        return name
+    return f"{set_cell_size(name, width - 7).rstrip()}…{set_cell_size(name[::-1], 6).rstrip()[::-1]}"
 
 
 class Header(Lines):
@@ -59,9 +73,9 @@ class Header(Lines):
 
 
 def _summary(scene: Scene, width: int) -> Text:
-    name, status = Text(visible(scene.name), "bold"), scene.status
-    name.truncate(max(width // 4, 12) if status else width // 2, overflow="ellipsis")
-    left = [Text(" w2vtui", "bold accent"), name]
+    status = scene.status
+    name = Text(shortened(scene.name, max(width // 4 - 2, 12) if status else width // 2), "bold")
+    left = [Text.assemble(" ", name)] if status and width < 100 else [Text(" w2vtui", "bold accent"), name]
     if status is None:
         if scene.embedding:
             words, size = scene.embedding.vectors.shape
@@ -81,7 +95,7 @@ def _summary(scene: Scene, width: int) -> Text:
 
 def _pace(status: Status) -> list[Text]:
     """The widths are fixed, so that the bar beside them stands still."""
-    parts = [Text(f"{int(status.progress * 100 + 1e-6):3}%")]
+    parts = [Text(percent(status.progress).rjust(4))]
     if status.state == "training":
         parts.append(Text.assemble(f"{compact(status.speed):>4}", (" w/s", "muted")))
     if not status.live:

@@ -88,10 +88,14 @@ class Plot:
         levels = [layer.y for layer in self.layers if isinstance(layer, Level)]
         margin = 0.08 if any(isinstance(layer, Label) for layer in points) else 0
         x = self.x.around(np.concatenate([[], *(np.ravel(layer.x) for layer in points)]), margin)
-        y = self.y.around(np.concatenate([levels, *(np.ravel(layer.y) for layer in points)]), margin or 0.04)
+        y = self.y.around(np.concatenate([levels, *(np.ravel(layer.y) for layer in points)]), margin or 0.01)
         if self.square:
             x, y = _squared(x, y, max(width - 6 * self.axes, 1) / (2 * rows))
-        ticks = {round((4 * rows - 1) * (1 - y.share(t))) // 4: y.label(t) for t in y.ticks(max(rows // 2, 2))}
+        free = self.axes and not (self.square or y.log) and None in (self.y.low, self.y.high)
+        y, values = y.on_rows(rows) if free else (y, y.ticks(max(rows // 2, 2)))
+        ticks = dict(
+            zip((round((4 * rows - 1) * (1 - y.share(v))) // 4 for v in values), y.labels(values), strict=True)
+        )
         left = max(map(len, ticks.values())) + 2 if self.axes else 0
         canvas = Canvas(max(width - left, 1), rows)
         self._draw(canvas, x, y)

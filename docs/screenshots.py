@@ -1,0 +1,120 @@
+"""Train the demo and draw the dashboard's screens into docs/images/: python docs/screenshots.py
+
+Textual's own export links to a web font. Here lines and dots are shapes, so the pictures need no particular font.
+"""
+
+import asyncio
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from html import escape
+from pathlib import Path
+
+from textual.strip import Strip
+
+from w2vtui.runs.control import send, wait_for
+from w2vtui.runs.reader import Run
+from w2vtui.tui.app import Dashboard
+from w2vtui.tui.palette import COLOURS
+from w2vtui.tui.widgets.canvas import BITS
+
+IMAGES = Path(__file__).parent / "images"
+SIZE = (120, 36)
+WIDTH, HEIGHT, MARGIN = 8, 16, 12
+STROKES = {
+    "│": (1, "m4 0v16"), "┃": (3, "m4 0v16"), "┤": (1, "m4 0v16m0-8h-4"), "┬": (1, "m0 8h8m-4 0v5"),
+    "╭": (1, "m4 16v-4q0-4 4-4"), "╮": (1, "m0 8q4 0 4 4v4"), "╰": (1, "m4 0v4q0 4 4 4"), "╯": (1, "m0 8q4 0 4-4v-4"),
+    "╸": (4, "m0 8h4"), "╺": (4, "m4 8h4"),
+    **{block: (7, f"m4 15v-{1.7 * n:g}") for n, block in enumerate("▁▂▃▄▅▆▇█", 1)},
+}  # fmt: skip
+PIECES = re.compile(r"─+|━+|[!-~]+(?: [!-~]+)*|\S")
+
+
+def svg(strips: list[Strip], ground: str) -> str:
+    """For words that are one cell to a letter."""
+    boxes, paths, texts = [], defaultdict(str), defaultdict(str)
+    for row, strip in enumerate(strips):
+        left, y = MARGIN, MARGIN + row * HEIGHT
+        for text, style, _ in strip.simplify():
+            ink, paper = (colour.get_truecolor().hex for colour in (style.color, style.bgcolor))
+            ink, paper = (paper, ink) if style.reverse else (ink, paper)
+            if paper != ground:
+                boxes.append(f'<path d="M{left} {y}h{len(text) * WIDTH}v{HEIGHT}H{left}" fill="{paper}"/>')
+            for match in PIECES.finditer(text):
+                piece, x, length = match[0], left + match.start() * WIDTH, len(match[0]) * WIDTH
+                if piece[0] in "─━":
+                    paths[ink, 1 if piece[0] == "─" else 4] += f"M{x} {y + 8}h{length}"
+                elif piece in STROKES:
+                    paths[ink, STROKES[piece][0]] += f"M{x} {y}{STROKES[piece][1]}"
+                elif "\u2800" <= piece <= "\u28ff":
+                    for down, right in zip(*(BITS & ord(piece) - 0x2800).nonzero(), strict=True):
+                        paths[ink, 2] += f"M{x + 1 + 4 * right} {y + 2 + 4 * down}h2"
+                else:
+                    fit = f' textLength="{length}"' * (len(piece) > 3)
+                    texts[ink, bool(style.bold)] += f'<text x="{x}" y="{y + 12}"{fit}>{escape(piece)}</text>'
+            left += len(text) * WIDTH
+    width, height = strips[0].cell_length * WIDTH + 2 * MARGIN, len(strips) * HEIGHT + 2 * MARGIN
+    lines = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" width="{width}" font-size="13.3" '
+        'font-family="DejaVu Sans Mono,Menlo,Consolas,monospace">',
+        f'<rect width="{width}" height="{height}" rx="8" fill="{ground}"/>',
+        *boxes,
+        *(f'<path fill="none" stroke="{ink}" stroke-width="{pen}" d="{d}"/>' for (ink, pen), d in paths.items()),
+        *(f'<g fill="{ink}" font-weight="{700 if bold else 400}">{text}</g>' for (ink, bold), text in texts.items()),
+    ]
+    return "\n".join([*lines, "</svg>\n"])
+
+
+async def shoot(name: str, runs: list[Path], start: str, *keys: str, size: tuple[int, int] = SIZE) -> None:
+    app = Dashboard([str(run) for run in runs], start=start)
+    async with app.run_test(size=size) as pilot:
+        for pressed in ((), keys):
+            await pilot.press(*pressed)
+            await pilot.pause(0.6)
+            while app.scene.embedding is None or app.page.building:
+                await pilot.pause(0.1)
+            await pilot.pause(0.1)
+        picture = svg(app.screen._compositor.render_strips(), COLOURS[app.theme]["ground"])
+    if app.faults:
+        raise app.faults[0]
+    (IMAGES / f"{name}.svg").write_text(picture, encoding="utf-8")
+    print(f"{name}.svg: {len(picture) // 1000} kB")
+
+
+def train(name: str, *flags: str) -> Path:
+    run = Path(os.environ["W2VTUI_HOME"], name).resolve()
+    command = [sys.executable, "-m", "w2vtui", "train", "sample:demo", "--workers", "1", "--eval", "--run", str(run)]
+    subprocess.run([*command, *flags], check=True, capture_output=True)
+    return run
+
+
+def wait(run: Run, progress: float) -> None:
+    while run.refresh(watching=True).live and run.status.progress < progress:
+        time.sleep(0.05)
+
+
+async def main() -> None:
+    run = Run(train("demo", "--epochs", "60", "--detach"))
+    wait(run, 0.25)
+    wait_for(run, send(run, "checkpoint"))
+    wait(run, 0.6)
+    await shoot("train", [run.path], "train")
+    wait(run, 2)
+    await shoot("words", [run.path], "words", "/", *"moon", "enter", "v", *"earth", "enter")
+    await shoot("map", [run.path], "map", *(key for word in ("war", "music") for key in ("/", *word, "enter")))
+    await shoot("sampling", [run.path], "sampling")
+    await shoot("trace", [run.path], "trace", "g")
+    await shoot("counts", [run.path], "counts")
+    others = [train("narrow", "--plain", "--window", "2"), train("hasty", "--plain", "--alpha", "0.08")]
+    await shoot("runs", [run.path, *others], "runs", "t")
+
+
+if __name__ == "__main__":
+    IMAGES.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory() as home:
+        os.environ |= {"W2VTUI_HOME": home, "W2VTUI_THEME": "dark", "COLORTERM": "truecolor"}
+        asyncio.run(main())
