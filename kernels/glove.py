@@ -5,7 +5,7 @@ share no block share no vector, so they can be fitted at once with the same resu
 symmetric: only tiles with i <= j are stored, and (j, i) is (i, j) with the two tables swapped.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,12 +18,14 @@ CELL = np.dtype([("row", np.uint32), ("column", np.uint32), ("count", np.float32
 BIAS, BIAS_SUM, SUM, FREE, EXTRAS = range(5)
 """What a row holds after its vector: the bias, the AdaGrad sums of the bias and the vector, and 0 if it is frozen."""
 RUN = 256
-"""Cells whose targets and weights are worked out together. Scratch space is three rows of this length."""
-AHEAD = 6
+"""Cells whose targets and weights are worked out together. Scratch space is two rows of this length."""
+AHEAD = 16
+
+Tables = tuple[np.ndarray, np.ndarray]
+"""The centre rows and the context rows."""
 
 
 class Objective(NamedTuple):
-    size: int
     log_x_max: np.float32
     power: np.float32
     rate: np.float32
@@ -80,94 +82,78 @@ def _weigh(cells: np.ndarray, start: int, stop: int, objective: Objective, scrat
 
 
 @inline
-def _products(
-    left: np.ndarray, p: int, right: np.ndarray, q: int, last: int, tail: object
-) -> tuple[float, float, float]:
-    """x·y, x·x and y·y. `tail` is 1 in those lanes at offset `last` that are part of the vector, and 0 in the rest."""
-    x, y = load(left, p, last) * tail, load(right, q, last) * tail
+def _width(size: int) -> int:
+    return (size + EXTRAS + LINE - 1) // LINE * LINE
+
+
+@inline
+def _last(size: int) -> int:
+    """The offset of a row's last lanes that hold part of its vector. They may hold extras too."""
+    return (size - 1) // LANES * LANES
+
+
+@inline
+def _products(left: np.ndarray, i: int, right: np.ndarray, j: int, size: int, tail: Any) -> tuple[float, float, float]:
+    """x·y, x·x and y·y. `tail` is 1 in those of the last lanes that are part of the vector, and 0 in the rest."""
+    p, q = i * _width(size), j * _width(size)
+    x, y = load(left, p, _last(size)) * tail, load(right, q, _last(size)) * tail
     xy, xx, yy = x * y, x * x, y * y
-    for k in range(0, last, LANES):
+    for k in range(0, _last(size), LANES):
         x, y = load(left, p, k), load(right, q, k)
         xy, xx, yy = fma(x, y, xy), fma(x, x, xx), fma(y, y, yy)
     return total(xy), total(xx), total(yy)
 
 
 @inline
-def _tail(size: int, scratch: np.ndarray) -> tuple[int, object]:
-    last = (size - 1) // LANES * LANES
-    for lane in range(LANES):
-        scratch[2, lane] = last + lane < size
-    return last, load(scratch, 2 * RUN, 0)
-
-
-@bare_kernel
-def fit_cells(
-    cells: np.ndarray,
-    start: int,
-    stop: int,
-    left: np.ndarray,
-    right: np.ndarray,
-    objective: Objective,
-    scratch: np.ndarray,
+def _step(
+    left: np.ndarray, i: int, right: np.ndarray, j: int, size: int, tail: Any, target: float, weight: float, rate: float
 ) -> float:
-    """One step for each cell, in order, with one AdaGrad sum a vector. Returns the summed loss before the steps."""
-    size, rate, width = objective.size, objective.rate, left.shape[1]
-    last, tail = _tail(size, scratch)
+    """One AdaGrad step, with one sum for a whole vector. Returns twice the loss before it."""
     bias, bias_sum, vector_sum = np.uint64(size + BIAS), np.uint64(size + BIAS_SUM), np.uint64(size + SUM)
-    free, per_element, loss = np.uint64(size + FREE), rate * rate / np.float32(size), 0.0
-    for first in range(start, stop, RUN):
-        _weigh(cells, first, min(first + RUN, stop), objective, scratch)
-        for n in range(min(RUN, stop - first)):
-            cell, soon = cells[np.uint64(first + n)], cells[np.uint64(min(first + n + AHEAD, stop - 1))]
-            for k in range(0, width, LINE):
-                prefetch(left, soon.row * width, k)
-                prefetch(right, soon.column * width, k)
-            i, j = cell.row, cell.column
-            p, q = i * width, j * width
-            a, a_sum, x_sum = left[i, bias], left[i, bias_sum], left[i, vector_sum]
-            b, b_sum, y_sum = right[j, bias], right[j, bias_sum], right[j, vector_sum]
-            x_rate, y_rate = rate * left[i, free] / np.sqrt(x_sum), rate * right[j, free] / np.sqrt(y_sum)
-            xy, xx, yy = _products(left, p, right, q, last, tail)
-            residual = xy + (a + b - scratch[0, np.uint64(n)])
-            g = scratch[1, np.uint64(n)] * residual
-            loss += g * residual
-            s, t = splat(-g * x_rate), splat(-g * y_rate)
-            for k in range(0, last, LANES):
-                x, y = load(left, p, k), load(right, q, k)
-                store(left, p, k, fma(s, y, x))
-                store(right, q, k, fma(t, x, y))
-            x, y = load(left, p, last), load(right, q, last)
-            store(left, p, last, fma(s, y * tail, x))
-            store(right, q, last, fma(t, x * tail, y))
-            left[i, bias], right[j, bias] = a - g / np.sqrt(a_sum), b - g / np.sqrt(b_sum)
-            left[i, bias_sum], right[j, bias_sum] = a_sum + g * g, b_sum + g * g
-            left[i, vector_sum] = x_sum + per_element * g * g * yy
-            right[j, vector_sum] = y_sum + per_element * g * g * xx
-    return loss / 2
+    a, a_sum, x_sum, x_free = left[i, bias], left[i, bias_sum], left[i, vector_sum], left[i, np.uint64(size + FREE)]
+    b, b_sum, y_sum, y_free = right[j, bias], right[j, bias_sum], right[j, vector_sum], right[j, np.uint64(size + FREE)]
+    xy, xx, yy = _products(left, i, right, j, size, tail)
+    residual = xy + (a + b - target)
+    g = weight * residual
+    s, t = splat(-g * (rate * x_free / np.sqrt(x_sum))), splat(-g * (rate * y_free / np.sqrt(y_sum)))
+    p, q = i * _width(size), j * _width(size)
+    for k in range(0, _last(size), LANES):
+        x, y = load(left, p, k), load(right, q, k)
+        store(left, p, k, fma(s, y, x))
+        store(right, q, k, fma(t, x, y))
+    x, y = load(left, p, _last(size)), load(right, q, _last(size))
+    store(left, p, _last(size), fma(s, y * tail, x))
+    store(right, q, _last(size), fma(t, x * tail, y))
+    left[i, bias], right[j, bias] = a - g / np.sqrt(a_sum), b - g / np.sqrt(b_sum)
+    left[i, bias_sum], right[j, bias_sum] = a_sum + g * g, b_sum + g * g
+    growth = rate * rate / np.float32(size) * g * g
+    left[i, vector_sum], right[j, vector_sum] = x_sum + growth * yy, y_sum + growth * xx
+    return g * residual
 
 
 @inline
-def _describe(
-    record: np.void, i: int, j: int, centre: np.ndarray, context: np.ndarray, objective: Objective, scratch: np.ndarray
-) -> None:
-    """Write down the step that cell (i, j) is about to take. `scratch` starts with its target and weight."""
-    size, width, target, weight = objective.size, centre.shape[1], scratch[0, 0], scratch[1, 0]
-    last, tail = _tail(size, scratch)
-    xy, xx, yy = _products(centre, i * width, context, j * width, last, tail)
-    score = xy + centre[i, size + BIAS] + context[j, size + BIAS]
+def _describe(record: Any, o: int, c: int, tables: Tables, size: int, tail: Any, scratch: np.ndarray) -> None:
+    """Write down the step that cell (o, c) is about to take. `scratch` starts with its target and weight."""
+    (centre, context), target, weight = tables, scratch[0, 0], scratch[1, 0]
+    xy, xx, yy = _products(centre, o, context, c, size, tail)
+    score = xy + centre[o, size + BIAS] + context[c, size + BIAS]
     g = weight * (score - target)
-    record["centre"], record["context"], record["rate"], record["terms"] = i, j, objective.rate, 1
-    record["loss"] = g * (score - target) / 2
+    record["centre"], record["context"], record["loss"], record["terms"] = o, c, g * (score - target) / 2, 1
     record["centre_gradient"], record["context_gradient"] = abs(g) * np.sqrt(yy), abs(g) * np.sqrt(xx)
-    record["outputs"][0], record["targets"][0], record["scores"][0] = j, target, score
+    record["outputs"][0], record["targets"][0], record["scores"][0] = c, target, score
+
+
+@inline
+def _words(cell: Any, swapped: bool) -> tuple[int, int]:
+    return (cell.column, cell.row) if swapped else (cell.row, cell.column)
 
 
 @bare_kernel
 def fit_tiles(
     cells: np.ndarray,
     tasks: np.ndarray,
-    centre: np.ndarray,
-    context: np.ndarray,
+    tables: Tables,
+    size: int,
     objective: Objective,
     watched: np.ndarray,
     records: np.ndarray,
@@ -175,29 +161,40 @@ def fit_tiles(
     board: np.ndarray,
     scratch: np.ndarray,
 ) -> None:
-    """Run on each thread of a team. A task is (i, j, turn, start, stop): tile (i, j) is at cells[start:stop].
+    """Run on each thread of a team. `size` is a Constant, and `losses` takes each task's summed loss.
 
-    It waits until both of its blocks have been through `turn` tasks. `board` has two counters a block, and two more.
+    A task is (i, j, turn, start, stop): tile (i, j) is at cells[start:stop], and waits until both of its blocks have
+    been through `turn` tasks. `board` has two counters a block, after one for tasks and one for records.
     If `watched` has a flag for each word, the first step of a tile that moves a watched word's u goes into `records`.
     """
-    task = advance(board, 0)
+    for lane in range(LANES):
+        scratch[0, lane] = _last(size) + lane < size
+    tail, task = load(scratch, 0, 0), advance(board, 0)
     while task < len(tasks):
         i, j, turn, start, stop = tasks[task, 0], tasks[task, 1], tasks[task, 2], tasks[task, 3], tasks[task, 4]
-        left, right = (centre, context) if i <= j else (context, centre)
+        left, right = (tables[1], tables[0]) if i > j else tables
+        recorded, loss = start if len(watched) and board[1, 0] < len(records) else stop, 0.0
+        while recorded < stop and not watched[_words(cells[recorded], i > j)[0]]:
+            recorded += 1
         wait_for(board, 2 + 2 * i, turn)
         wait_for(board, 3 + 2 * j, turn)
-        loss = 0.0
-        if len(watched) and board[1, 0] < len(records):
-            for at in range(start, stop):
-                o, c = (cells[at].row, cells[at].column) if i <= j else (cells[at].column, cells[at].row)
-                if watched[o]:
-                    loss, start = fit_cells(cells, start, at, left, right, objective, scratch), at
-                    slot = advance(board, 1)
-                    if slot < len(records):
-                        _weigh(cells, at, at + 1, objective, scratch)
-                        _describe(records[slot], o, c, centre, context, objective, scratch)
-                    break
-        losses[task] = loss + fit_cells(cells, start, stop, left, right, objective, scratch)
+        while start < stop:
+            end = min(start + RUN, recorded if start < recorded else stop)
+            _weigh(cells, start, end, objective, scratch)
+            slot = advance(board, 1) if start == recorded else len(records)
+            if slot < len(records):
+                o, c = _words(cells[start], i > j)
+                _describe(records[slot], o, c, tables, size, tail, scratch)
+                records[slot]["rate"] = objective.rate
+            for n in range(end - start):
+                cell, soon = cells[np.uint64(start + n)], cells[np.uint64(min(start + n + AHEAD, stop - 1))]
+                for k in range(0, _width(size), LINE):
+                    prefetch(left, soon.row * _width(size), k)
+                    prefetch(right, soon.column * _width(size), k)
+                target, weight = scratch[0, np.uint64(n)], scratch[1, np.uint64(n)]
+                loss += _step(left, cell.row, right, cell.column, size, tail, target, weight, objective.rate)
+            start = end
+        losses[task] = loss / 2
         advance(board, 2 + 2 * i)
         advance(board, 3 + 2 * j)
         task = advance(board, 0)

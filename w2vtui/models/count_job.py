@@ -92,7 +92,11 @@ class CountJob:
 
 def threads(workers: int) -> int:
     """Threads in a team wait for each other, so more of them than cores would only slow it."""
-    return min(workers, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+    return min(workers, cores())
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def shortest_time(trial: Callable[[], Any]) -> float:

@@ -12,6 +12,7 @@ import numpy as np
 from gensim.models import KeyedVectors
 from gensim.utils import SaveLoad
 
+from w2vtui.analysis.sampling import keep_chances
 from w2vtui.corpus.budget import budget
 from w2vtui.corpus.cooccurrence import CELL_BYTES, Counts, count_cooccurrences, distance_weights, expected_cells
 from w2vtui.corpus.encoded import Corpus
@@ -22,7 +23,7 @@ from w2vtui.models.inputs import as_corpus, check_source, read_once
 from w2vtui.models.limits import check_settings
 from w2vtui.models.loop import Training, phase
 from w2vtui.models.saving import save_atomically
-from w2vtui.models.vocabulary import TrimRule, build_vocabulary, keep_probabilities
+from w2vtui.models.vocabulary import TrimRule, build_vocabulary
 from w2vtui.text import duration
 from w2vtui_kernels.counts import subsample
 from w2vtui_kernels.rng import seed_for
@@ -80,7 +81,8 @@ class CountModel(SaveLoad):
         """The mean loss of each epoch of the latest `train` call."""
         self.corpus_count = self.corpus_total_words = self.train_count = 0
         self.total_train_time = self.running_training_loss = 0.0
-        self.warm = False
+        self.trained = self.warm = False
+        """Whether training has begun on these tables, and whether they hold vectors from elsewhere."""
         if sentences is not None or corpus_file is not None:
             callbacks = tuple(callbacks)
             with phase(callbacks, "reading"):
@@ -146,7 +148,7 @@ class CountModel(SaveLoad):
                 merged[word] = merged.get(word, 0) + count
             wv, words, counts = self.wv, list(merged), np.array(list(merged.values()))
         self._check_vocabulary(len(words))
-        self.sample = self._sample_for(counts)
+        self.sample = self.sample_for(counts)
         if update:
             wv.index_to_key, wv.key_to_index = words, {word: row for row, word in enumerate(words)}
         wv.expandos = {"count": counts, "sample_int": _thresholds(counts, self.sample)}
@@ -161,13 +163,20 @@ class CountModel(SaveLoad):
         self.free[rows], self.warm = not freeze, True
         self.refresh_vectors()
 
+    def sample_for(self, word_counts: np.ndarray) -> float:
+        """The value of `sample` that a vocabulary with these counts would be trained with."""
+        return self.sample or 0.0
+
+    def _sample_for(self, word_counts: np.ndarray) -> float:
+        return self.sample_for(word_counts)
+
     def forecast(self, word_counts: np.ndarray | None = None) -> Forecast:
         """Estimate a run on the model's vocabulary, or before `build_vocab`, on words with these counts."""
         if word_counts is None:
             self._require_words()
             word_counts = self.wv.expandos["count"]
         self._check_vocabulary(words := len(word_counts))
-        occurrences = word_counts * keep_probabilities(word_counts, self._sample_for(word_counts))
+        occurrences = word_counts * keep_chances(word_counts, self.sample_for(word_counts))
         cells, length, job = expected_cells(occurrences, self.window), int(occurrences.sum()), self._job_class()
         fixed, tiles = job.needs(self, words, cells, length)
         fixed += 4 * words * (2 * self.width + 2 * self.vector_size)
@@ -207,13 +216,11 @@ class CountModel(SaveLoad):
             job = self._job_class()(self, _counted[self][1])
         logger.info("training %s on %i cells, for about %s", self, job.counts.cells, duration(job.estimate or 0))
         training, began = Training(self, job, self.epochs, job.threads, callbacks), time.perf_counter()
-        self.losses, self.running_training_loss = [], 0.0
+        self.losses, self.running_training_loss, self.trained = [], 0.0, True
         with job.pool:
             total = training.run(lambda training: self._end_epoch(training, job))
-        self.train_count, self.total_train_time = (
-            self.train_count + 1,
-            self.total_train_time + time.perf_counter() - began,
-        )
+        self.train_count += 1
+        self.total_train_time += time.perf_counter() - began
         training.finish()
         return int(total.trained), int(total.words)
 
@@ -241,9 +248,6 @@ class CountModel(SaveLoad):
 
     def _put(self, rows: np.ndarray, vectors: np.ndarray) -> None:
         self.centre_vectors[rows] = self.context_vectors[rows] = vectors / 2
-
-    def _sample_for(self, word_counts: np.ndarray) -> float:
-        return self.sample or 0.0
 
     def _check_vocabulary(self, words: int) -> None:
         """Refuse a vocabulary that is too large."""
@@ -282,6 +286,8 @@ class CountModel(SaveLoad):
         centre, context = aligned(len(self.wv), self.width), aligned(len(self.wv), self.width)
         if kept:
             centre[:kept], context[:kept] = self.centre_rows, self.context_rows
+        else:
+            self.trained = self.warm = False
         self._fill(centre[kept:], context[kept:], np.random.default_rng(seed_for(self.seed or 0, kept)))
         self.centre_rows, self.context_rows = centre, context
         self.free = np.r_[self.free[:kept], np.ones(len(self.wv) - kept, np.uint8)]
@@ -337,5 +343,13 @@ class CountModel(SaveLoad):
             )
 
 
+def scatter(rows: np.ndarray, columns: int, spread: float, random: np.random.Generator) -> None:
+    """Fill the first columns evenly from a range of this width around zero, and the rest with zeros."""
+    random.random(dtype=np.float32, out=rows)
+    rows -= 0.5
+    rows *= spread
+    rows[:, columns:] = 0
+
+
 def _thresholds(counts: np.ndarray, sample: float | None) -> np.ndarray:
-    return (keep_probabilities(counts, sample or 0) * (2**32 - 1)).astype(np.uint32)
+    return (keep_chances(counts, sample or 0) * (2**32 - 1)).astype(np.uint32)

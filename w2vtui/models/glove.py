@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from w2vtui.models.count_model import CountModel
-from w2vtui.models.glove_job import GloveJob, objective, scratch
+from w2vtui.models.count_model import CountModel, scatter
+from w2vtui.models.glove_job import GloveJob, fit_in_order
 from w2vtui.models.vocabulary import TrimRule
-from w2vtui_kernels.glove import BIAS, BIAS_SUM, CELL, EXTRAS, FREE, SUM, fit_cells
+from w2vtui_kernels.glove import BIAS, BIAS_SUM, CELL, EXTRAS, FREE, SUM
 
 _COLUMNS = {"bias": BIAS, "sums": SUM, "bias_sums": BIAS_SUM}
 
@@ -73,7 +73,7 @@ class GloVe(CountModel):
     def _fill(self, centre: np.ndarray, context: np.ndarray, random: np.random.Generator) -> None:
         size = self.vector_size
         for rows in (centre, context):
-            rows[:, : size + 1] = (random.random((len(rows), size + 1), np.float32) - 0.5) / size
+            scatter(rows, size + 1, 1 / size, random)
             rows[:, size + 1 : size + EXTRAS] = 1
 
 
@@ -91,5 +91,5 @@ def glove_step(
     tables = model.centre_rows, model.context_rows
     for rows in tables:
         rows[0, model.vector_size + FREE] = 1
-    loss = fit_cells(np.array([(0, 0, count)], CELL), 0, 1, *tables, objective(model, rate), scratch())
+    loss = fit_in_order(model, np.array([(0, 0, count)], CELL), tables, rate)
     return {name: table[0] for name, table in model.tables().items()}, loss

@@ -9,10 +9,10 @@ import numpy as np
 from w2vtui.corpus.budget import budget, in_order, release, writer
 from w2vtui.models.count_job import Counted, CountJob, shortest_time, threads
 from w2vtui.models.loop import Chunk, Tally
-from w2vtui_kernels.glove import CELL, FREE, RUN, Objective, cut_tiles, fit_cells, fit_tiles
+from w2vtui_kernels.glove import CELL, FREE, RUN, Objective, Tables, cut_tiles, fit_tiles
 from w2vtui_kernels.records import PER_CHUNK, RECORD
 from w2vtui_kernels.rng import seed_for
-from w2vtui_kernels.simd import aligned
+from w2vtui_kernels.simd import Constant, aligned
 from w2vtui_kernels.team import counters
 
 TILE_CELLS = 4096
@@ -27,7 +27,7 @@ class GloveJob(CountJob):
         self.shift = int(np.clip(np.log2(self.counts.cells / TILE_CELLS) // 2, 0, 8))
         self.blocks = 1 << self.shift
         self.threads = min(self.threads, self.blocks)
-        self.scratches = [scratch() for _ in range(self.threads)]
+        self.scratches = [_scratch() for _ in range(self.threads)]
         self.cells, self.starts, self.lengths = self._cut()
         self.ceiling = 100 * (1 + np.log(1 + self.counts.totals.max()) ** 2)
         for table in (model.centre_rows, model.context_rows):
@@ -35,11 +35,11 @@ class GloveJob(CountJob):
 
     @staticmethod
     def seconds(model: Any, words: int, cells: int, length: int) -> float:
-        rows = min(words, 2**19 // model.width + 1)
-        trial, tables = np.ones(rows, CELL), (aligned(rows, model.width), aligned(rows, model.width))
-        trial["row"], trial["column"] = np.random.default_rng(0).integers(rows, size=(2, rows))
+        rows = min(words, 2**17 // model.width + 1)
+        trial, tables = np.ones(4 * rows, CELL), (aligned(rows, model.width), aligned(rows, model.width))
+        trial["row"], trial["column"] = np.random.default_rng(0).integers(rows, size=(2, len(trial)))
         tables[0][:] = tables[1][:] = 1
-        each = shortest_time(partial(fit_cells, trial, 0, rows, *tables, objective(model, 0), scratch())) / rows
+        each = shortest_time(partial(fit_in_order, model, trial, tables, 0)) / len(trial)
         return each * cells * (model.epochs + 1) / threads(model.workers)  # cutting tiles takes about an epoch
 
     @staticmethod
@@ -78,7 +78,7 @@ class GloveJob(CountJob):
         rounds, places = np.divmod(np.arange(start, stop), self.blocks)
         # Over 2^k rounds, each run of 2^k blocks meets only one other such run. Taking those rounds run by run keeps
         # the rows in cache, and changes no result: each block still meets the same blocks in the same order.
-        k = (2 * self.threads - 1).bit_length()
+        k = max(3, (2 * self.threads - 1).bit_length())
         order = np.lexsort((rounds, places >> k, rounds >> k))
         rounds, places = rounds[order], places[order]
         i, j = names[0][places], names[1][places ^ rounds]
@@ -86,20 +86,30 @@ class GloveJob(CountJob):
         tasks = np.column_stack([i, j, rounds - rounds[0], self.starts[i, j], self.starts[i, j] + lengths])
         model, board = self.model, counters(2 * self.blocks + 2)
         records, losses = np.zeros(PER_CHUNK, RECORD), np.zeros(len(tasks))
-        tables = model.centre_rows, model.context_rows
-        arguments = self.cells, tasks, *tables, objective(model, model.alpha * factor), self.watched, records
-        self.together(fit_tiles, (*arguments, losses, board), self.scratches)
+        tables, objective = (model.centre_rows, model.context_rows), _objective(model, model.alpha * factor)
+        self.together(
+            fit_tiles, (self.cells, tasks, tables, *objective, self.watched, records, losses, board), self.scratches
+        )
         release(self.cells)
         if board[1, 0]:
             self.records.append(records[: board[1, 0]])
         return self.tally(start, stop, self.blocks**2, lengths.sum(), np.sort(losses).sum())
 
 
-def objective(settings: Any, rate: float) -> Objective:
-    return Objective(int(settings.vector_size), *map(np.float32, (np.log(settings.x_max), settings.power, rate)))
+def fit_in_order(model: Any, cells: np.ndarray, tables: Tables, rate: float) -> float:
+    """Take a step for each cell, on this thread. Returns the summed loss."""
+    task, unwatched, loss = (
+        np.array([[0, 0, 0, 0, len(cells)]]),
+        (np.zeros(0, np.uint8), np.zeros(0, RECORD)),
+        np.zeros(1),
+    )
+    fit_tiles(cells, task, tables, *_objective(model, rate), *unwatched, loss, counters(4), _scratch())
+    return float(loss[0])
 
 
-def scratch() -> np.ndarray:
-    table = aligned(3, RUN)
-    table[:] = 1
-    return table
+def _objective(model: Any, rate: float) -> tuple[Constant, Objective]:
+    return Constant(model.vector_size), Objective(*map(np.float32, (np.log(model.x_max), model.power, rate)))
+
+
+def _scratch() -> np.ndarray:
+    return aligned(2, RUN)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from w2vtui.errors import InputError
-from w2vtui.models.count_model import CountModel
+from w2vtui.models.count_model import CountModel, scatter
 from w2vtui.models.pairs_job import PairsJob, PairStepper
 from w2vtui.models.softmax_job import CountsJob, SoftmaxJob, exact_loss
 from w2vtui.models.vocabulary import TrimRule
@@ -17,7 +17,7 @@ from w2vtui_kernels.simd import LINE, aligned
 MOST_WORDS = 250_000
 SAMPLED_FROM = 100_000
 """A corpus of fewer words cannot spare any, and is not subsampled unless that is asked for."""
-_DEFAULTS = {"counts": {"alpha": 0.1, "weighting": "linear"}, "pairs": {"alpha": 0.05, "weighting": "flat"}}
+_DEFAULTS = {"counts": {"alpha": 0.2, "weighting": "linear"}, "pairs": {"alpha": 0.05, "weighting": "flat"}}
 
 
 class SoftmaxSkipGram(CountModel):
@@ -51,7 +51,7 @@ class SoftmaxSkipGram(CountModel):
         min_alpha: float = 0.0001,
         window: int = 5,
         weighting: str | None = None,
-        epochs: int = 10,
+        epochs: int = 15,
         min_count: int = 5,
         max_vocab_size: int | None = None,
         max_final_vocab: int | None = None,
@@ -108,10 +108,10 @@ class SoftmaxSkipGram(CountModel):
     def _fill(self, centre: np.ndarray, context: np.ndarray, random: np.random.Generator) -> None:
         size, counts = self.vector_size, self.wv.expandos["count"]
         if self.method == "pairs":
-            centre[:, :size] = (random.random((len(centre), size), np.float32) - 0.5) / size
+            scatter(centre, size, 1 / size, random)
             return
         for rows in (centre, context):
-            rows[:, :size] = (random.random((len(rows), size), np.float32) - 0.5) * 0.2
+            scatter(rows, size, 0.2, random)
         centre[:, size], context[:, size] = 1, np.log(counts[len(counts) - len(context) :] / counts.mean())
 
     def _put(self, rows: np.ndarray, vectors: np.ndarray) -> None:
@@ -120,10 +120,12 @@ class SoftmaxSkipGram(CountModel):
         else:
             self.centre_vectors[rows] = vectors
 
-    def _sample_for(self, word_counts: np.ndarray) -> float:
+    def sample_for(self, word_counts: np.ndarray) -> float:
         if self.sample is not None:
             return self.sample
-        return 1e-3 if self.method == "counts" and word_counts.sum() >= SAMPLED_FROM else 0.0
+        if self.method == "pairs" or word_counts.sum() < SAMPLED_FROM:
+            return 0.0
+        return max(2e-4, round(1000 / int(word_counts.sum()), 4))  # words with up to about 2,600 uses keep them all
 
     def _check_vocabulary(self, words: int) -> None:
         if words > MOST_WORDS:

@@ -24,10 +24,10 @@ from w2vtui_kernels.team import counters
 
 FEWEST_STEPS = 64
 """A small vocabulary is gone through several times in an epoch, to make this many steps."""
-CONTEXT_RATE = 0.2
+CONTEXT_RATE = 0.15
 """Context rows move at every step and centre rows once a pass, so they take this share of the rate."""
 CHUNK_FLOPS = 2e10
-PRODUCT_SHARE = 0.65
+PRODUCT_SHARE = 0.8
 """Roughly the share of the time that goes to matrix products."""
 
 
@@ -72,7 +72,7 @@ class CountsJob(SoftmaxJob):
     def __init__(self, model: Any, counted: Counted) -> None:
         super().__init__(model, counted)
         self.stepper = Stepper(model, counted, self.threads)
-        if not model.train_count:
+        if not model.trained:
             # Starting at the counts' own frequencies puts the first loss on the frequency-only line.
             totals = self.counts.totals
             model.context_bias[:] = np.log(np.maximum(totals, totals[totals > 0].min() / 10) / totals.mean())
