@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
+import numpy as np
 from gensim.models.word2vec import MAX_WORDS_IN_BATCH, LineSentence
 
 from w2vtui.corpus.encoded import Corpus
@@ -46,26 +47,43 @@ def word_lists(sentences: Iterable[Any]) -> Iterator[Any]:
     """The sentences, refusing any that is a string: its letters would be learnt as words."""
     for number, sentence in enumerate(sentences, 1):
         if isinstance(sentence, str | bytes):
-            raise NotSentencesError(
-                f"Sentence {number} is the string {sentence!r:.60}, not a list of words. "
-                "Split each one first, such as [line.split() for line in lines]."
-            )
+            raise not_a_list(number, sentence)
         yield sentence
 
 
+def not_a_list(number: int, sentence: str | bytes) -> NotSentencesError:
+    return NotSentencesError(
+        f"Sentence {number} is the string {sentence!r:.60}, not a list of words. "
+        "Split each one first, such as [line.split() for line in lines]."
+    )
+
+
 def read_once(model: Any, sentences: Any, corpus_file: Any) -> Corpus | Iterable[Any]:
-    """A file or a one-shot iterator as a Corpus, which the model's next calls reuse. Anything else as it came."""
+    """A file, a list or a one-shot iterator as a Corpus, which the model's next calls reuse until the source changes.
+
+    Any other iterable comes back as it is.
+    """
     if _is_plain_file(sentences):
         sentences, corpus_file = None, sentences.source
-    if sentences is not None and not isinstance(sentences, Iterator):
+    if sentences is None:
+        key: object = _stamp(Path(corpus_file))
+    elif is_list(sentences):
+        key = hash(tuple(map(hash, map(tuple, sentences))))
+    elif isinstance(sentences, Iterator):
+        key = sentences
+    else:
         return sentences
-    key = sentences if corpus_file is None else _stamp(Path(corpus_file))
     known, corpus = _last_read.get(model, (None, None))
     if corpus is None or key != known:
         corpus = as_corpus(sentences, corpus_file, model.workers)
-        if corpus.words or corpus_file is not None:  # a spent iterator must not push out what it once gave
+        if corpus.words:  # a spent iterator must not push out what it once gave
             _last_read[model] = key, corpus
     return corpus
+
+
+def is_list(sentences: Any) -> bool:
+    """Whether going through these sentences has no effect of its own."""
+    return type(sentences) in (list, tuple) and set(map(type, sentences)) <= {list, tuple, np.ndarray}
 
 
 def as_corpus(sentences: Any, corpus_file: Any, workers: int = 1) -> Corpus:

@@ -1,7 +1,6 @@
 """gensim's vocabulary (the same words, order, counts and sampling thresholds), built with whole-array operations."""
 
 import logging
-import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from itertools import chain, compress
@@ -11,9 +10,10 @@ import gensim.models
 import numpy as np
 from gensim.utils import keep_vocab_item
 
+from w2vtui.analysis.sampling import keep_chances as keep_probabilities
 from w2vtui.corpus.encoded import Corpus
 from w2vtui.errors import TrainingError
-from w2vtui.models.inputs import read_once
+from w2vtui.models.inputs import is_list, not_a_list, read_once
 
 logger = logging.getLogger("gensim.models.word2vec")  # where users of gensim listen
 
@@ -24,6 +24,8 @@ class FastVocabulary(gensim.models.Word2Vec):
     """The vocabulary half of the model. Updates, dry runs and pruning in mid-stream are left to gensim."""
 
     highest_count = 0
+    text_seen: tuple[int, str] | None = None
+    """The first string that the latest scan met in place of a sentence, with its number."""
     raw_vocab: dict[Any, int]
     min_count: int
     sample: float
@@ -36,9 +38,12 @@ class FastVocabulary(gensim.models.Word2Vec):
         workers: int | None = None,
         trim_rule: TrimRule | None = None,
     ) -> tuple[int, int]:
+        vars(self).pop("text_seen", None)
         source = read_once(self, corpus_iterable, corpus_file)
         if self.max_vocab_size:
-            words, sentences = self._scan_vocab(source, progress_per, trim_rule)
+            words, sentences = self._scan_vocab(
+                corpus_iterable if is_list(corpus_iterable) else source, progress_per, trim_rule
+            )
         elif isinstance(source, Corpus):
             self.raw_vocab = defaultdict(int, zip(source.tokens, source.counts.tolist(), strict=True))
             words, sentences = source.words, source.sentences
@@ -54,7 +59,8 @@ class FastVocabulary(gensim.models.Word2Vec):
 
         def measured(sentence: Any) -> Any:
             nonlocal words, sentences
-            if not sentences and isinstance(sentence, str):
+            if isinstance(sentence, str) and not self.text_seen:
+                self.text_seen = sentences + 1, sentence[:60]
                 self._scan_vocab([sentence], 1, None)  # for its warning
             words, sentences = words + len(sentence), sentences + 1
             return sentence
@@ -120,6 +126,8 @@ class FastVocabulary(gensim.models.Word2Vec):
             return
         if not hasattr(self, "effective_min_count"):
             raise TrainingError("There is no vocabulary yet: call build_vocab before train.")
+        if self.text_seen:
+            raise not_a_list(*self.text_seen)
         if not self.highest_count:
             raise TrainingError("The corpus is empty: it has no words.")
         cause = f"min_count={self.min_count}"
@@ -131,14 +139,6 @@ class FastVocabulary(gensim.models.Word2Vec):
             f"The vocabulary is empty: {cause} leaves no word. The highest count in the corpus is "
             f"{self.highest_count}. Loosen that setting, or use more text."
         )
-
-
-def keep_probabilities(counts: np.ndarray, sample: float) -> np.ndarray:
-    """The chance that each word survives subsampling. A `sample` of 1 or more is the count at which it starts."""
-    total = counts.sum()
-    threshold = total if not sample else sample * total if sample < 1 else int(sample * (3 + math.sqrt(5)) / 2)
-    with np.errstate(all="ignore"):
-        return np.fmin(1.0, (np.sqrt(counts / threshold) + 1) * (threshold / counts))
 
 
 def build_vocabulary(

@@ -1,15 +1,22 @@
 """One `train` call of Word2Vec or FastText, cut into chunks along gensim's schedule."""
 
+import math
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
+from w2vtui.analysis.health import Alert, loss_alert, subsampling_alert
+from w2vtui.analysis.loss import untrained_loss
 from w2vtui.corpus.encoded import BREAK, Corpus, encode_batches, spread_sample
-from w2vtui.models.inputs import word_lists
+from w2vtui.errors import TrainingError
+from w2vtui.models.inputs import read_once, word_lists
 from w2vtui.models.loop import Chunk, Tally
 from w2vtui.models.window_trainer import WindowTrainer
+from w2vtui.settings import Settings
+from w2vtui.vectors.embedding import Embedding
 from w2vtui_kernels.rng import seed_for
 
 CHUNK_COST = 2e8
@@ -24,12 +31,14 @@ class WindowJob:
     def __init__(
         self, model: Any, source: Corpus | Iterable[Any], total_examples: int | None, total_words: int | None
     ) -> None:
-        self.model, self.source = model, source
+        self.model, self.source, self.words = model, source, model.wv.index_to_key
         self.total_examples, self.total_words = total_examples, total_words
         self.references: Mapping[str, float] = {}
         self.trainer = WindowTrainer(model)
         self.records = self.trainer.records
         self.epochs, self.call = model.epochs, model.train_count
+        self.changeable: Any = None
+        """The list that the Corpus came from, if a callback might shuffle it between epochs."""
         self.wanted = 0
         self.seen: list[np.ndarray] = []
         if isinstance(source, Corpus):
@@ -38,11 +47,19 @@ class WindowJob:
             self.lookup, words = np.arange(len(model.wv), dtype=np.int32), total_words or model.corpus_total_words or 0
         if self.lookup.max(initial=0) >= len(model.wv) or max(model.wv.key_to_index.values()) >= len(model.wv):
             raise IndexError("wv.key_to_index points past the end of wv.index_to_key.")
+        sentences = source.sentences if isinstance(source, Corpus) else total_examples or model.corpus_count
+        self.trainer.damp(
+            min(model.workers, os.cpu_count() or 1), words / sentences if words and sentences else math.inf
+        )
         # Threads that run at once must be near each other in the schedule, so a small corpus gets small chunks.
         self.size = int(np.clip(min(CHUNK_COST / self.trainer.cost, words / 32), 1000, 100_000))
 
     def chunks(self, epoch: int) -> Iterator[Chunk]:
+        if self.model.wv.index_to_key is not self.words or len(self.words) != len(self.trainer.keep):
+            raise TrainingError("The vocabulary changed during training. Call build_vocab between calls of train.")
         self.trainer.bind()
+        if self.changeable is not None and (now := read_once(self.model, self.changeable, None)) is not self.source:
+            self.source, self.lookup = now, cast(Corpus, now).lookup(self.model.wv.key_to_index)
         seed, before = self.model.seed or 0, 0.0
         for number, (ids, after) in enumerate(self._batches()):
             ids = ids.view()
@@ -82,6 +99,16 @@ class WindowJob:
         self, ids: np.ndarray, seed: np.uint64, span: tuple[int, int], rates: list[float], factor: float
     ) -> Tally:
         return self.trainer.train(ids, span, self.lookup, seed, (rates[0] * factor, rates[1] * factor))
+
+    def alerts(self, total: Tally, losses: Sequence[float]) -> list[Alert]:
+        """What a user who watched nothing should hear at the end."""
+        if not total.pairs or total.words < 1000 * self.epochs:  # toy examples would always trip these
+            return []
+        wv, tables = self.model.wv, {"path_starts": self.trainer.paths[0]}
+        words = Embedding(wv.index_to_key, wv.vectors, wv.expandos["count"], Settings.of(self.model), tables)
+        kept = np.average(self.trainer.keep / 2**32, weights=words.counts)
+        found = loss_alert(losses[-1:], (), untrained_loss(words)), subsampling_alert(kept, self.model.sample)
+        return [alert for alert in found if alert]
 
     def state(self) -> dict[str, np.ndarray]:
         return self.trainer.tables

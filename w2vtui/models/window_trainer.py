@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from w2vtui.errors import TrainingError
+from w2vtui.models.crowding import damping
 from w2vtui.models.loop import Tally
 from w2vtui.vectors.from_model import flatten, huffman_paths, locks
 from w2vtui_kernels import window
@@ -48,6 +49,7 @@ class WindowTrainer:
             if len(wv.expandos.get("point", ())) != len(wv) or any(np.isscalar(p) for p in wv.expandos["point"]):
                 model.create_binary_tree()
             self.paths = tuple(huffman_paths(wv).values())
+        self.damping = [np.ones(1, np.float32)] * 2
         self.watched = np.zeros(0, np.uint8)
         self.records: deque[np.ndarray] = deque(maxlen=1000)
         self.bind()
@@ -63,7 +65,7 @@ class WindowTrainer:
             self.tables["contexts"] = self._table(model, "syn1neg", words)
         if len(self.paths[0]):
             self.tables["nodes"] = self._table(model, "syn1", int(self.paths[1].max(initial=0)) + 1)
-        word_locks, ngram_locks = (np.array(x[:1] if (x == x[0]).all() else x) for x in locks(wv).values())
+        word_locks, ngram_locks = map(_combined, locks(wv).values(), self.damping)
         self.inputs = Inputs(
             self.tables["words"], word_locks, self.tables.get("ngrams", nothing), ngram_locks, *self.units
         )
@@ -93,6 +95,18 @@ class WindowTrainer:
         inputs = min(self.window, 100) * (1 if self.shrink else 2) + 1
         pairs = inputs * outputs if self.mode == window.SKIP_GRAM else inputs + outputs
         return max(self.model.wv.vector_size, 32) * (pairs + 4 * len(self.units[1]) / len(self.keep))
+
+    def damp(self, threads: int, sentence_length: float) -> None:
+        """From the next `bind` on, slow the rows that too many copies would change at once."""
+        share = self.model.wv.expandos.get("count", np.ones(1))[: len(self.keep)] * self.keep.astype(np.float64)
+        share /= share.sum() or 1
+        held = min(2 * self.window + 1, sentence_length)
+        window_rate = self.model.alpha * min(self.window + 1 if self.shrink else held, held)
+        self.damping[0] = damping(share, share**2, threads, window_rate, held)
+        if len(self.units[1]):
+            shares = np.repeat(share, np.diff(self.units[0]))
+            sums = (np.bincount(self.units[1], shares**power) for power in (1, 2))
+            self.damping[1] = damping(next(sums), next(sums), threads, window_rate, held)
 
     def watch(self, words: Sequence[int]) -> None:
         self.watched = np.zeros(len(self.keep) if len(words) else 0, np.uint8)
@@ -143,6 +157,12 @@ class WindowTrainer:
         if recorded:
             self.records.append(records[:recorded])
         return loss, pairs
+
+
+def _combined(locks: np.ndarray, damping: np.ndarray) -> np.ndarray:
+    """Their product, as a single number if it is the same for every row."""
+    locks = np.resize(locks, len(damping)) * damping if (damping < 1).any() else locks
+    return np.array(locks[:1] if (locks == locks[0]).all() else locks)
 
 
 def _per_word(wv: Any, name: str) -> np.ndarray:

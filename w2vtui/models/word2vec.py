@@ -3,13 +3,16 @@
 import inspect
 import os
 import time
-from collections.abc import Iterable, Sequence
-from typing import Any, Self
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Self, cast
 
 import gensim.models
 import numpy as np
 
-from w2vtui.models.inputs import as_corpus, check_source, read_once, refuse_text
+from w2vtui.corpus.encoded import Corpus
+from w2vtui.errors import Notice, TrainingError
+from w2vtui.models.inputs import check_source, is_list, read_once, refuse_text
 from w2vtui.models.limits import check_settings
 from w2vtui.models.loop import Training, phase
 from w2vtui.models.saving import save_atomically
@@ -41,8 +44,6 @@ class Word2Vec(FastVocabulary):
         with phase(callbacks, "reading"):
             refuse_text(sentences)
             self._check_corpus_sanity(sentences, corpus_file)
-            if not self.max_vocab_size:  # its pruning depends on where long sentences end
-                sentences = _frozen(sentences, callbacks)
             self.build_vocab(sentences, corpus_file, trim_rule=trim_rule)
         totals = self.corpus_count, self.corpus_total_words
         self.train(sentences, corpus_file, *totals, self.epochs, compute_loss=self.compute_loss, callbacks=callbacks)
@@ -87,8 +88,12 @@ class Word2Vec(FastVocabulary):
             self.require_words()
             self._check_training_sanity(epochs=epochs, total_examples=total_examples, total_words=total_words)
             self.epochs, self.compute_loss, self.running_training_loss = epochs, compute_loss, 0.0
-            source = _frozen(read_once(self, corpus_iterable, corpus_file), callbacks)
+            source = read_once(self, corpus_iterable, corpus_file)
+            if isinstance(corpus_iterable, Iterator) and not cast(Corpus, source).words:
+                raise TrainingError("The iterator gave no words: it is empty, or already used up. Pass a fresh one.")
             job = WindowJob(self, source, total_examples, total_words)
+            if is_list(corpus_iterable) and not all(getattr(each, "reads_live_arrays", False) for each in callbacks):
+                job.changeable = corpus_iterable
         self.add_lifecycle_event(
             "train", msg=f"training with {self.workers} workers on {len(self.wv)} words, by w2vtui"
         )
@@ -107,6 +112,9 @@ class Word2Vec(FastVocabulary):
         total = training.run(after_epoch)
         self._log_train_end(total.words, total.trained, time.perf_counter() - began, None)
         self.train_count += 1
+        if not any(hasattr(callback, "on_chunk") for callback in callbacks):  # a Monitor raises its own alerts
+            for alert in job.alerts(total, self.losses):
+                warnings.warn(str(alert), Notice, stacklevel=2)
         training.finish()
         return int(total.trained), int(total.words)
 
@@ -128,10 +136,3 @@ class Word2Vec(FastVocabulary):
 
 
 Word2Vec.__signature__ = inspect.signature(gensim.models.Word2Vec)
-
-
-def _frozen(sentences: Any, callbacks: Sequence[Any]) -> Any:
-    """A list is encoded once if no callback could change it between epochs."""
-    if type(sentences) in (list, tuple) and all(getattr(each, "reads_live_arrays", False) for each in callbacks):
-        return as_corpus(sentences, None)
-    return sentences

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
+from w2vtui.errors import InputError
 from w2vtui.settings import Settings
 from w2vtui.vectors.embedding import Embedding
 
@@ -57,9 +57,13 @@ def huffman_paths(wv: Any) -> dict[str, np.ndarray]:
 
 def compose(whole_words: np.ndarray, ngrams: np.ndarray, starts: np.ndarray, buckets: np.ndarray) -> np.ndarray:
     """FastText's word vectors: the mean of each word's own row and its n-grams' rows."""
-    members = sparse.csr_array((np.ones(len(buckets), np.float32), buckets, starts), (len(whole_words), len(ngrams)))
-    vectors: np.ndarray = members @ ngrams
-    vectors += whole_words
+    from w2vtui_kernels.subwords import add_ngrams
+
+    fits = len(starts) == len(whole_words) + 1 and whole_words.shape[1:] == ngrams.shape[1:]
+    if not fits or (len(buckets) and buckets.max() >= len(ngrams)):
+        raise InputError("The FastText model is damaged: its n-gram table does not fit its words.")
+    vectors = np.array(whole_words, np.float32, order="C")
+    add_ngrams(vectors, np.asarray(ngrams, np.float32), starts, buckets)
     vectors /= (np.diff(starts) + 1).astype(np.float32)[:, None]
     return vectors
 
