@@ -34,7 +34,7 @@ def _head(text: np.ndarray, at: int, length: int) -> np.uint64:
 
 
 @kernel
-def find_edges(text: np.ndarray, edges: np.ndarray) -> int:
+def find_edges(text: np.ndarray, edges: np.ndarray) -> np.int64:
     """Write the start and end of each piece into `edges`, and return how many pieces there are."""
     found, inside = np.uint64(0), False
     for at in range(len(text)):
@@ -96,7 +96,7 @@ def number_pieces(
                     if same >= length:
                         break
                 elif entry == 0:
-                    number, place = known, starts[known]
+                    number, place = np.int64(known), starts[known]
                     slots[slot, 0], slots[slot, 1] = head, length << 32 | number
                     for k in range(length):
                         store[place + k] = text[at + k]
@@ -116,7 +116,7 @@ def number_pieces(
 @kernel
 def spell_out(
     pieces: np.ndarray, meanings: np.ndarray, lists: np.ndarray, mid_line: bool, counts: np.ndarray, out: np.ndarray
-) -> int:
+) -> np.int64:
     """Write and count the tokens of `pieces`, with -1 after each line that has any. Return how many ids that is.
 
     A piece's meaning is its one token, or else ~i where its tokens run from lists[i] to the next -1.
@@ -143,7 +143,7 @@ def spell_out(
 
 
 @kernel
-def translate(ids: np.ndarray, table: np.ndarray, out: np.ndarray) -> int:
+def translate(ids: np.ndarray, table: np.ndarray, out: np.ndarray) -> np.int64:
     """Write table[id + 1] for each id, leaving out values under -1. Return how many were written."""
     written = np.uint64(0)
     for i in range(len(ids)):

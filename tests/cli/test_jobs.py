@@ -92,8 +92,11 @@ def test_a_run_that_never_trained_gives_way_to_the_corrected_command():
         train("c.txt", encoding="latin-1")
 
 
-@pytest.mark.parametrize(("text", "message"), [("", "empty"), ("a a b", "highest count in the corpus is 2")])
-def test_no_vocabulary_says_why(text, message):
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("", "empty"), ("a a b", "highest count in the corpus is 2"), ("a\nb\n" * 9, "no line kept two")],
+)
+def test_nothing_to_train_says_why(text, message):
     Path("c.txt").write_text(text)
     with pytest.raises(TrainingError, match=message):
         train("c.txt")

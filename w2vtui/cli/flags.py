@@ -32,8 +32,8 @@ def byte_count(text: str) -> int:
 
 def _flag(kind: Any, text: str, *names: str, **options: Any) -> Any:
     """A flag that is None unless it is given, so that the default stays with the model or the job."""
-    metavar = {int: "N", float: "X"}.get(kind)
-    return Annotated[kind | None, Option(*names, help=text, **{"metavar": metavar} | options)]
+    options.setdefault("metavar", {int: "N", float: "X"}.get(kind))
+    return Annotated[kind | None, Option(*names, help=text, **options)]
 
 
 _SETTINGS = {

@@ -49,7 +49,7 @@ def start_and_follow(run: Path, *, plain: bool, detach: bool, trainers: int = 0)
 
 
 def progress_line(status: "Status") -> str:
-    parts = [status.state, status.detail]
+    parts = [status.state, status.detail if status.state == "reading" else ""]
     if status.state in ("training", "paused") and status.loss is not None:
         parts += [f"epoch {status.epoch}/{status.epochs}", f"{status.progress:.0%}", f"loss {status.loss:.4g}"]
         parts += [f"{name} {value:.3g}" for name, value in status.measures.items()]
@@ -83,11 +83,12 @@ def _show_dashboard(run: Path, child: Child, trainers: int) -> None:
         if child.ended.wait(0.02):
             return _conclude(run, child)
     code = run_dashboard([str(run)])
-    if code:
-        raise Exit(code)
-    if not view.refresh().live and child.ended.wait(2):
-        _conclude(run, child)
-    _relay(child)
+    for line in child.news():
+        if not line.startswith("error: "):  # the dashboard has given that
+            say(line)
+    if view.refresh().state == "finished":
+        print(run / VECTORS)
+    raise Exit(code)
 
 
 def _print_progress(run: Path, trainers: int) -> None:

@@ -16,19 +16,15 @@ def train(
     flags: JobFlags, run: RunFolder = None, plain: Plain = False, detach: Detach = False, dry_run: DryRun = False
 ) -> None:
     """Train word vectors, and watch. The result is DIR/vectors.kv."""
-    if dry_run:
-        from w2vtui.jobs.dry_run import report
-
-        for line in report(flags.job()):
-            print(line, flush=True)
-    else:
-        _start(flags, run, plain, detach)
+    _start(flags, run, plain, detach, dry_run)
 
 
 @partial(with_job_flags, corpus="sample:demo")
-def demo(flags: JobFlags, run: RunFolder = None, plain: Plain = False, detach: Detach = False) -> None:
+def demo(
+    flags: JobFlags, run: RunFolder = None, plain: Plain = False, detach: Detach = False, dry_run: DryRun = False
+) -> None:
     """Train on real text that is already on this machine."""
-    _start(flags, run, plain, detach)
+    _start(flags, run, plain, detach, dry_run)
 
 
 def resume(run: RunName, plain: Plain = False, detach: Detach = False) -> None:
@@ -56,7 +52,7 @@ def resume(run: RunName, plain: Plain = False, detach: Detach = False) -> None:
         start_and_follow(path, plain=plain, detach=detach, trainers=check_resumable(path))
 
 
-def _start(flags: JobFlags, run: RunFolder, plain: bool, detach: bool) -> None:
+def _start(flags: JobFlags, run: RunFolder, plain: bool, detach: bool, dry_run: bool) -> None:
     from w2vtui.cli.follow import start_and_follow
     from w2vtui.jobs.folder import create_run
     from w2vtui.jobs.reporting import say
@@ -64,4 +60,10 @@ def _start(flags: JobFlags, run: RunFolder, plain: bool, detach: bool) -> None:
     job = flags.job()
     if "-" in job.sources:
         say("reading standard input")
-    start_and_follow(create_run(job, run), plain=plain, detach=detach)
+    if dry_run:
+        from w2vtui.jobs.dry_run import report
+
+        for line in report(job):
+            print(line, flush=True)
+    else:
+        start_and_follow(create_run(job, run), plain=plain, detach=detach)

@@ -16,6 +16,11 @@ from w2vtui.text import visible
 
 PREFIX = "sample:"
 DEMO = "sample:demo"
+_FOR_MODEL: dict[str, dict[str, Any]] = {
+    "glove": {"sample": None},
+    "softmax": {"epochs": None},
+    "fasttext": {"bucket": 50_000},
+}
 
 
 @dataclass(frozen=True)
@@ -30,13 +35,11 @@ class Sample:
 
     def settings_for(self, model: str | None = None) -> Settings:
         """The settings that suit this corpus, for its own model or another."""
-        if model in (None, self.settings.model):
+        if model is None or model == self.settings.model:
             return self.settings
         shared = ("vector_size", "window", "min_count", "sample", "epochs", "workers")
-        values = {name: getattr(self.settings, name) for name in shared} | {"model": model}
-        values |= {"glove": {"sample": None}, "softmax": {"epochs": None}, "fasttext": {"bucket": 50_000}}.get(
-            model, {}
-        )
+        values: dict[str, Any] = {name: getattr(self.settings, name) for name in shared} | {"model": model}
+        values |= _FOR_MODEL.get(model, {})
         return Settings(**values | self.for_model.get(model, {}))
 
 

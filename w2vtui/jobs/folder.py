@@ -14,7 +14,7 @@ from w2vtui.files import atomic
 from w2vtui.jobs.job import Job
 from w2vtui.jobs.process import LOG
 from w2vtui.runs import folder
-from w2vtui.runs.home import new_run
+from w2vtui.runs.home import home, new_run
 
 JOB = "job.json"
 CORPUS = "corpus"
@@ -37,8 +37,9 @@ def create_run(job: Job, path: str | os.PathLike[str] | None = None, *, listed: 
     if job.validation and reads_once([job.validation]):
         raise InputError("--validation needs a file, which a resumed run can read again.")
     piped = not job.saved_corpus and reads_once(job.sources)
+    _keep_apart(home() if path is None else Path(path).expanduser(), job.sources)
     if path is not None:
-        _make_way(Path(path).expanduser(), job)
+        _make_way(Path(path).expanduser())
     # The trainer outlives its terminal, and would take the end of a broken pipe for the end of the corpus.
     corpus = job.read_corpus() if piped else None
     stem = job.name.partition(" and ")[0].rpartition(":")[2].partition(".")[0]
@@ -68,17 +69,16 @@ def reads_once(sources: list[str]) -> bool:
     return any(source.sole_chance for source in find_sources(sources))
 
 
-def _make_way(run: Path, job: Job) -> None:
-    """Refuse a folder that is in use, unless it holds only the error of a run that never trained."""
-    for source in job.sources:
-        if (
-            Path(source).is_absolute()
-            and run.resolve().is_relative_to(Path(source).resolve())
-            and Path(source).is_dir()
-        ):
-            inside = run.resolve().relative_to(Path(source).resolve())
+def _keep_apart(place: Path, sources: list[str]) -> None:
+    for source in map(Path, sources):
+        if source.is_dir() and place.resolve().is_relative_to(source.resolve()):
+            inside = place.resolve().relative_to(source.resolve())
             if not any(part.startswith(".") for part in inside.parts):
-                raise InputError(f"The run {run} would be read as part of the corpus. Put it outside {source}.")
+                raise InputError(f"A run in {place} would be read as part of the corpus. Put it outside {source}.")
+
+
+def _make_way(run: Path) -> None:
+    """Refuse a folder that is in use, unless it holds only the error of a run that never trained."""
     if not run.exists():
         return
     if folder.is_run(run) and {entry.name for entry in run.iterdir()} <= _BOOKKEEPING:

@@ -62,6 +62,8 @@ class Child:
 def serve(work: Callable[[Path], object]) -> NoReturn:
     """Be the child: do the work on the folder, and leave without the slow tidying of Python's own exit."""
     gc.set_threshold(100_000)  # importing gensim and Numba makes many objects, and next to no garbage
+    for number in STOP_SIGNALS:  # a second signal, after the work's own handler has gone, must not kill it
+        signal.signal(number, lambda *_: None)
     code = 1
     try:
         with plain_notices():

@@ -1,11 +1,14 @@
 """Carry out a run's job, from its last checkpoint if it has one. `python -m w2vtui.jobs.trainer RUN` does it too."""
 
+import gc
+import math
 import warnings
 from contextlib import nullcontext
 from pathlib import Path
+from typing import Any
 
 from w2vtui.corpus.tokens import normalise, segmenting_hint
-from w2vtui.errors import Notice
+from w2vtui.errors import Notice, TrainingError
 from w2vtui.jobs.folder import MODEL, read_job
 from w2vtui.jobs.job import COUNT_MODELS, Job
 from w2vtui.jobs.process import on_stop_signal, serve
@@ -27,16 +30,16 @@ def run_job(run: Path | str, *, obey_signals: bool = False) -> str:
         evaluate=job.evaluate,
     )
     with monitor, on_stop_signal(lambda _: monitor.request("stop")) if obey_signals else nullcontext():
-        _train(job, run, monitor)
+        _save(_train(job, run, monitor), run)
     return Run(run).status.state
 
 
-def _train(job: Job, run: Path, monitor: Monitor) -> None:
+def _train(job: Job, run: Path, monitor: Monitor) -> dict[str, Any]:
+    """Returns what to save, by file name. All else is freed first, since saving makes a copy."""
     monitor.phase("reading")
     # These take a second, so they wait until the run shows that it has a trainer.
     from w2vtui.jobs.building import empty_model
     from w2vtui.jobs.estimate import estimate
-    from w2vtui.models.saving import save_atomically
     from w2vtui.models.warm import warm_start
     from w2vtui_kernels.jit import on_compile
 
@@ -60,10 +63,21 @@ def _train(job: Job, run: Path, monitor: Monitor) -> None:
         warnings.warn(f"{found:,} of {len(model.wv):,} words start from {job.init}.", Notice, stacklevel=1)
         del start
     model.train(corpus, total_words=corpus.words, epochs=model.epochs, callbacks=[monitor])
+    if (losses := getattr(model, "losses", ())) and all(map(math.isnan, losses)) and not monitor.stopped:
+        raise TrainingError(
+            "Nothing was trained: no line kept two words. Put each sentence on one line, or set --sample 0."
+        )
     monitor.phase("saving")
-    if job.settings.model in COUNT_MODELS:  # `export` can put any other model together from the run
-        model.save(run / MODEL)
-    save_atomically(model.wv, run / VECTORS)
+    # `export` can put gensim's models together from the run.
+    return ({MODEL: model} if job.settings.model in COUNT_MODELS else {}) | {VECTORS: model.wv}
+
+
+def _save(results: dict[str, Any], run: Path) -> None:
+    from w2vtui.models.saving import save_atomically
+
+    gc.collect(1)
+    for name, result in results.items():
+        save_atomically(result, run / name)
 
 
 if __name__ == "__main__":
