@@ -15,7 +15,7 @@ from w2vtui.errors import InputError
 from w2vtui.vectors.reading import read_content, read_embedding, read_keyed_vectors
 
 SENTENCES = [["red", "fox", "runs"], ["grey", "fox", "sleeps", "late"]] * 20
-SMALL = {"vector_size": 6, "workers": 1, "epochs": 1}
+SMALL = {"vector_size": 8, "workers": 1, "epochs": 1}
 MODELS = {
     "Word2Vec": lambda: Word2Vec(SENTENCES, hs=1, **SMALL),
     "FastText": lambda: FastText(SENTENCES, bucket=50, **SMALL),
@@ -101,7 +101,7 @@ def test_side_files_run_no_code_either():
 
 def test_a_missing_or_foreign_side_file_is_named():
     MODELS["Word2Vec"]().wv.save("v.kv", separately=["vectors"])
-    np.save("v.kv.vectors.npy", np.ones((2, 6), np.float32))
+    np.save("v.kv.vectors.npy", np.ones((2, 8), np.float32))
     with pytest.raises(InputError, match="from another model"):
         read_embedding("v.kv")
     Path("v.kv.vectors.npy").unlink()

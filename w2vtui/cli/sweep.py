@@ -83,7 +83,7 @@ def sweep_at(argument: str) -> Path | None:
 
 
 def _trials(flags: JobFlags, assignments: list[str], seeds: int, parallel: int | None, *, local: bool) -> "list[Trial]":
-    """Trials side by side are faster than threads in one trial, and repeatable. So each gets as few as fill the CPUs."""
+    """Trials side by side beat threads in one trial, and are repeatable. So each gets as few as fill the CPUs."""
     from functools import partial
 
     from w2vtui.jobs.machine import usable_cpus

@@ -31,7 +31,7 @@ def export_source(
     vectors: Table = "default",
     replace: bool = False,
 ) -> list[Path]:
-    """Write the source's vectors to `out`, and return the files written. The name gives the format, unless it is set."""
+    """Write the source's vectors to `out`, and return the files written. By default its name gives the format."""
     out = Path(os.path.expanduser(out))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
     chosen = format or format_of(out)
     if chosen not in FORMATS:

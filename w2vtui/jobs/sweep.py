@@ -102,7 +102,11 @@ def make_trials(make_job: Callable[..., Job], grid: Mapping[str, list[str]], see
     trials: dict[str, Trial] = {}
     for repeat, *values in product(range(seeds), *grid.values()):
         chosen = dict(zip(grid, values, strict=True))
-        first = make_job(**chosen).settings.seed
+        try:
+            first = make_job(**chosen).settings.seed
+        except InputError as error:
+            place = ", ".join(f"{name}={value}" for name, value in chosen.items())
+            raise InputError(f"With {place}: {error}" if place else str(error)) from None
         job = make_job(**chosen | {"seed": (1 if first is None else first) + repeat})
         # A setting that this trial's model lacks is None, so such combinations fall together.
         varied = {name: value for name in grid if name != "seed" and (value := getattr(job.settings, name)) is not None}

@@ -1,7 +1,7 @@
 """Carry out a sweep's missing trials. `python -m w2vtui.jobs.sweep_runner DIR` does it in a process of its own."""
 
-from concurrent.futures import FIRST_COMPLETED, Executor, wait
-from contextlib import AbstractContextManager, suppress
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from w2vtui.errors import UserError
@@ -30,7 +30,8 @@ def _executor(folder: Path, plan: Plan, trials: list[Trial]) -> AbstractContextM
 
 
 def _run_all(folder: Path, plan: Plan, trials: list[Trial], executor: Executor) -> None:
-    pending, told = {executor.submit(run_trial, folder, trial): trial.name for trial in trials}, set()
+    pending = {executor.submit(run_trial, folder, trial): trial.name for trial in trials}
+    told: set[Future[Outcome | None]] = set()
     while pending:
         for future in wait(pending, 0.2, FIRST_COMPLETED).done:
             name = pending.pop(future)
@@ -41,10 +42,13 @@ def _run_all(folder: Path, plan: Plan, trials: list[Trial], executor: Executor) 
                 outcome = Outcome(plan.scoring, error=cause or type(error).__name__)
             if outcome:
                 write_outcome(folder, name, outcome)
-        for name in set(pending.values()) - told if (folder / STOP).exists() else ():
-            with suppress(UserError):  # it has not begun
-                send(folder / name, "stop")
-                told.add(name)
+        for future in pending.keys() - told if (folder / STOP).exists() else ():
+            try:
+                send(folder / pending[future], "stop")
+                told.add(future)
+            except UserError:  # it is not training
+                if future.cancel():
+                    del pending[future]
 
 
 if __name__ == "__main__":

@@ -1,0 +1,68 @@
+"""Sweeps on a real Dask scheduler, with worker processes on the loopback interface."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from w2vtui import load_vectors
+from w2vtui.jobs.sweep_cluster import _fault, _version
+from w2vtui.runs.control import send, wait_for
+from w2vtui.runs.reader import Run
+
+distributed = pytest.importorskip("distributed")
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """The scheduler's address, and its two workers by their process ids."""
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
+    with distributed.LocalCluster(n_workers=0, scheduler_port=0, **local) as scheduler:
+        address = scheduler.scheduler_address
+        flags = "--host 127.0.0.1 --nthreads 1 --no-nanny --no-dashboard --dashboard-address 127.0.0.1:0"
+        line = [sys.executable, "-m", "distributed.cli.dask_worker", address, *flags.split()]
+        workers = [subprocess.Popen([*line, "--local-directory", tmp_path / "dask"], cwd="/") for _ in range(2)]
+        try:
+            with distributed.Client(address) as client:
+                client.wait_for_workers(2, 120)
+            yield address, {worker.pid: worker for worker in workers}
+        finally:
+            for worker in workers:
+                worker.kill()
+                worker.wait()
+
+
+def test_a_sweep_outlives_a_worker_and_gives_the_local_vectors(sweep, command, cluster, in_mid_trial):
+    address, workers = cluster
+    flags = "--set window=2,3 --epochs 1500 --workers 1"
+    sweep(f"{flags} --run there --scheduler {address} --detach")
+    victim = Run(in_mid_trial("there").path)
+    for action in ("pause", "checkpoint"):
+        assert wait_for(victim, send(victim, action), 120)
+    assert 0 <= victim.status.progress < 1
+    workers[victim.status.pid].kill()
+    command("attach there")
+    assert (victim.refresh().state, victim.status.trainers) == ("finished", 2)
+    assert json.loads(command("status there --json").stdout)["finished"] == 2
+
+    sweep(f"{flags} --run here")
+    for name in ("window-2_seed-1", "window-3_seed-1"):
+        np.testing.assert_array_equal(load_vectors(f"there/{name}").vectors, load_vectors(f"here/{name}").vectors)
+
+    refusal = sweep(f"--validation {Path('unshared.txt').absolute()} --run other --scheduler {address}", 1).stderr
+    assert "unshared.txt" in refusal
+
+
+def test_a_worker_that_does_not_see_the_folder_says_so(tmp_path):
+    (tmp_path / "token").touch()
+    assert _fault(tmp_path / "token", [], _version()) == ""
+    assert "storage that all workers share" in _fault(tmp_path / "its-own-disk" / "token", [], _version())
+    assert "same version" in _fault(tmp_path / "token", [], "0.0.0")
+
+
+def test_a_missing_extra_is_named(sweep, monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    assert "w2vtui[cluster]" in sweep("--run s --scheduler tcp://127.0.0.1:1", 1).stderr
