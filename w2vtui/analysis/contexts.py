@@ -58,7 +58,7 @@ def observed(embedding: Embedding, purpose: str = "Counting pairs") -> Observed:
         counts = count_cooccurrences(
             text[survivors(embedding, text)], size, settings.window or 1, weighting_of(settings)
         )
-        scale = max(1.0, counts_of(embedding).sum() / max(np.count_nonzero(text >= 0), 1))
+        scale = max(1.0, float(counts_of(embedding).sum() / max(np.count_nonzero(text >= 0), 1)))
         _latest[:] = [(text, settings, Observed(counts.matrix(), counts.totals, scale))]
         return _latest[0][2]
 

@@ -29,9 +29,13 @@ def unit_share(scored: Forward) -> tuple[float, float]:
     return (1, 1 / scored.unit_count) if scored.settings.cbow_mean == 0 else (1 / scored.unit_count, 1)
 
 
+def block_inputs(rate: float) -> int:
+    return max(1, int(min(BLOCK_INPUTS, BLOCK_PULL / rate)))
+
+
 def blocks(scored: Forward, rate: float) -> list[tuple[range, list[int]]]:
     """The inputs and the terms of each block. Within one, every score is taken before any row moves."""
-    size = max(1, min(BLOCK_INPUTS, int(BLOCK_PULL / rate)))
+    size = block_inputs(rate)
     inputs = [range(first, min(first + size, len(scored.u))) for first in range(0, len(scored.u), size)]
     return [(group, terms) for group in inputs for terms in _term_blocks(scored.terms)]
 

@@ -117,7 +117,7 @@ def recorded_formula(settings: Settings, lines: Sequence[Line], loss: float, inp
         terms = _glove_terms(float(glove_weight(count, settings.x_max, settings.power)), figure(lines[0].score), count)
     elif settings.model == "softmax":
         log_sum = loss + lines[0].score
-        total = figure(np.exp(log_sum), 3) if abs(log_sum) < 5 else f"exp({figure(log_sum)})"
+        total = f"{np.exp(log_sum):.5g}" if abs(log_sum) < 9 else f"exp({figure(log_sum)})"
         terms = [Text.assemble("−log(", (f"exp({figure(lines[0].score)})", "good"), f" / {total}) ")]
         terms.append(Text(f"= −log {lines[0].prediction:.4g} "))
     else:
@@ -167,8 +167,9 @@ def term_table(lines: Sequence[Line], model: str, forces: bool = True, per_input
     for number, line in enumerate(lines):
         style = "good" if line.pull > 0 else "bad"
         wanted = line.role in ("observed", "left")
+        if per_input and number % per_input == 0:
+            rows.append([Text(f"u {visible(line.input)}", "bold accent"), *[""] * 5])
         row: list[Cell] = [
-            Text(visible(line.input), "accent") if per_input and number % per_input == 0 else "",
             Text(
                 visible(line.output),
                 "bold second" if line.role == "observed" else "muted" if line.role == "rest" else "",
@@ -181,17 +182,19 @@ def term_table(lines: Sequence[Line], model: str, forces: bool = True, per_input
             verb = "pull" if line.pull > 0 else "push" if line.pull < 0 else "none"
             row += [Text(f"{verb} {figure(abs(line.pull))}", style), Bar(line.pull / strongest, style, signed=True)]
         elif model != "glove":
-            row += [Text(line.role, "good" if wanted else "muted"), Bar(line.prediction, "accent")]
+            row += [
+                Text(line.role * (line.role not in ("other", "rest")), "good" if wanted else "muted"),
+                Bar(line.prediction, "accent"),
+            ]
         else:
             row += ["", ""]
         rows.append(row)
     columns = [
-        Column("u of" * bool(per_input)),
         Column("v of"),
         Column("score", right=True),
         Column({"softmax": "P", "glove": "log X"}.get(model, "σ"), right=True),
         Column("loss", right=True),
-        Column("force" * forces, right=forces),
+        Column("force" * forces, right=forces, optional=not forces),
         Column(optional=True),
     ]
     return Table(columns, rows, gap=1)

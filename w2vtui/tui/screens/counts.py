@@ -19,7 +19,7 @@ from w2vtui.analysis.neighbours import highest
 from w2vtui.analysis.trace_report import figure
 from w2vtui.errors import InputError
 from w2vtui.table import Bar, Cell, Column, Table
-from w2vtui.text import visible
+from w2vtui.text import compact, visible
 from w2vtui.tui.page import Page, key
 from w2vtui.tui.scene import Scene
 from w2vtui.tui.screens.sampling import percent
@@ -46,7 +46,7 @@ class CountsPage(Page[CountsState]):
 
     def panels(self) -> ComposeResult:
         with Horizontal():
-            yield Panel("ratios", "ratios", "ratio = P(x|a) / P(x|b), counted and as modelled", RATIOS_HELP)
+            yield Panel("ratios", "ratios", "P(x|a) / P(x|b), counted and as modelled", RATIOS_HELP)
             yield Panel("fit", "fit", "a dot is a pair of words", FIT_HELP, classes="narrow")
 
     def unused(self, scene: Scene) -> Iterable[str]:
@@ -58,7 +58,7 @@ class CountsPage(Page[CountsState]):
         heading = Text.assemble(("a ", "muted"), (visible(first), "bold accent"), ("   b ", "muted"), no_wrap=True)
         heading.append(visible(second), "bold second")
         roomy = size.width >= 70
-        columns = [Column("x"), *(Column(name, True) for name in ("P(x|a)", "P(x|b)", "ratio")), Column(optional=True)]
+        columns = [Column("x"), *(Column(name, True) for name in ("P(x|a)", "P(x|b)", "ratio")), Column()]
         columns += [Column("model", True), *[Column(), Column("tied to")] * roomy]
         names = {"first": first, "second": second, "chosen": ""}
         rows = [_row(probe, names.get(probe.tie, probe.tie))[: len(columns)] for probe in probes]
@@ -118,7 +118,9 @@ def _row(probe: Probe, tie: str) -> list[Cell]:
 def _ratio(ratio: float) -> str:
     if not np.isfinite(ratio):
         return "∞" if ratio > 0 else "–"
-    return number(float(f"{ratio:.2g}"))
+    if 0 < ratio < 0.01:
+        return f"1/{_ratio(1 / ratio)}"
+    return compact(ratio) if 1000 <= ratio < 1e15 else number(float(f"{ratio:.2g}"))
 
 
 def _bar(ratio: float) -> Bar:

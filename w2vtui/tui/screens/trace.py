@@ -75,7 +75,7 @@ class TracePage(Page[TraceState]):
         key("n,right", "next(1)", "next", "The next window or update; for typed words, other negatives"),
         key("b,left", "next(-1)", "", "The one before"),
         key("x", "run(10)", "×10", "Take 10 steps"),
-        key("X", "run(100)", "×100", "Take 100 steps"),
+        key("X", "run(100)", "", "Take 100 steps"),
         key("u", "undo", "undo", "Undo the last step, or the last run of steps"),
         key("plus,equals_sign", "scale(2)", "rate", "Double or halve the private copy's rate", shown="+-"),
         key("minus", "scale(0.5)", "", ""),
@@ -101,13 +101,15 @@ class TracePage(Page[TraceState]):
                 yield Panel("recorded_terms", "its terms", "who was pulled and who pushed", TERMS_HELP)
             with Stack(classes="rows", id="pictures"):
                 yield Panel("plane", "vectors", "as they are", PLANE_HELP)
-                yield Panel("curve", "corpus loss", "as you step", CURVE_HELP)
+                yield Panel("curve", "corpus loss", "as you step", CURVE_HELP, classes="short")
                 yield Panel("norms", "gradient norms", "over training", recorded.HELP)
         yield Panel("step", "private copy", "the run itself never changes", STEP_HELP)
 
     def unused(self, scene: Scene) -> Iterable[str]:
         if scene.embedding is None or "centre" not in scene.embedding.tables:
             return [panel for panel in (*BY_HAND, *recorded.PANELS) if panel != "terms"]
+        if self.state.browsing and not (scene.status and scene.status.traced):
+            return [panel for panel in (*BY_HAND, *recorded.PANELS) if panel != "updates"]
         return BY_HAND if self.state.browsing else recorded.PANELS
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -169,7 +171,10 @@ class TracePage(Page[TraceState]):
         lines, losses = [first], [point.loss for point in tracer.curve]
         if losses:
             lines.append(Text.assemble((f"{_measure(tracer)} ", "muted"), report.change(losses[0], losses[-1]), "  "))
-            lines[-1] += sparkline(losses, min(size.width - lines[-1].cell_len, 40))
+            lines[-1] += sparkline([loss - min(losses) for loss in losses], min(size.width - lines[-1].cell_len, 40))
+        else:
+            where = "windows from all over the corpus" if trace.example.sentence else "these words"
+            lines.append(Text(f"x takes 10 steps and X 100, on {where}", "muted"))
         for line in lines:
             line.no_wrap, line.overflow = True, "ellipsis"
         steps = f"{tracer.steps:,} step{'s' * (tracer.steps != 1)}"

@@ -8,19 +8,20 @@ from w2vtui.tui.widgets.panel import View
 from w2vtui.tui.widgets.plot import Arrow, Label, Layer, Line, Plot
 
 ROOMY = Size(56, 14)
-"""From this size on, a model of two dimensions also shows its commonest words."""
+"""From this size on, a model of two dimensions also shows its commonest words, until the arrows need the room."""
 BACKGROUND = 30
-SHORTEST = 0.08
+SHORTEST = 0.15
 """Steps are magnified if the longest is under this share of the picture."""
 
 
 def plane(trace: Trace, arrows: bool, size: Size) -> View:
     roomy, flat = size.width >= ROOMY.width and size.height >= ROOMY.height, trace.u.shape[1] <= 2
-    columns, basis = trace.columns(10 if roomy else 5), trace.plane
-    names = [f"u {word}" for word in trace.inputs] + [f"v {trace.output(j)[0]}" for j in columns]
-    styles = ["bold accent"] * len(trace.u) + ["good" if trace.errors[:, j].sum() < 0 else "bad" for j in columns]
-    before, after = (np.vstack([scored.u, scored.v[columns]]) @ basis for scored in (trace, trace.after))
-    layers: list[Layer] = [Line([0, x], [0, y], "faint") for x, y in before[: len(trace.u) + 1]]
+    most = 6 if roomy else 3
+    inputs, columns, basis = trace.inputs[: most - 1], trace.columns(most)[: most + 1], trace.plane
+    names = [f"u {word}" for word in inputs] + [f"v {trace.output(j)[0]}" for j in columns]
+    styles = ["bold accent"] * len(inputs) + ["good" if trace.errors[:, j].sum() < 0 else "bad" for j in columns]
+    before, after = (np.vstack([one.u[: len(inputs)], one.v[columns]]) @ basis for one in (trace, trace.after))
+    layers: list[Layer] = [Line([0, x], [0, y], "faint") for x, y in before[[0, len(inputs)][: 1 + bool(columns)]]]
     detail = ""
     if arrows:
         scale = _magnification(before, after - before)
@@ -30,7 +31,7 @@ def plane(trace: Trace, arrows: bool, size: Size) -> View:
     points = dict(zip(names, zip(before, styles, strict=True), strict=True))
     layers += [Label(x, y, name, style, "●" if name[0] == "u" else "◆") for name, ((x, y), style) in points.items()]
     layers.append(Label(0, 0, "", "muted", "+"))
-    if flat and roomy and "whole_words" not in trace.weights.tables:
+    if flat and roomy and not arrows and "whole_words" not in trace.weights.tables:
         rows = np.setdiff1d(np.arange(min(BACKGROUND, len(trace.embedding.words))), trace.example.inputs)
         others = zip(rows.tolist(), trace.weights.rows("centre", rows) @ basis, strict=True)
         layers += [Label(x, y, trace.embedding.words[row], "muted", "·") for row, (x, y) in others]
@@ -43,6 +44,6 @@ def _magnification(points: np.ndarray, steps: np.ndarray) -> float:
     extent, longest = np.ptp(np.vstack([points, [0, 0]]), axis=0).max(), np.linalg.norm(steps, axis=1).max()
     if not 0 < longest < SHORTEST * extent < np.inf:
         return 1
-    wanted = 2 * SHORTEST * extent / longest
+    wanted = 1.5 * SHORTEST * extent / longest
     power = 10 ** np.floor(np.log10(wanted))
     return float(next(digit * power for digit in (1, 2, 5, 10) if digit * power >= wanted))
