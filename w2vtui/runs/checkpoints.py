@@ -49,7 +49,7 @@ def changed_corpus() -> InputError:
 def read_checkpoint(run: Path) -> tuple[Checkpoint, Arrays] | None:
     try:
         meta, arrays = read_arrays(run / folder.CHECKPOINT)
-        return msgspec.convert(meta, Checkpoint), arrays
+        return msgspec.convert(meta, Checkpoint, strict=False), arrays
     except FileNotFoundError:
         return None
     except (InputError, msgspec.ValidationError):

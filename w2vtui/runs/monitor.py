@@ -83,6 +83,7 @@ class Monitor:
         self._calls, self._polled, self._rate_factor = 0, 0.0, 1.0
         self._in_block = self._ours = False
         self._loss: float | None = None
+        self._source = events.Source()
         folder.read_manifest(self.path)
         self._recorder.open(self._read_past)
         atexit.register(self._notice_abandonment)

@@ -49,12 +49,15 @@ class Budget:
 
 @dataclass
 class _Look:
-    take: Callable[[Point], None]
+    take: Callable[[Point], object]
     marks: Sequence[float]
     """It is due each time that progress passes one of these."""
     budget: Budget
     passed: int = 0
     taken_at: float = -1
+
+    def note(self, at: Point) -> None:
+        self.passed, self.taken_at = bisect_right(self.marks, at.progress), at.words
 
 
 class Observer:
@@ -64,10 +67,11 @@ class Observer:
         self.recorder, self.snapshots = recorder, SnapshotWriter(recorder.path)
         self.loss_budget = Budget(0.02, 0)
         self._audience, self._evaluate = Audience(recorder.path), evaluate
+        self._validation = _Look(self.validate, MEASURE_MARKS, Budget(0.02))
         self._looks = [
             _Look(self._frame, FRAME_MARKS, Budget(0.005)),
             _Look(self._churn, MEASURE_MARKS, Budget(0.005)),
-            _Look(self.validate, MEASURE_MARKS, Budget(0.02)),
+            self._validation,
             _Look(self._score, MEASURE_MARKS, Budget(0.1, 0.5)),
         ]
         self._words: Sequence[str] = ()
@@ -86,31 +90,36 @@ class Observer:
         for look in self._looks:
             look.passed = bisect_right(look.marks, at.progress)
 
-    def tick(self, at: Point, *, paused: bool = False) -> None:
+    def tick(self, at: Point, *, paused: bool = False, epoch_over: bool = False) -> None:
         """Start what is due. A small model is looked at before this returns, so that no fast run outruns its marks."""
         if self._busy and not self._busy.done():
             return
         due = [look for look in self._looks if bisect_right(look.marks, at.progress) > look.passed]
-        due = [look for look in due if look.budget.allows(at.seconds)]
+        due = [look for look in due if look.budget.allows(at.seconds) and not (epoch_over and look is self._validation)]
         for look in due:
-            look.passed, look.taken_at = bisect_right(look.marks, at.progress), at.words
+            look.note(at)
         publish = self._snapshot_due(at, paused)
         if due or publish:
             self._busy = self._pool.submit(self._take, due, publish, at)
             wait([self._busy], 0.02)
 
     def end(self, at: Point, *, whole: bool, rewound: bool) -> None:
-        """The last snapshot and, unless an error ended training, the last measures."""
+        """The last snapshot and, unless training was cut short, the last measures."""
         self._pool.shutdown()
         looks = [look for look in self._looks[1:] if whole and (rewound or look.taken_at != at.words)]
         self._take(looks, True, at)
         del self._subject, self._held_out  # a Monitor must not keep a model alive
 
-    def validate(self, at: Point) -> None:
-        if self._held_out:
-            self.measured(at, validation=self._subject.loss(self._held_out))
+    def validate(self, at: Point) -> float:
+        """Report the held-out loss. `tick` leaves the ends of epochs to the caller."""
+        if not self._held_out:
+            return math.nan
+        self._validation.note(at)
+        loss = self._subject.loss(self._held_out)
+        self._measured(at, validation=loss)
+        return loss
 
-    def measured(self, at: Point, **values: float) -> None:
+    def _measured(self, at: Point, **values: float) -> None:
         self.recorder.write(Measure(values, words=at.words, seconds=at.seconds))
 
     def _snapshot_due(self, at: Point, paused: bool) -> bool:
@@ -148,11 +157,11 @@ class Observer:
         vectors = self._subject.top(health.CHURN_WORDS).vectors
         before, self._neighbours = self._neighbours, health.neighbour_lists(vectors)
         if before is not None:
-            self.measured(at, churn=health.churn(before, self._neighbours))
+            self._measured(at, churn=health.churn(before, self._neighbours))
         self.recorder.alert("vectors", health.collapse_alert(vectors) if at.progress >= 0.5 else None)
 
     def _score(self, at: Point) -> None:
         if self._evaluate:
             scores = standard_scores(self._subject.top(SCORED_WORDS), SCORED_WORDS)
             values = {score.name: score.value for score in scores if score.value is not None}
-            self.measured(at, **{name: value for name, value in values.items() if math.isfinite(value)})
+            self._measured(at, **{name: value for name, value in values.items() if math.isfinite(value)})

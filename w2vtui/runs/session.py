@@ -107,7 +107,7 @@ class Session:
             if time.monotonic() - self._checkpointed >= self._options.checkpoint_every and not self.training.stopped:
                 self._checkpoint(announce=False)
         self._take_updates(save=time.monotonic() - self._updates_saved > 1)
-        self._observer.tick(self._recorder.point)
+        self._observer.tick(self._recorder.point, epoch_over=self.training.done == 1)
 
     def on_epoch_end(self) -> None:
         training, patience = self.training, self._options.patience
@@ -118,8 +118,7 @@ class Session:
         self.meter.judge()
         if not self._held_out or not (patience or training.progress - self._validated >= 0.05):
             return
-        loss, self._validated = self._subject.loss(self._held_out), training.progress
-        self._observer.measured(self._recorder.point, validation=loss)
+        loss, self._validated = self._observer.validate(self._recorder.point), training.progress
         self._lowest = min(self._lowest, loss)
         if not patience:
             self._recorder.alert("validation", health.overfitting_alert(loss, self._lowest))
@@ -143,7 +142,9 @@ class Session:
         if self._engine == "gensim" and not self._finite():  # our own loop has checked
             self._recorder.alert("loss", health.NOT_FINITE)
         self._take_updates(save=True)
-        self._observer.end(self._recorder.point, whole=whole, rewound=bool(self.meter.best_epoch))
+        self._observer.end(
+            self._recorder.point, whole=whole and not self.interrupted, rewound=bool(self.meter.best_epoch)
+        )
         if self._recorder.alerts:
             self._recorder.report_alerts()
 
@@ -180,14 +181,14 @@ class Session:
         position, arrays = self.training.checkpoint()
         self.meter.read(flush=announce)
         problem = recorder.fatal or (None if self._engine == "numba" or self._finite() else health.NOT_FINITE)
-        if not problem and not self.meter.suspect:
+        if not problem and self.meter.suspect:
+            problem = health.Alert("divergence", "The loss is above that of an untrained model.", health.LOWER_RATE)
+        if not problem:
             self._take_updates(save=True)
             facts = (self._engine, subject.settings, subject.fingerprint, position)
             with recorder.saving(what):
                 Checkpoint(self._call, self._words_before, recorder.seconds, *facts).save(recorder.path, arrays)
             problem = recorder.alerts.get(what)
-        elif not problem:
-            problem = health.Alert("divergence", "The loss is above that of an untrained model.", health.LOWER_RATE)
         self._checkpointed = time.monotonic()
         if announce:
             recorder.mark("checkpoint", command=command, error=str(problem or ""))
