@@ -13,7 +13,7 @@ from pathlib import Path
 
 from harness import Result, in_fresh_process, interleave, scores, timed
 
-from w2vtui.jobs.machine import usable_cpus
+from w2vtui.machine import usable_cpus
 
 NAMES = {"WS-353": "wordsim353", "SimLex": "simlex999", "analogy": "analogies"}
 

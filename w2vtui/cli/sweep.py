@@ -86,8 +86,8 @@ def _trials(flags: JobFlags, assignments: list[str], seeds: int, parallel: int |
     """Trials side by side beat threads in one trial, and are repeatable. So each gets as few as fill the CPUs."""
     from functools import partial
 
-    from w2vtui.jobs.machine import usable_cpus
     from w2vtui.jobs.sweep import make_trials, parse_grid
+    from w2vtui.machine import usable_cpus
 
     grid = parse_grid(assignments)
     if twice := sorted(grid.keys() & flags.settings.keys()):

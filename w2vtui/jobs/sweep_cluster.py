@@ -13,8 +13,8 @@ from w2vtui.errors import InputError
 from w2vtui.files import PARTIAL
 from w2vtui.jobs.job import Job
 
-PATIENCE = 30
-"""Seconds to wait for a first worker."""
+PATIENCE = 15
+"""Seconds to wait for the scheduler, and then for a first worker."""
 
 
 @contextmanager
@@ -45,12 +45,14 @@ def check_cluster(address: str, folder: Path, job: Job) -> None:
 def _connect(address: str) -> Iterator[Any]:
     try:
         from distributed import Client
+        from distributed.comm import resolve_address
     except ImportError:
         raise InputError("--scheduler needs Dask. Install it with: pip install 'w2vtui[cluster]'") from None
     if not address.strip():  # Dask would start a cluster of its own
         raise InputError("--scheduler needs an address, such as tcp://127.0.0.1:8786.")
     try:
-        client = Client(address, set_as_default=False)
+        resolve_address(address)  # a client that fails over its address takes a minute to close
+        client = Client(address, timeout=PATIENCE, set_as_default=False)
     except (OSError, ValueError, RuntimeError) as error:
         raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
     with client:

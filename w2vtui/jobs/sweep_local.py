@@ -14,9 +14,9 @@ from typing import Any
 from w2vtui.corpus.encoded import Corpus
 from w2vtui.errors import TrainingError
 from w2vtui.jobs.folder import CORPUS
-from w2vtui.jobs.machine import free_memory, usable_cpus
 from w2vtui.jobs.reporting import EXPECTED
 from w2vtui.jobs.sweep import Trial
+from w2vtui.machine import free_memory, usable_cpus
 
 PROCESS_BYTES = 500_000_000
 """What a trial's process needs besides its model: gensim, Numba, and room to score."""
