@@ -93,7 +93,7 @@ def count_rows(
         for place in range(starts[r], starts[r + 1]):
             soon = np.int64(positions[np.uint64(min(place + AHEAD, len(positions) - 1))])
             prefetch(ids, soon, (-window, 0, window))
-            at = np.int64(positions[np.uint64(place)])
+            at = np.int64(positions[np.uint64(place)]).item()
             for step, reach in ((-1, min(window, at)), (1, min(window, len(ids) - 1 - at))):
                 for distance in range(reach):
                     other = ids[np.uint64(at + step * (distance + 1))]

@@ -161,8 +161,8 @@ def _move_contexts(problem: Problem, space: Space, slab: int, rate: float, gradi
             store(errors, at, _ACROSS, fma(load(errors, at, _ACROSS), factors, 0.0))
         for b in range(strip * STRIP, (strip + 1) * STRIP):
             for at in _cells(problem, space, slab, b):
-                row = np.uint64(strip * words + problem.columns[np.uint64(at)])
-                errors[row, np.uint64(b % STRIP)] -= unit * problem.values[np.uint64(at)]
+                place = np.uint64(strip * words + problem.columns[np.uint64(at)])
+                errors[place, np.uint64(b % STRIP)] -= unit * problem.values[np.uint64(at)]
         pulls = (space.pulls, (slab * strips + strip) * (size + 1) * STRIP, STRIP)
         multiply((context, first * width, 1, width), (errors, start, STRIP), pulls, (size, rows, STRIP), rows < 0)
         batch = (space.batch, strip * STRIP * width, width)

@@ -8,7 +8,7 @@ from w2vtui.models import count_job, loop
 def every_chunk_and_any_team(monkeypatch):
     """Callbacks see every chunk, and `workers` is the number of threads whatever the machine has."""
     monkeypatch.setattr(loop, "REPORT_EVERY", 0)
-    monkeypatch.setattr(count_job, "cores", lambda: 64)
+    monkeypatch.setattr(count_job, "usable_cpus", lambda: 64)
 
 
 @pytest.fixture(scope="session")

@@ -7,9 +7,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import numpy as np
-import psutil
 
 from w2vtui.corpus.spill import ArrayWriter
+from w2vtui.machine import free_memory
 
 T = TypeVar("T")
 FREE_SHARE = 0.25
@@ -17,7 +17,7 @@ FREE_SHARE = 0.25
 
 def budget(memory: int | None) -> int:
     """The bytes that were asked for, or else a share of free memory."""
-    return int(psutil.virtual_memory().available * FREE_SHARE) if memory is None else int(memory)
+    return int(free_memory() * FREE_SHARE) if memory is None else int(memory)
 
 
 def writer(dtype: Any, most: int, memory: float) -> ArrayWriter:

@@ -1,6 +1,5 @@
 """What the training jobs of GloVe and full softmax share."""
 
-import os
 import timeit
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -11,6 +10,7 @@ import numpy as np
 
 from w2vtui.corpus.cooccurrence import Counts
 from w2vtui.corpus.encoded import Corpus, spread_sample
+from w2vtui.machine import usable_cpus
 from w2vtui.models.loop import Chunk, Tally
 from w2vtui_kernels.rng import seed_for
 
@@ -92,11 +92,7 @@ class CountJob:
 
 def threads(workers: int) -> int:
     """Threads in a team wait for each other, so more of them than cores would only slow it."""
-    return min(workers, cores())
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(workers, usable_cpus())
 
 
 def shortest_time(trial: Callable[[], Any]) -> float:

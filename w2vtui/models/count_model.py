@@ -32,6 +32,8 @@ from w2vtui_kernels.simd import LINE, aligned
 logger = logging.getLogger(__name__)
 
 WIDEST_WINDOW = 10_000
+REAL_TEXT = 0.55
+"""Real text fills about this share of the cells that its words would fill in random order."""
 PAIRS_A_SECOND = 1e8
 """Roughly what one thread counts. Counting is a small part of any run."""
 
@@ -71,7 +73,7 @@ class CountModel(SaveLoad):
     def __init__(
         self, sentences: Any, corpus_file: Any, trim_rule: TrimRule | None, callbacks: Iterable[Any], **settings: Any
     ) -> None:
-        vars(self).update(settings)
+        self.__dict__.update(settings)
         self._check_settings()
         self.wv = KeyedVectors(self.vector_size)
         self.centre_rows, self.context_rows = aligned(0, self.width), aligned(0, self.width)
@@ -167,9 +169,6 @@ class CountModel(SaveLoad):
         """The value of `sample` that a vocabulary with these counts would be trained with."""
         return self.sample or 0.0
 
-    def _sample_for(self, word_counts: np.ndarray) -> float:
-        return self.sample_for(word_counts)
-
     def forecast(self, word_counts: np.ndarray | None = None) -> Forecast:
         """Estimate a run on the model's vocabulary, or before `build_vocab`, on words with these counts."""
         if word_counts is None:
@@ -177,7 +176,8 @@ class CountModel(SaveLoad):
             word_counts = self.wv.expandos["count"]
         self._check_vocabulary(words := len(word_counts))
         occurrences = word_counts * keep_chances(word_counts, self.sample_for(word_counts))
-        cells, length, job = expected_cells(occurrences, self.window), int(occurrences.sum()), self._job_class()
+        cells = round(REAL_TEXT * expected_cells(occurrences, self.window))
+        length, job = int(occurrences.sum()), self._job_class()
         fixed, tiles = job.needs(self, words, cells, length)
         fixed += 4 * words * (2 * self.width + 2 * self.vector_size)
         room, disk = budget(self.memory), 0
@@ -266,11 +266,11 @@ class CountModel(SaveLoad):
         if unknown := settings.keys() - vars(self).keys():
             raise InputError(f"{type(self).__name__} has no {unknown.pop()} (end_alpha): AdaGrad lowers its own rate.")
         before = {name: getattr(self, name) for name in settings}
-        vars(self).update(settings)
+        self.__dict__.update(settings)
         try:
             self._check_settings()
         except InputError:
-            vars(self).update(before)
+            self.__dict__.update(before)
             raise
 
     def _require_words(self) -> None:
@@ -305,7 +305,7 @@ class CountModel(SaveLoad):
             if not plain or table.ctypes.data % (4 * LINE):
                 setattr(self, name, aligned(*shape))
                 getattr(self, name)[:] = table
-        self.free = np.require(self.free, np.uint8, "CWE").clip(0, 1)
+        self.free = (np.asarray(self.free) != 0).astype(np.uint8)
 
     def _count(self, corpus: Corpus) -> tuple[tuple, Counted]:
         """Count the corpus, unless it is the one last counted. The key holds the settings that the counts depend on."""

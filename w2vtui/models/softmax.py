@@ -17,7 +17,6 @@ from w2vtui_kernels.simd import LINE, aligned
 MOST_WORDS = 250_000
 SAMPLED_FROM = 100_000
 """A corpus of fewer words cannot spare any, and is not subsampled unless that is asked for."""
-_DEFAULTS = {"counts": {"alpha": 0.2, "weighting": "linear"}, "pairs": {"alpha": 0.05, "weighting": "flat"}}
 
 
 class SoftmaxSkipGram(CountModel):
@@ -64,9 +63,8 @@ class SoftmaxSkipGram(CountModel):
         callbacks: Iterable[Any] = (),
     ) -> None:
         given = {name: value for name, value in locals().items() if name not in ("self", "__class__")}
-        if method not in _DEFAULTS:
-            raise InputError(f"method must be counts or pairs, not {method!r}.")
-        super().__init__(**given | {name: value for name, value in _DEFAULTS[method].items() if given[name] is None})
+        defaults = _defaults(method, vector_size)
+        super().__init__(**given | {name: value for name, value in defaults.items() if given[name] is None})
 
     @property
     def context_bias(self) -> np.ndarray:
@@ -133,6 +131,14 @@ class SoftmaxSkipGram(CountModel):
                 f"The vocabulary has {words:,} words, and full softmax takes {MOST_WORDS:,} at most: its time grows "
                 "with the square of that. Keep the commonest with --max-final-vocab (max_final_vocab), such as 50000."
             )
+
+
+def _defaults(method: str, vector_size: int) -> dict[str, Any]:
+    if method == "pairs":
+        return {"alpha": 0.05, "weighting": "flat"}
+    if method == "counts":  # Adam moves each coordinate by about the rate, so a longer vector needs a lower one
+        return {"alpha": round(2 / math.sqrt(max(100, vector_size)), 3), "weighting": "linear"}
+    raise InputError(f"method must be counts or pairs, not {method!r}.")
 
 
 def softmax_step(
