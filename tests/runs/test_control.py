@@ -241,3 +241,22 @@ def test_held_out_text_must_share_words_and_early_stopping_needs_it(train):
         train("sgns", Monitor(validation=[["no", "such", "words"]]))
     with pytest.raises(InputError, match="needs held-out text"):
         train("sgns", Monitor(early_stopping=1))
+
+
+@pytest.mark.parametrize("kind", ENGINES)
+def test_ctrl_c_in_a_script_ends_the_run_as_stopped_with_its_vectors(kind, train, at):
+    def interrupt(training):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train(kind, at(Monitor("a"), 0.4, interrupt))
+    run = Run("a")
+    assert run.status.state == "stopped" and 0.4 <= run.snapshot().progress < 1
+
+
+@pytest.mark.parametrize("kind", ENGINES)
+@pytest.mark.parametrize("text", [[["alone"]] * 9, [["one", "one"]], [[1, 2, 3], [], [3, 2]]])
+def test_the_smallest_corpora_are_watched_without_complaint(kind, text, train, capsys):
+    train(kind, Monitor("a", quiet=True, checkpoint_every=0), sentences=text)
+    assert Run("a").status.state == "finished" and not capsys.readouterr().err
+    assert load_vectors("a").vectors.shape[1] == 8

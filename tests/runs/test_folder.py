@@ -210,3 +210,17 @@ def test_a_viewer_follows_a_run_that_was_removed_and_made_again(stored):
     assert run.refresh().state == "stopped"
     new_run(stored)
     assert (run.refresh().state, run.points, run.snapshot()) == ("starting", [], None)
+
+
+def test_an_event_that_the_disk_cut_short_is_completed_by_the_next():
+    resource = pytest.importorskip("resource")
+    writer, limits = events.EventWriter(Path("e")), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20, limits[1]))
+    try:
+        with pytest.raises(OSError):
+            writer.write(events.Phase("reading"))
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    writer.write(events.Phase("training"))
+    writer.close()
+    assert [event.name for event in events.EventReader(Path("e")).read()] == ["reading", "training"]

@@ -224,7 +224,6 @@ class Monitor:
 
     def _begin(self, training: Any) -> None:
         from w2vtui.runs.observer import Observer
-        from w2vtui.runs.progress import ProgressBar
         from w2vtui.runs.session import Options, Session
 
         self._calls, self.stopped, training.rate_factor = self._calls + 1, False, self._rate_factor
@@ -239,7 +238,11 @@ class Monitor:
                 session.restore(self._saved)
                 self._resuming, self._saved = False, None
             session.begin()
-            self._session, self._bar = session, ProgressBar(training.epochs) if self._progress else None
+            self._session = session
+            if self._progress:
+                from w2vtui.runs.progress import ProgressBar
+
+                self._bar = ProgressBar(training.epochs)
 
     def _end_call(self, error: BaseException | None) -> None:
         with self._guard:

@@ -9,7 +9,7 @@ import numpy as np
 
 from w2vtui.corpus.encoded import UNKNOWN, Corpus, encode_batches, spread_sample
 
-WORDS = 200_000
+WORDS = 100_000
 STRETCH = 500
 
 
@@ -27,7 +27,7 @@ class StockText:
         if is_file:
             self._add(_spread_lines(Path(corpus)))
         elif isinstance(corpus, Corpus):
-            self._parts.append(spread_sample(corpus.ids, 10 * WORDS, corpus.lookup(self._key_to_index)))
+            self._parts.append(spread_sample(corpus.ids, 20 * WORDS, corpus.lookup(self._key_to_index)))
         elif type(corpus) in (list, tuple):
             self._add(_spread_sentences(corpus))
         else:
