@@ -29,9 +29,14 @@ EACH_OUTPUT = tuple(range(OUTPUTS))
 
 
 @inline
-def inputs_per_block(rate: float) -> int:
-    """An output row takes the summed pull of a block's inputs. Past this many, it overshoots and can reach NaN."""
-    return max(1, int(0.25 / max(rate, 0.25 / MOST_INPUTS)))
+def inputs_per_block(count: int, rate: float) -> int:
+    """How many of a window's `count` inputs go in one block.
+
+    An output row takes their summed pull, and past 0.25 it overshoots and can reach NaN. A window strong enough to
+    settle its outputs all by itself keeps gensim's quality only with smaller steps.
+    """
+    pull = 0.25 if count * rate <= 0.75 else 0.1
+    return max(1, int(pull / max(rate, pull / MOST_INPUTS)))
 
 
 @inline

@@ -201,7 +201,7 @@ def train_windows(
             record["centre"], record["context"], record["rate"] = words[noted], words[t], rate
             open_record(record, s.copies, place, outputs, s.rows[start:stop], s.labels[start:stop], s.before)
 
-        group, i = inputs_per_block(rate), head
+        group, i = inputs_per_block(tail - head, rate), head
         while i < tail:
             j = np.uint64(start)
             while j < np.uint64(stop):

@@ -1,6 +1,5 @@
 """A Word2Vec or FastText model's arrays, checked and handed to the window kernel."""
 
-import os
 from collections import deque
 from collections.abc import Sequence
 from typing import Any
@@ -19,7 +18,7 @@ from w2vtui_kernels.simd import Constant
 from w2vtui_kernels.window_inputs import Inputs
 from w2vtui_kernels.window_outputs import Outputs
 
-REUSE = int(os.environ.get("REUSE", 5))
+REUSE = 5
 """Each draw of noise serves this many windows, too far apart to share a word, while its row is still in the cache."""
 
 
