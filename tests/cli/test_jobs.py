@@ -14,9 +14,10 @@ import pytest
 from gensim.models import KeyedVectors
 
 import w2vtui
+from w2vtui import machine
 from w2vtui.corpus.samples import SAMPLES
 from w2vtui.errors import InputError, Notice, TrainingError
-from w2vtui.jobs import estimate, machine
+from w2vtui.jobs import estimate
 from w2vtui.jobs.building import empty_model
 from w2vtui.jobs.folder import create_run, read_job
 from w2vtui.jobs.job import Job

@@ -65,9 +65,18 @@ def test_a_stop_while_the_trainer_starts_is_not_a_crash():
     assert run_job("run") == "finished"
 
 
-def test_a_trainers_error_reaches_the_command(cli):
+def test_a_diverged_run_fails_and_resumes_at_a_lower_rate(cli):
+    result = cli("train", "sample:baskets", "--alpha", 50, "--run", "run")
+    assert result.exit_code == 1 and "alpha" in result.stderr.splitlines()[-1]
+    assert not Path("run/vectors.kv").exists()
+    assert cli("resume", "run", "--rate", 0.0005).exit_code == 0
+    assert np.isfinite(KeyedVectors.load("run/vectors.kv").vectors).all()
+
+
+def test_detaching_still_reports_a_bad_corpus(cli, monkeypatch):
+    monkeypatch.setattr("w2vtui.cli.follow._SETTLING", 240)
     Path("t.csv").write_text("id,body\n1,oak elm\n")
-    result = cli("train", "t.csv")
+    result = cli("train", "t.csv", "--detach")
     assert result.exit_code == 1 and "its fields are: id, body" in result.stderr.splitlines()[-1]
 
 

@@ -3,6 +3,8 @@
 import os
 import sys
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -36,16 +38,17 @@ def has_terminal() -> bool:
     return os.isatty(0)
 
 
-def start_and_follow(run: Path, *, plain: bool, detach: bool, trainers: int = 0) -> None:
+def start_and_follow(run: Path, *, plain: bool, detach: bool, trainers: int = 0, rate: float | None = None) -> None:
     """Start a trainer on a run that has had this many, and exit as the run ends."""
     from w2vtui.jobs.launch import start_trainer
 
+    start = partial(start_trainer, run, rate)
     if detach:
-        _leave(run, start_trainer(run), trainers)
+        _leave(run, start(), trainers)
     elif plain or not has_terminal():
-        _print_progress(run, trainers)
+        _print_progress(run, start, trainers)
     else:
-        _show_dashboard(run, start_trainer(run), trainers)
+        _show_dashboard(run, start(), trainers)
 
 
 def progress_line(status: "Status") -> str:
@@ -91,12 +94,10 @@ def _show_dashboard(run: Path, child: Child, trainers: int) -> None:
     raise Exit(code)
 
 
-def _print_progress(run: Path, trainers: int) -> None:
-    from w2vtui.jobs.launch import start_trainer
-
+def _print_progress(run: Path, start: Callable[[], Child], trainers: int) -> None:
     signals: list[int] = []
     with on_stop_signal(signals.append):
-        child = start_trainer(run)
+        child = start()
         from w2vtui.runs.reader import Run
 
         say(f"run: {run}")

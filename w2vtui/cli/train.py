@@ -5,10 +5,13 @@ from typing import Annotated
 
 from typer import Option
 
+from w2vtui.cli import control
 from w2vtui.cli.flags import Detach, JobFlags, Plain, RunFolder, RunName, with_job_flags
 from w2vtui.cli.sweep import sweep_at
+from w2vtui.errors import InputError
 
 DryRun = Annotated[bool, Option("--dry-run", help="Report words, vocabulary, memory and time, and make no run.")]
+Rate = Annotated[float | None, Option(metavar="FACTOR", help="Go on at this multiple of the scheduled learning rate.")]
 
 
 @with_job_flags
@@ -27,9 +30,8 @@ def demo(
     _start(flags, run, plain, detach, dry_run)
 
 
-def resume(run: RunName, plain: Plain = False, detach: Detach = False) -> None:
+def resume(run: RunName, plain: Plain = False, detach: Detach = False, rate: Rate = None) -> None:
     """Carry on a stopped, lost, failed or paused run."""
-    from w2vtui.cli.control import carry_on
     from w2vtui.cli.follow import start_and_follow
     from w2vtui.jobs.launch import check_resumable
     from w2vtui.jobs.reporting import say
@@ -40,16 +42,20 @@ def resume(run: RunName, plain: Plain = False, detach: Detach = False) -> None:
     if sweep := sweep_at(run):
         from w2vtui.cli import leaderboard
 
+        if rate is not None:
+            raise InputError("--rate is for one run, not a sweep.")
         return leaderboard.resume(sweep, plain=plain, detach=detach)
     path = find_run(run)
     status = Run(path).status
     if status.state == "paused":
-        carry_on(run)
+        if rate is not None:
+            control.rate(run, rate)
+        control.carry_on(run)
     elif status.state == "finished":
         say(f"The run {status.name} has already finished.")
         print(path / VECTORS)
     else:
-        start_and_follow(path, plain=plain, detach=detach, trainers=check_resumable(path))
+        start_and_follow(path, plain=plain, detach=detach, trainers=check_resumable(path), rate=rate)
 
 
 def _start(flags: JobFlags, run: RunFolder, plain: bool, detach: bool, dry_run: bool) -> None:

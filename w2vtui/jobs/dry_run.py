@@ -7,7 +7,7 @@ import psutil
 from w2vtui.jobs.building import empty_model
 from w2vtui.jobs.estimate import estimate, timed_trial
 from w2vtui.jobs.job import Job
-from w2vtui.jobs.machine import free_memory
+from w2vtui.machine import free_memory
 from w2vtui.text import duration, size
 
 

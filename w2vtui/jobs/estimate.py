@@ -12,7 +12,7 @@ from w2vtui.analysis.sampling import keep_chances
 from w2vtui.corpus.encoded import Corpus, spread_sample
 from w2vtui.corpus.spill import spill_folder
 from w2vtui.errors import TrainingError
-from w2vtui.jobs.machine import free_memory
+from w2vtui.machine import free_memory
 from w2vtui.models.vocabulary import build_vocabulary
 from w2vtui.runs.snapshots import FRAME_NUMBERS, FRAMES
 from w2vtui.text import size
@@ -72,7 +72,7 @@ def estimate(model: Any, corpus: Corpus) -> Estimate:
     seconds, spill, sample = None, 0, model.sample
     if hasattr(model, "forecast"):
         memory, spill, seconds = model.forecast(counts)
-        sample = model._sample_for(counts)
+        sample = model.sample_for(counts)
         state, result = words * row * (6 if model.kind == "softmax" else 2), 4 * words * row
         cure = f"{cure} Counts over --memory go to disk." if memory > 2 * state else cure
     else:

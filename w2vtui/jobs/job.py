@@ -10,7 +10,7 @@ import msgspec
 from w2vtui.corpus import samples
 from w2vtui.corpus.sources import check_encoding, is_path
 from w2vtui.errors import InputError
-from w2vtui.jobs.machine import usable_cpus
+from w2vtui.machine import usable_cpus
 from w2vtui.models.limits import check_settings
 from w2vtui.settings import Settings
 

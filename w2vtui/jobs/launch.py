@@ -10,9 +10,9 @@ from w2vtui.jobs.process import Child
 from w2vtui.runs.folder import command_line
 
 
-def start_trainer(run: Path) -> Child:
+def start_trainer(run: Path, rate_factor: float | None = None) -> Child:
     """Start or resume the run's job, in a process that outlives this one."""
-    return Child("w2vtui.jobs.trainer", run)
+    return Child("w2vtui.jobs.trainer", run, *([] if rate_factor is None else [str(rate_factor)]))
 
 
 def check_resumable(run: Path) -> int:

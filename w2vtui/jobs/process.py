@@ -20,9 +20,9 @@ LOG = "trainer.log"
 
 
 class Child:
-    """`python -m MODULE FOLDER`, with its output added to a log in that folder. The module calls `serve`."""
+    """`python -m MODULE FOLDER ...`, with its output added to a log in that folder. The module calls `serve`."""
 
-    def __init__(self, module: str, folder: Path) -> None:
+    def __init__(self, module: str, folder: Path, *arguments: str) -> None:
         self.ended = threading.Event()
         self.explained = False
         """Whether `news` has given an error."""
@@ -30,7 +30,7 @@ class Child:
         # The child inherits the mask, so a stop that comes while it starts waits until it can be obeyed.
         with self._log.open("ab") as log, _stops_held_back():
             self._read = log.tell()
-            command = [sys.executable, "-P", "-m", module, str(folder)]
+            command = [sys.executable, "-P", "-m", module, str(folder), *arguments]
             self.process = subprocess.Popen(
                 command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
             )

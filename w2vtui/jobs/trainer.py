@@ -1,7 +1,8 @@
-"""Carry out a run's job, from its last checkpoint if it has one. `python -m w2vtui.jobs.trainer RUN` does it too."""
+"""Carry out a run's job, from its last checkpoint if it has one. `python -m w2vtui.jobs.trainer RUN [RATE]` does so."""
 
 import gc
 import math
+import sys
 import warnings
 from contextlib import nullcontext
 from pathlib import Path
@@ -17,7 +18,7 @@ from w2vtui.runs.monitor import Monitor
 from w2vtui.runs.reader import Run
 
 
-def run_job(run: Path | str, *, obey_signals: bool = False) -> str:
+def run_job(run: Path | str, *, rate_factor: float | None = None, obey_signals: bool = False) -> str:
     """Train and save, on any thread. Returns "finished" or "stopped"; a failure is recorded in the run, and raised."""
     run = Path(run)
     job = read_job(run)
@@ -25,6 +26,7 @@ def run_job(run: Path | str, *, obey_signals: bool = False) -> str:
         run,
         resume=True,
         quiet=True,
+        rate_factor=rate_factor,
         checkpoint_every=job.checkpoint_every,
         early_stopping=job.patience,
         evaluate=job.evaluate,
@@ -81,4 +83,4 @@ def _save(results: dict[str, Any], run: Path) -> None:
 
 
 if __name__ == "__main__":
-    serve(lambda run: run_job(run, obey_signals=True))
+    serve(lambda run: run_job(run, rate_factor=float(sys.argv[2]) if sys.argv[2:] else None, obey_signals=True))

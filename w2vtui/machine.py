@@ -1,0 +1,45 @@
+"""What this process may use, within the limits of any container or batch job."""
+
+import math
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+_CGROUPS = Path("/sys/fs/cgroup")
+_MEMBERSHIP = Path("/proc/self/cgroup")
+
+
+def usable_cpus() -> int:
+    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    for group in _groups("cpu"):
+        for names in (["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"]):
+            with suppress(OSError, ValueError):  # no such file, or no limit
+                quota, period = map(int, " ".join((group / name).read_text() for name in names).split())
+                cpus = min(cpus, math.ceil(quota / period)) if quota > 0 else cpus
+    return cpus
+
+
+def free_memory() -> int:
+    """How many more bytes this process can hold."""
+    import psutil
+
+    process = psutil.Process()
+    held, room = process.memory_info(), [psutil.virtual_memory().available]
+    for group in _groups("memory"):
+        for name in ("memory.max", "memory.limit_in_bytes"):
+            with suppress(OSError, ValueError):
+                room.append(int((group / name).read_text()) - held.rss)
+    if hasattr(process, "rlimit") and (limit := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
+        room.append(limit - held.vms)
+    return max(0, min(room))
+
+
+def _groups(controller: str) -> Iterator[Path]:
+    """The folders of our control group and of those above it, in either version of cgroups."""
+    with suppress(OSError):
+        for line in _MEMBERSHIP.read_text().splitlines():
+            _, controllers, name = line.split(":", 2)
+            if not controllers or controller in controllers.split(","):
+                group = Path(name.lstrip("/"))
+                yield from (_CGROUPS / controllers / part for part in (group, *group.parents))
