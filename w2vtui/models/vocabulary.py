@@ -38,7 +38,7 @@ class FastVocabulary(gensim.models.Word2Vec):
         workers: int | None = None,
         trim_rule: TrimRule | None = None,
     ) -> tuple[int, int]:
-        vars(self).pop("text_seen", None)
+        self.text_seen = None
         source = read_once(self, corpus_iterable, corpus_file)
         if self.max_vocab_size:
             words, sentences = self._scan_vocab(

@@ -26,7 +26,7 @@ CHUNK_COST = 2e8
 class WindowJob:
     """A Corpus is trained from its ids. Any other iterable is read again each epoch, while the kernels run."""
 
-    estimate = None
+    estimate: float | None = None
 
     def __init__(
         self, model: Any, source: Corpus | Iterable[Any], total_examples: int | None, total_words: int | None
@@ -81,7 +81,7 @@ class WindowJob:
             return
         sentences = words = 0
         for ids in encode_batches(word_lists(self.source), self.model.wv.key_to_index, self.size):
-            breaks = np.count_nonzero(ids == BREAK)
+            breaks = int(np.count_nonzero(ids == BREAK))
             sentences, words = sentences + breaks, words + len(ids) - breaks
             if sum(map(len, self.seen)) < self.wanted:
                 self.seen.append(ids)

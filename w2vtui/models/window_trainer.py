@@ -43,7 +43,7 @@ class WindowTrainer:
             if len(wv.buckets_word or ()) != len(wv):
                 wv.recalc_char_ngram_buckets()
             self.units = flatten(wv.buckets_word, np.uint32)
-        self.paths = np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0, np.uint8)
+        self.paths: tuple[np.ndarray, ...] = np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0, np.uint8)
         if model.hs:
             if len(wv.expandos.get("point", ())) != len(wv) or any(np.isscalar(p) for p in wv.expandos["point"]):
                 model.create_binary_tree()
@@ -83,7 +83,7 @@ class WindowTrainer:
                 f"The model's {name} should have {rows} rows of {size}, but is {getattr(table, 'shape', 'missing')}. "
                 "Settings or vocabulary were changed without build_vocab."
             )
-        table = np.require(table, np.float32, "CAW")
+        table = np.require(table, np.float32, ["C", "A", "W"])
         setattr(owner, name, table)
         return np.asarray(table)
 
@@ -129,8 +129,8 @@ class WindowTrainer:
         count, reach = len(words), max(middle, len(words) - 1 - middle)
         if reach > self.window or len(negatives) != len(self.outputs.lags):
             raise ValueError(f"The model has a window of {self.window} and {len(self.outputs.lags)} negatives.")
-        bounds = (np.full(count, value, np.int32) for value in (0, count, reach))
-        windows = Windows(np.array(words, np.int32), *bounds, middle, middle + 1)  # type: ignore[call-arg]
+        begins, ends, reaches = (np.full(count, value, np.int32) for value in (0, count, reach))
+        windows = Windows(np.array(words, np.int32), begins, ends, reaches, middle, middle + 1)
         outputs = self.outputs._replace(lags=np.arange(len(negatives), dtype=np.int64), pace=0)
         loss, pairs = self._run(windows, np.array(negatives, np.int32), outputs, (rate, rate))
         return Tally(1, 1, pairs, loss)
