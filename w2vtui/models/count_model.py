@@ -16,7 +16,7 @@ from w2vtui.analysis.sampling import keep_chances
 from w2vtui.corpus.budget import budget
 from w2vtui.corpus.cooccurrence import CELL_BYTES, Counts, count_cooccurrences, distance_weights, expected_cells
 from w2vtui.corpus.encoded import Corpus
-from w2vtui.corpus.spill import IdWriter
+from w2vtui.corpus.spill import IN_MEMORY, IdWriter
 from w2vtui.errors import DivergedError, InputError, TrainingError
 from w2vtui.models.count_job import Counted, CountJob, threads
 from w2vtui.models.inputs import as_corpus, check_source, read_once
@@ -180,12 +180,12 @@ class CountModel(SaveLoad):
         length, job = int(occurrences.sum()), self._job_class()
         fixed, tiles = job.needs(self, words, cells, length)
         fixed += 4 * words * (2 * self.width + 2 * self.vector_size)
-        room, disk = budget(self.memory), 0
-        fixed += min(4 * length, room // 2)
+        room, disk = budget(self.memory), 4 * length if length > IN_MEMORY else 0
+        fixed += 4 * min(length, IN_MEMORY) + min(4 * length, room // 2)  # the word ids, and their index
         for size in (cells * CELL_BYTES, tiles):
             fixed, room, disk = (fixed + size, room - size, disk) if size <= room else (fixed, room, disk + size)
         counting = 2 * self.window * length / PAIRS_A_SECOND / threads(self.workers)
-        return Forecast(fixed + (room if disk else 0), disk, counting + job.seconds(self, words, cells, length))
+        return Forecast(fixed, disk, counting + job.seconds(self, words, cells, length))
 
     def train(
         self,
