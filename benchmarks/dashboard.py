@@ -1,6 +1,6 @@
 """The dashboard on a pseudo-terminal: its first frame, its keys on a huge vocabulary, and what a live viewer costs.
 
-python benchmarks/dashboard.py [--words 1000000] [--rounds 5] [--seconds 8]
+python benchmarks/dashboard.py [--words 1000000] [--rounds 5] [--seconds 10]
 """
 
 import argparse
@@ -22,7 +22,7 @@ import psutil
 from w2vtui.runs import events, folder
 from w2vtui.runs.home import new_run
 from w2vtui.runs.reader import Run
-from w2vtui.runs.snapshots import SnapshotWriter
+from w2vtui.runs.snapshots import FRAMES, SnapshotWriter
 from w2vtui.settings import Settings
 from w2vtui.vectors.embedding import Embedding
 
@@ -76,8 +76,10 @@ def huge_run(count: int) -> Path:
     ]
     settings, run = Settings(model="sgns", sg=1, negative=5, vector_size=100, window=5, epochs=1), new_run(name="huge")
     SnapshotWriter(run).publish(
-        Embedding(words, vectors, 5 + 10**8 // np.arange(1, count + 1), settings), events.Point()
+        Embedding(words, vectors, 5 + 10**8 // np.arange(1, count + 1), settings), events.Point(1.0)
     )
+    for step in range(1, FRAMES + 1):
+        SnapshotWriter(run).add_frame(vectors, events.Point(step / (FRAMES + 1), words=step))
     writer = events.EventWriter(run / folder.EVENTS)
     for event in (events.Start("numba", settings, count, 0, 1.0), events.End("finished")):
         writer.write(event)
@@ -127,7 +129,7 @@ def live_cost(corpus: str, seconds: float) -> None:
             with viewing(run, *size) as viewer:
                 viewer.seconds_until("epoch")
                 for number, name in enumerate(SCREENS, 1):
-                    viewer.watch(seconds / 2, str(number))
+                    viewer.watch(min(seconds, 4), str(number))
                     share, rate = viewer.watch(seconds)
                     print(f"  {name:10} {share:6.1%} of a core  {rate / 1000:5.1f} kB/s", flush=True)
     finally:
@@ -138,7 +140,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--words", type=int, default=1_000_000)
     parser.add_argument("--rounds", type=int, default=5, help="0 leaves out the keys")
-    parser.add_argument("--seconds", type=float, default=8, help="on each screen of the live run; 0 leaves it out")
+    parser.add_argument("--seconds", type=float, default=10, help="on each screen of the live run; 0 leaves it out")
     parser.add_argument("--corpus", default="sample:demo", help="of the live run")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as home:

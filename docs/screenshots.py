@@ -85,9 +85,9 @@ async def shoot(name: str, runs: list[Path], start: str, *keys: str, size: tuple
     print(f"{name}.svg: {len(picture) // 1000} kB")
 
 
-def train(name: str, *flags: str) -> Path:
+def train(name: str, *flags: str, corpus: str = "sample:demo") -> Path:
     run = Path(os.environ["W2VTUI_HOME"], name).resolve()
-    command = [sys.executable, "-m", "w2vtui", "train", "sample:demo", "--workers", "1", "--eval", "--run", str(run)]
+    command = [sys.executable, "-m", "w2vtui", "train", corpus, "--run", str(run)]
     subprocess.run([*command, *flags], check=True, capture_output=True)
     return run
 
@@ -97,24 +97,34 @@ def wait(run: Run, progress: float) -> None:
         time.sleep(0.05)
 
 
-async def main() -> None:
-    run = Run(train("demo", "--epochs", "60", "--detach"))
-    wait(run, 0.25)
+async def dashboard() -> None:
+    run = Run(train("demo", "--epochs", "80", "--detach"))
+    wait(run, 0.2)
     wait_for(run, send(run, "checkpoint"))
-    wait(run, 0.6)
-    await shoot("train", [run.path], "train")
+    wait(run, 0.4)
+    await shoot("train", [run.path], "train", size=(120, 38))
     wait(run, 2)
     await shoot("words", [run.path], "words", "/", *"moon", "enter", "v", *"earth", "enter")
-    await shoot("map", [run.path], "map", *(key for word in ("war", "music") for key in ("/", *word, "enter")))
+    await shoot("map", [run.path], "map", "/", *"music", "enter")
     await shoot("sampling", [run.path], "sampling")
-    await shoot("trace", [run.path], "trace", "g")
+    await shoot("trace", [run.path], "trace", "/", *"moon lunar", "enter", *"gg" * 3, "g")
     await shoot("counts", [run.path], "counts")
     others = [train("narrow", "--plain", "--window", "2"), train("hasty", "--plain", "--alpha", "0.08")]
     await shoot("runs", [run.path, *others], "runs", "t")
 
 
+async def walkthrough() -> None:
+    topics = train("topics", "--plain", "--trace", "bread", corpus="sample:topics")
+    await shoot("walkthrough-map", [topics], "map", size=(100, 28))
+    await shoot("walkthrough-gradient", [topics], "trace", "/", *"chef cooks", "enter", "g")
+    await shoot("walkthrough-overshoot", [topics], "trace", *"XX+++XXg", size=(120, 42))
+    fast = train("rate-0.5", "--plain", "--alpha", "0.5", "--min-alpha", "0.5", corpus="sample:topics")
+    await shoot("walkthrough-runs", [topics, fast], "runs", size=(100, 28))
+
+
 if __name__ == "__main__":
     IMAGES.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory() as home:
-        os.environ |= {"W2VTUI_HOME": home, "W2VTUI_THEME": "dark", "COLORTERM": "truecolor"}
-        asyncio.run(main())
+    for page in (dashboard, walkthrough):
+        with tempfile.TemporaryDirectory() as home:
+            os.environ |= {"W2VTUI_HOME": home, "W2VTUI_THEME": "dark", "COLORTERM": "truecolor"}
+            asyncio.run(page())

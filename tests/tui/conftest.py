@@ -17,6 +17,8 @@ import msgspec
 import numpy as np
 import pytest
 from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
+from textual.events import Key
+from textual.keys import _character_to_key
 
 from w2vtui.runs import events, folder
 from w2vtui.runs.home import new_run
@@ -133,7 +135,12 @@ class Driver:
         return self.app.page.query_one(f"#{id}").text
 
     async def press(self, *keys):
-        await self.pilot.press(*keys)
+        """Several times quicker than Pilot.press, which waits for an idle processor after each key."""
+        for key in keys:
+            self.app.post_message(Key(_character_to_key(key), key) if len(key) == 1 else Key(key, None))
+            taken = asyncio.Event()
+            self.app.call_later(taken.set)
+            await taken.wait()
         await self.settle()
 
     async def settle(self):
@@ -162,6 +169,7 @@ def drive(monkeypatch):
     monkeypatch.setenv("COLORTERM", "truecolor")
     for name in ("NO_COLOR", "COLORFGBG", "W2VTUI_THEME"):
         monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr("w2vtui.tui.pace.LONGEST_WAIT", 0)
     monkeypatch.setattr("w2vtui.tui.watcher.TICK", 0.05)
     monkeypatch.setattr("w2vtui.tui.watcher.LISTING_TICK", 0.2)
 

@@ -1,5 +1,6 @@
 import threading
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from gensim.models import KeyedVectors
@@ -7,6 +8,7 @@ from rich.cells import cell_len
 from textual import events
 
 from w2vtui.runs import control
+from w2vtui.tui import pace
 from w2vtui.tui.screens.words import WordsPage
 
 ODD_WORDS = ["oak", "[/url]", "[UNK]", ":smile:", "\x1b[2Jelm", "特許許可局", "e\u0301" * 300]
@@ -56,7 +58,7 @@ async def test_a_word_with_an_escape_can_be_completed(drive, make_run, make_embe
 async def test_keys_before_any_data(drive, make_run, state):
     async with drive(*[make_run(state=state)] if state else [], wait=False) as ui:
         for number in "1234567":
-            await ui.pilot.press(number, *KEYS)
+            await ui.press(number, *KEYS)
         await ui.press("2")
         await ui.until("Vectors will come" if state else "No run is open")
 
@@ -80,6 +82,18 @@ async def test_keys_work_while_a_panel_is_slow(drive, make_run, monkeypatch):
         release.set()
         await ui.press("2")
         assert "at last" in ui.text
+
+
+def test_new_vectors_wait_until_the_output_is_paid_for(monkeypatch):
+    clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now, process_time=lambda: 0.0)
+    monkeypatch.setattr(pace, "time", clock)
+    budget, written = pace.Pace(), []
+    driver = budget.metered(type("Driver", (), {"write": lambda _, data: written.append(data)}))()
+    driver.write("━" * pace.BYTES_A_SECOND)
+    clock.now = 2.9
+    assert written and not budget.ready()
+    clock.now = 3.0
+    assert budget.ready()
 
 
 async def test_any_size_can_be_drawn(drive, make_run):

@@ -1,7 +1,9 @@
 """From what a person types to a word of the vocabulary, and to its vector."""
 
+import re
 from difflib import get_close_matches
 from itertools import islice
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -12,6 +14,9 @@ from w2vtui.vectors.embedding import Embedding
 
 SPELLINGS_TRIED = 20_000
 """Near spellings are sought among this many likely words, the most frequent first."""
+
+_listings: WeakKeyDictionary[Embedding, str] = WeakKeyDictionary()
+"""A line a word: one string is searched many times faster than a million."""
 
 
 def row_of(embedding: Embedding, typed: str) -> int | None:
@@ -47,8 +52,12 @@ def near_spellings(embedding: Embedding, typed: str, top: int = 5) -> list[str]:
 
 def completions(embedding: Embedding, typed: str, top: int = 8) -> list[str]:
     """Words that begin as typed, in the vocabulary's order: usually the most frequent first."""
-    starts = (typed, normalise(typed, embedding.tokens) or typed)
-    return list(islice((word for word in embedding.words if word.startswith(starts)), top))
+    if embedding not in _listings:
+        words, step = embedding.words, 10_000  # in parts, since no other thread runs during a join
+        _listings[embedding] = "".join("\n" + "\n".join(words[at : at + step]) for at in range(0, len(words), step))
+    patterns = (re.escape(f"\n{start}") + ".*" for start in dict.fromkeys((typed, normalise(typed, embedding.tokens))))
+    found = (match[0][1:] for pattern in patterns for match in re.finditer(pattern, _listings[embedding]))
+    return list(islice((word for word in found if word in embedding.index), top))
 
 
 def word_vector(embedding: Embedding, typed: str) -> np.ndarray:

@@ -1,8 +1,11 @@
 """The dashboard: seven screens over one source. It only reads, so leaving it never touches the training."""
 
+import asyncio
 import os
+import signal
 import sys
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -14,6 +17,7 @@ from rich.text import Text
 from textual import actions, events
 from textual.app import App, SystemCommand
 from textual.binding import Binding, BindingType
+from textual.driver import Driver
 from textual.message import Message
 from textual.screen import Screen
 from textual.timer import Timer
@@ -24,6 +28,7 @@ from w2vtui.runs.folder import command_line
 from w2vtui.runs.home import find_run, lookup_run
 from w2vtui.text import visible
 from w2vtui.tui import palette
+from w2vtui.tui.pace import Pace
 from w2vtui.tui.page import Page, key
 from w2vtui.tui.scene import Scene
 from w2vtui.tui.terminal import guarded_terminal
@@ -41,8 +46,8 @@ class Dashboard(App[UserError | None]):
     TITLE = "w2vtui"
     CSS_PATH = "app.tcss"
     MODES: ClassVar = {name: partial(_page, name) for name in SCREENS}
-    HORIZONTAL_BREAKPOINTS: ClassVar = [(0, "-slim"), (120, "-wide")]
-    VERTICAL_BREAKPOINTS: ClassVar = [(0, "-low"), (36, "-tall")]
+    HORIZONTAL_BREAKPOINTS = [(0, "-slim"), (120, "-wide")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-low"), (36, "-tall")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
         *(key(str(n), f"switch_mode('{name}')", "", "") for n, name in enumerate(SCREENS, 1)),
         key("e", "export", "", "Export the vectors"),
@@ -66,13 +71,15 @@ class Dashboard(App[UserError | None]):
     def __init__(self, sources: Sequence[str] = (), *, bare: bool = False, start: str = "train") -> None:
         """`sources` are the resolved paths of runs, or with `bare` one vector file."""
         self.DEFAULT_MODE = start  # type: ignore[misc]
+        self.pace = Pace()
         super().__init__()
         self.sources = tuple(sources)
         self.scene = blank(sources[0] if sources else "")
         self.said: Text | None = None
-        self.faults: list[Exception] = []
+        self.faults: deque[Exception] = deque(maxlen=5)
         """Errors of our own that broke a panel or an errand."""
-        self.watcher = Watcher(sources, bare, lambda seen: self.post_message(self.Seen(seen)), self._notice)
+        self.watcher = Watcher(sources, bare, self.pace, lambda seen: self.post_message(self.Seen(seen)), self._notice)
+        self.command_keys: list[Binding] = []
         self._unsay: Timer | None = None
         self.animation_level = "none"
         for name in palette.COLOURS:
@@ -86,9 +93,18 @@ class Dashboard(App[UserError | None]):
     def page(self) -> Page:
         return next(screen for screen in self.screen_stack if isinstance(screen, Page))
 
+    def get_driver_class(self) -> type[Driver]:
+        return self.pace.metered(super().get_driver_class())
+
+    def delay_update(self, delay: float = 0.01) -> None:
+        """Textual's own pause between screens would be half of the time that a key may take."""
+        super().delay_update(delay)
+
     def on_mount(self) -> None:
         self.theme_changed_signal.subscribe(self, lambda _: self.page.restyle())
         self.call_after_refresh(self.watcher.start)
+        if not self.is_headless and sys.platform != "win32":
+            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.exit)  # which puts the terminal right
 
     def on_unmount(self) -> None:
         self.watcher.stop()
@@ -136,8 +152,10 @@ class Dashboard(App[UserError | None]):
         page.prompt.open(Question("remove", unpin, complete=lambda typed: [w for w in pinned if w.startswith(typed)]))
 
     def say(self, text: str, style: str = "good") -> None:
-        """Safe on any thread."""
-        self.post_message(self.Said(Text(" ".join(map(visible, text.splitlines())), style)))
+        """Safe on any thread. What an errand has to say after the user has left is printed."""
+        line = " ".join(map(visible, text.splitlines()))
+        if not self.post_message(self.Said(Text(line, style))):
+            print(line, file=sys.stderr)
 
     def _notice(self, text: str) -> None:
         self.say(text, "warn")
@@ -186,9 +204,10 @@ class Dashboard(App[UserError | None]):
 
     def get_system_commands(self, screen: Screen) -> Iterable[SystemCommand]:
         for number, name in enumerate(SCREENS, 1):
-            yield SystemCommand(f"Go to {name.title()}", str(number), partial(self.simulate_key, str(number)))
+            yield SystemCommand(f"Go to {name.title()} ({number})", "", partial(self.simulate_key, str(number)))
         for binding in self.command_keys:
-            yield SystemCommand(binding.tooltip, self.get_key_display(binding), partial(self.simulate_key, binding.key))
+            title = f"{binding.tooltip} ({self.get_key_display(binding)})"
+            yield SystemCommand(title, "", partial(self.simulate_key, binding.key))
 
     def action_command_palette(self) -> None:
         if self.screen is self.page:
@@ -211,6 +230,7 @@ class Dashboard(App[UserError | None]):
         ask_export(self.page)
 
     def action_leave(self) -> None:
+        """The plain `quit` also works over the help, where `q` only closes it."""
         self.exit()
 
 
@@ -224,6 +244,7 @@ def run_dashboard(sources: Sequence[str], *, explore: bool = False) -> int:
     bare = explore and lookup_run(sources[0]) is None
     paths = list(sources if bare else dict.fromkeys(str(find_run(source).resolve()) for source in sources))
     app = Dashboard(paths, bare=bare, start="words" if explore else "train" if len(paths) == 1 else "runs")
+    sys.setswitchinterval(0.001)  # keys must not queue behind a thread that goes through a million words
     with guarded_terminal(), threadpool_limits(1, "blas"):
         if error := app.run():
             raise error

@@ -53,7 +53,9 @@ def curves_view(runs: Sequence[Scene], turn: int, by_time: bool, size: Size) -> 
         for number in numbers:
             words, seconds, values = runs[number].curves[name]
             points = thin(seconds if by_time else words, smooth(values, 0.6 * (name == "loss")), 2 * size.width)
-            legend = letter(number) + (f" {runs[number].name}" if size.width > 28 * len(numbers) else "")
+            legend = letter(number) + (
+                f" {runs[number].name}" if sum(len(runs[n].name) + 6 for n in numbers) < size.width - 6 else ""
+            )
             lines.append(Line(*points, series(number), legend if len(runs) > 1 else ""))
         parts += [Text(title, "muted", no_wrap=True), Plot(lines, axis, height=size.height // count - 1)]
     apart = sum(name == "loss" for _, (name, _) in found) > 1

@@ -38,7 +38,7 @@ def health_view(scene: Scene, width: int) -> View:
     for error in errors:
         lines += [Text(visible(line), "bad") for line in error.splitlines()]
     for alert in status.alerts:
-        if alert.message not in status.error:
+        if not (alert.fatal and status.state == "failed"):  # then the error says it
             style = "bad" if alert.fatal else "warn"
             lines.append(Text.assemble((visible(alert.message), style), " ", visible(alert.cure)))
     if status.state in ("lost", "stopped"):

@@ -1,6 +1,7 @@
 """What every screen shares: panels built on a thread from frozen inputs, keys, questions, zoom and help."""
 
 import threading
+import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar, cast
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from w2vtui.tui.app import Dashboard
 
 State = TypeVar("State")
+SLOW = 0.015
 
 
 def key(keys: str, action: str, short: str, long: str, *, shown: str | None = None) -> Binding:
@@ -79,12 +81,14 @@ class Page(Screen[None], Generic[State]):
     state: State
 
     class Built(Message):
-        def __init__(self, views: list[tuple[Panel, View, list[Strip]]]) -> None:
+        def __init__(self, views: list[tuple[Panel, View, list[Strip]]], last: bool) -> None:
             super().__init__()
-            self.views = views
+            self.views, self.last = views, last
 
     def __init__(self) -> None:
         super().__init__()
+        # A new screen is styled as it is mounted. Without this, Textual also parses every stylesheet again, twice.
+        self._css_update_count = getattr(self.app, "_css_update_count", -1)
         self.prompt = Prompt()
         self.panel: Panel | None = None
         """The one that keys go to."""
@@ -155,10 +159,24 @@ class Page(Screen[None], Generic[State]):
         if orders:
             self._orders |= orders
             self.building = True
+            if not all(panel.body for panel in orders):
+                self.set_timer(0.3, self._show_waiting)
             threading.Thread(target=self._build, args=(scene, orders), daemon=True).start()
 
     def _build(self, scene: Scene, orders: dict[Panel, Order]) -> None:
-        self.post_message(self.Built([(panel, *self._view(panel, scene, order)) for panel, order in orders.items()]))
+        """A quick build is one message. In a slow one, the first panels do not wait for the rest."""
+        views, start = [], time.monotonic()
+        for left, (panel, order) in enumerate(orders.items(), 1 - len(orders)):
+            views.append((panel, *self._view(panel, scene, order)))
+            if not left or time.monotonic() - start > SLOW:
+                self.post_message(self.Built(views, not left))
+                views = []
+
+    def _show_waiting(self) -> None:
+        for panel in self._orders:
+            if not panel.body:
+                working = message("Working…", Size(*panel.inside))
+                panel.show(View(working), paint(working, *panel.inside, self.app.theme))
 
     def _view(self, panel: Panel, scene: Scene, order: Order) -> tuple[View, list[Strip]]:
         try:
@@ -175,8 +193,9 @@ class Page(Screen[None], Generic[State]):
     def on_page_built(self, built: Built) -> None:
         for panel, view, body in built.views:
             panel.show(view, body)
-        self.building = False
-        self.rebuild()
+        if built.last:
+            self.building = False
+            self.rebuild()
 
     def _in_use(self) -> Sequence[Panel]:
         return [panel for panel in self.query(Panel) if not panel.has_class("-unused")]

@@ -58,7 +58,9 @@ def console(name: str) -> Console:
         for role, colour in colours.items()
         for weight in ("", "bold ", "reverse ")
     }
-    styles |= {"base": f"{colours['text']} on {colours['ground']}", "picked": f"bold on {colours['raised']}"}
+    styles["base"] = f"{colours['text']} on {colours['ground']}"
+    styles["overlay"] = f"{colours['text']} on {colours['raised']}"
+    styles["picked"] = f"bold on {colours['raised']}"
     return Console(
         file=io.StringIO(), theme=Styles(styles), markup=False, emoji=False, highlight=False, legacy_windows=False
     )

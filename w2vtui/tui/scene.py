@@ -11,7 +11,7 @@ from w2vtui.corpus.samples import SAMPLES
 from w2vtui.errors import UserError
 from w2vtui.runs.events import Mark
 from w2vtui.runs.reader import Curve, Run, Status
-from w2vtui.runs.snapshots import Frame
+from w2vtui.runs.snapshots import Frame, Snapshot
 from w2vtui.vectors.embedding import Embedding
 
 T = TypeVar("T")
@@ -34,10 +34,10 @@ class Scene:
     curves: Mapping[str, Curve] = field(default_factory=dict)
     marks: Sequence[Mark] = ()
     embedding: Embedding | None = None
-    progress: float = 1
-    """How far training was when the embedding was published."""
+    snapshot: Snapshot | None = None
+    """Where a run's embedding came from."""
     age: int | None = None
-    """Seconds since then, while the run is live."""
+    """The snapshot's, in seconds, while the run is live."""
     frames: Sequence[Frame] = ()
     problem: str = ""
     """Why the source cannot be read."""
@@ -95,10 +95,11 @@ class Scene:
     def moments(self) -> list[tuple[float, Embedding]]:
         """Earlier vectors and then the present ones, each with its progress."""
         now, made = self.vectors(), self.keep("frames", dict[Frame, Embedding])
-        earlier = [frame for frame in self.frames if frame.progress < self.progress]
+        progress = self.snapshot.progress if self.snapshot else 1
+        earlier = [frame for frame in self.frames if frame.progress < progress]
         fresh = {frame: made.get(frame) or frame.embedding() for frame in earlier}
         self.kept["frames"] = fresh
-        return [*((frame.progress, embedding) for frame, embedding in fresh.items()), (self.progress, now)]
+        return [*((frame.progress, embedding) for frame, embedding in fresh.items()), (progress, now)]
 
 
 def _once(store: dict[Hashable, Any], key: Hashable, make: Callable[[], T]) -> T:

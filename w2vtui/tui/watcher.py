@@ -11,6 +11,7 @@ from w2vtui.analysis.neighbours import inverse_lengths
 from w2vtui.errors import Notice, UserError
 from w2vtui.runs.home import list_runs
 from w2vtui.runs.reader import POINT_CURVES, Run
+from w2vtui.tui.pace import Pace
 from w2vtui.tui.scene import Scene
 
 TICK = 0.5
@@ -22,18 +23,19 @@ def blank(source: str) -> Scene:
     return Scene(source, Path(source).name)
 
 
-def look_at_run(scene: Scene, vectors: bool) -> Scene:
-    """The next scene of a run: the very same one if nothing has changed."""
+def look_at_run(scene: Scene, vectors: bool, fresh: bool) -> Scene:
+    """The next scene of a run, or the same one if nothing has changed. Newer vectors come only if `fresh`."""
     try:
         run = scene.run or Run(scene.source)
         status = run.refresh(watching=vectors)
-        snapshot = run.snapshot() if vectors else None
+        due = fresh or scene.snapshot is None or status.state != "training"
+        snapshot = run.snapshot() if vectors and due else scene.snapshot
         news: dict = {}
         if status != scene.status or len(run.marks) != len(scene.marks) or scene.problem:
             curves = {name: run.curve(name) for name in (*POINT_CURVES, *status.measures)}
             news |= {"run": run, "status": status, "curves": curves, "marks": tuple(run.marks), "problem": ""}
-        if snapshot and snapshot.embedding is not scene.embedding:
-            news |= {"embedding": snapshot.embedding, "progress": snapshot.progress, "memos": {}}
+        if snapshot and snapshot is not scene.snapshot:
+            news |= {"embedding": snapshot.embedding, "snapshot": snapshot, "memos": {}}
             news |= {"frames": run.frames()} | ({} if _same_words(scene, snapshot.embedding.words) else {"kept": {}})
         if (age := int(snapshot.age) if snapshot and status.live else None) != scene.age:
             news["age"] = age
@@ -64,11 +66,12 @@ class Watcher(threading.Thread):
         self,
         sources: Sequence[str],
         bare: bool,
+        pace: Pace,
         report: Callable[[Scene | Exception], object],
         notice: Callable[[str], object],
     ) -> None:
         super().__init__(name="w2vtui-watcher", daemon=True)
-        self.report, self.notice = report, notice
+        self.pace, self.report, self.notice = pace, report, notice
         self.current = sources[0] if sources else ""
         self.named = [] if bare else list(sources)
         """Runs to list, whether or not the home folder knows them."""
@@ -108,11 +111,16 @@ class Watcher(threading.Thread):
             self._listed_at = time.monotonic()
             self._listed = list(dict.fromkeys([*self.named, *map(str, list_runs())]))
             due = set(self._listed)
+        fresh = self.pace.ready()
         for source in {current, *due, *compared}:
-            scene = scenes.get(source) or blank(source)
+            scene, wanted = scenes.get(source), source == current or source in compared
+            if scene is None or (scene.embedding and not wanted):  # vectors that are off screen are let go
+                scene = blank(source)
             if source == self.bare and scene.embedding is None:
                 scene = open_vectors(scene, self.notice)
             elif source and source != self.bare:
-                scene = look_at_run(scene, vectors=source == current or source in compared)
+                scene = look_at_run(scene, wanted, fresh)
+            if source in scenes and scene.snapshot is not scenes[source].snapshot:
+                self.pace.restart()
             scenes[source] = scene
         return scenes[current], None if self._listed is None else [scenes[source] for source in self._listed]

@@ -74,7 +74,7 @@ class MapPage(Page[Camera]):
         middle, half = low + (high - low) * state.centre, (high - low) / (2 * state.zoom)
         x, y = (Axis(*ends) for ends in zip((middle - half).tolist(), (middle + half).tolist(), strict=True))
         labels = [
-            Label(*point, word, style, "◆" if word in pinned else "•")
+            Label(point[0], point[1], word, style, "◆" if word in pinned else "•")
             for (word, style), point in zip(styles.items(), points.tolist(), strict=True)
         ]
         zoom = f", zoom {state.zoom:.1f}×" if state.zoom > 1 else ""

@@ -98,7 +98,7 @@ class RunsPage(Page[Choice]):
                     "only those that differ",
                     "The settings in which the marked runs differ. For one run, all of them.",
                     live=True,
-                    classes="short",
+                    classes="fit",
                 )
                 yield Panel(
                     "near",

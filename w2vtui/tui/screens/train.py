@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import ClassVar
 
+import numpy as np
 from rich.console import RenderableType
 from rich.text import Text
 from textual.app import ComposeResult
@@ -97,9 +98,9 @@ class TrainPage(Page[Look]):
         )
 
     def unused(self, scene: Scene) -> Iterable[str]:
-        if not curves.score_names(scene):
+        if not (scores := curves.score_names(scene)):
             yield "scores"
-        if not self.has_class("-tall") or scene.status is None:
+        if self.app.size.height < (46 if scores else 36) or scene.status is None:
             yield from TRENDS
         if scene.status is None:
             yield "health"
@@ -113,6 +114,8 @@ class TrainPage(Page[Look]):
             )
         if not len(scene.curves["loss"].values):
             raise Empty(facts.before_loss(scene.status))
+        if not np.isfinite(scene.curves["loss"].values).any():
+            raise Empty("The loss was never finite.")
         return curves.loss_view(scene, scene.status, state.smoothing, state.log, size)
 
     def view_scores(self, scene: Scene, state: Look, size: Size) -> RenderableType:

@@ -147,15 +147,10 @@ class WordsPage(Page[Search]):
         found = predicted_contexts(scene.vectors(), state.word(scene), max(size.height - 1, 10))
         # A word often predicts itself far above all else, so the bars are scaled to the runner-up.
         top = max([*sorted(one.predicted for one in found)[-2:][:1], *(one.observed or 0 for one in found), 1e-9])
-        rows = [
-            (
-                word,
-                f"{model:.1%}",
-                Bar(model / top),
-                *(() if seen is None else (f"{seen:.1%}", Bar(seen / top, "second"))),
-            )
-            for word, model, seen in found
-        ]
+        rows: list[list[Cell]] = [[word, f"{model:.1%}", Bar(model / top)] for word, model, _ in found]
+        for row, (_, _, seen) in zip(rows, found, strict=True):
+            if seen is not None:
+                row += [f"{seen:.1%}", Bar(seen / top, "second")]
         columns = [Column("word"), Column("model", True), Column(), Column("text", True), Column()]
         observed = any(one.observed is not None for one in found)
         caption = None if observed else "predicted; a run also shows observed"

@@ -56,7 +56,7 @@ class Axis:
         """Widened as little as may be, so that round ticks fall on evenly spaced rows; and those ticks."""
         low, high = self.ends
         power = 10.0 ** math.floor(math.log10((high - low) / rows))
-        steps = [digit * power for digit in (1, 2, 5, 10, 20, 50)]
+        steps = [digit * power for digit in (1, 2, 2.5, 4, 5, 10, 20, 25, 40, 50)]
         for unit, apart in sorted((step / apart, apart) for step in steps for apart in range(2, rows // 6 + 4)):
             first = math.floor(low / unit + EDGE)
             ticks = [row * unit for row in range(first, first + rows) if row % apart == 0]
@@ -90,7 +90,7 @@ class Axis:
             ticks = [digit * 10.0**power for power in powers for digit in ((1, 2, 5) if len(powers) < 5 else (1,))]
         elif self.clock:
             step = next((s for s in CLOCK_STEPS if high - low <= s * most), 86400 * math.ceil(high / most / 86400))
-            ticks = np.arange(math.ceil(low / step) * step, high + step, step, float).tolist()
+            ticks = [float(n * step) for n in range(math.ceil(low / step), math.floor(high / step) + 1)]
         else:
             ticks = NumericAxisFormatter().get_ticks(low, high, most)
         slack = 1e-9 * (low if self.log else high - low)

@@ -18,6 +18,8 @@ class Canvas:
         self.styles = np.full((rows, columns), "", object)
         self.taken = np.zeros((rows, columns), bool)
         self.letters: dict[tuple[int, int], str] = {}
+        self.peers: list[str] = []
+        """Styles that take turns in the cells that they share, so that none hides another."""
 
     def dots(self, x: np.ndarray, y: np.ndarray, style: str) -> None:
         """A cell has one colour, so these dots take the place of any in another style."""
@@ -27,6 +29,9 @@ class Canvas:
         layer = np.zeros_like(self.bits)
         np.bitwise_or.at(layer, (y // 4, x // 2), BITS[y % 4, x % 2])
         touched = (layer > 0) & ~self.taken
+        if style in self.peers:
+            rivals = np.isin(self.styles, [peer for peer in self.peers if peer != style])
+            touched &= ~rivals | (np.arange(self.columns) % len(self.peers) == self.peers.index(style))
         self.bits[touched & (self.styles != style)] = 0
         self.bits[touched] |= layer[touched]
         self.styles[touched] = style

@@ -87,7 +87,8 @@ def _summary(scene: Scene, width: int) -> Text:
         estimate = f"training will take about {duration(status.time_left)}" if status.time_left else ""
         return fitting([*left, *(Text(visible(text), "muted") for text in (detail, estimate) if text)], width)
     right = Text("  ").join(_pace(status))
-    line = fitting([*left, Text(f"epoch {status.epoch}/{status.epochs}", "muted")], width - right.cell_len - 2)
+    epoch = f"epoch {status.epoch}" + (f"/{status.epochs}" if status.epochs else "")
+    line = fitting([*left, Text(epoch, "muted")], width - right.cell_len - 2)
     room = width - line.cell_len - right.cell_len - 3
     bar = progress_bar(status.progress, room, "accent" if status.live else str(left[-1].style)) if room >= 4 else ""
     return spread(Text.assemble(line, "  " if bar else "", bar), right, width)

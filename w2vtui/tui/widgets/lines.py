@@ -1,6 +1,6 @@
 """Turning Rich renderables into lines, and a widget that sends the terminal only the cells that changed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len
 from rich.console import RenderableType
@@ -14,22 +14,32 @@ from w2vtui.text import visible
 from w2vtui.tui import palette
 
 
-def paint(body: RenderableType, width: int, height: int, theme: str) -> list[Strip]:
+def paint(body: RenderableType, width: int, height: int, theme: str, ground: str = "base") -> list[Strip]:
     """Lines of exactly this width. There may be more or fewer of them than `height`. Safe on any thread."""
     console = palette.console(theme)
-    base = console.get_style("base")
+    base = console.get_style(ground)
     segments = (
         Segment("\n".join(map(visible, text.split("\n"))), base + style)
         for text, style, _ in console.render(body, console.options.update_dimensions(width, height))
     )
     lines = Segment.split_and_crop_lines(segments, width, base, include_new_lines=False)
-    return [Strip(Segment.simplify(line), width) for line in lines]
+    return [Strip(Segment.simplify(_joined(line)), width) for line in lines]
 
 
-def paint_line(text: Text, width: int, theme: str) -> Strip:
+def _joined(line: list[Segment]) -> Iterator[Segment]:
+    """Spaces take the style before them where that looks the same: each change of style costs some forty bytes."""
+    before = None
+    for text, style, _ in line:
+        plain = style and before and style.bgcolor == before.bgcolor and not (style.reverse or before.reverse)
+        if not (plain and text.isspace()):
+            before = style
+        yield Segment(text, before)
+
+
+def paint_line(text: Text, width: int, theme: str, ground: str = "base") -> Strip:
     text = text.copy()
     text.no_wrap, text.overflow = True, "ellipsis"
-    return (paint(text, max(width, 1), 1, theme) or [Strip([])])[0]
+    return (paint(text, max(width, 1), 1, theme, ground) or [Strip([])])[0]
 
 
 def spread(left: Text, right: Text, width: int) -> Text:

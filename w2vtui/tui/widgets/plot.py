@@ -124,6 +124,7 @@ class Plot:
     def _draw(self, canvas: Canvas, x: Axis, y: Axis) -> None:
         right, bottom = 2 * canvas.columns - 1, 4 * canvas.rows - 1
         captions, labels = [], []
+        canvas.peers = list(dict.fromkeys(layer.style for layer in self.layers if type(layer) is Line and layer.name))
         for layer in self.layers:
             if isinstance(layer, Line):
                 _draw_line(canvas, layer, right * x.share(layer.x), bottom * (1 - y.share(layer.y)))

@@ -47,12 +47,12 @@ class Prompt(Lines):
 
     def open(self, question: Question) -> None:
         self.question, self.before, self.after = question, question.text, ""
-        self.screen.add_class("-asking")
+        self.display = True
         self._edited()
 
     def close(self) -> None:
         self.question = None
-        self.screen.remove_class("-asking")
+        self.display = False
 
     def press(self, key: str, typed: str = "") -> None:
         """`typed` is the key's character, or pasted text."""
@@ -129,4 +129,4 @@ class Prompt(Lines):
             if above and not self.before and not self.after:
                 line.append(question.hint, "muted")
         lines = (above or Text(f" {visible(question.hint)}", "muted"), line)
-        return [paint_line(line, width, self.app.theme) for line in lines]
+        return [paint_line(line, width, self.app.theme, "overlay") for line in lines]
