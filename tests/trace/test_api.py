@@ -115,6 +115,15 @@ def test_the_rendering_fits_and_shows_the_numbers(make_model, sentences, kind, w
     assert "pull" in text or "push" in text
 
 
+def test_a_trace_outlives_further_training(make_model, sentences, kind):
+    model = make_model(kind, trained=True, epochs=1)
+    trace = w2vtui.trace(model, "chef", ("cooks",))
+    data, text = trace.as_dict(), str(trace)
+    model.train(sentences, total_examples=120, epochs=1)
+    assert (trace.as_dict(), str(trace)) == (data, text)
+    assert "chef" in text and "after one step" in text and "\x1b" not in text
+
+
 def test_words_stay_text(make_model):
     embedding = embedding_of(make_model("sgns"))
     odd = ["[/url]", "[UNK]", ":smile:", "\x1b[2Jelm", "日本語"]

@@ -1,6 +1,7 @@
 """A traced step is the kernel's step, and its exact gradient is the loss's."""
 
 import math
+from itertools import product
 
 import numpy as np
 import pytest
@@ -55,7 +56,7 @@ def assert_step_is_the_kernels(model, embedding, inputs, middle, negatives, rate
     st.lists(WORD, min_size=1, max_size=6),
     WORD,
     st.lists(WORD, min_size=15, max_size=15),
-    st.sampled_from([0.025, 0.1, 0.3]),
+    st.sampled_from([0.025, 0.1, 0.125, 0.3]),
 )
 def test_a_window_moves_the_rows_as_the_kernel_does(make_model, copy_of, name, inputs, middle, noise, rate):
     model = make_model(name)
@@ -74,8 +75,8 @@ def test_locked_rows_move_as_little_as_in_the_kernel(make_model, copy_of, name):
 
 def test_blocks_are_the_kernels():
     assert (steps.BLOCK_OUTPUTS, steps.BLOCK_INPUTS) == (block.OUTPUTS, block.MOST_INPUTS)
-    for rate in (1e-4, 0.01, 0.025, 0.05, 0.1, 0.25, 2):
-        assert steps.block_inputs(rate) == block.inputs_per_block.py_func(rate)
+    for count, rate in product((1, 3, 10, 30, 120), (1e-4, 0.01, 0.025, 0.05, 0.1, 0.25, 2)):
+        assert steps.block_inputs(count, rate) == block.inputs_per_block.py_func(count, rate)
 
 
 @pytest.mark.parametrize("count", [0.5, 7.0, 300.0])

@@ -55,7 +55,7 @@ async def test_two_words_and_a_probe_are_compared(drive, make_run):
         await ui.until("a king   b acetic")
         rows = [line.split() for line in ui.panel("ratios").splitlines()[3:]]
         assert rows[0][:4] == ["moon", "0%", "0%", "–"]
-        assert (rows[1][0], rows[1][3], rows[-1][0], rows[-1][3]) == ("queen", "∞", "acid", "0")
+        assert (rows[1][0], rows[1][3], rows[-1][0], rows[-1][3]) == ("duke", "∞", "acid", "0")
         await ui.press("/", *"king acetik", "enter")
         await ui.until("Near spellings: acetic")
         assert "a king   b acetic" in ui.text
@@ -90,6 +90,21 @@ async def test_a_model_without_text_shows_what_it_can(drive, make_run, make_embe
     async with drive(make_run(embedding=replace(make_embedding(), text=None)), start=page) as ui:
         await ui.press(*KEYS[page])
         assert {"trace": "predicts", "sampling": "χ² p", "counts": "needs the corpus"}[page] in ui.text
+
+
+async def test_a_run_whose_text_has_not_come_yet(drive, make_run, make_embedding, page):
+    async with drive(make_run(embedding=replace(make_embedding(), text=np.empty(0, np.int32))), start=page) as ui:
+        await ui.press(*KEYS[page])
+        assert {"trace": "predicts", "sampling": "χ² p", "counts": "no pairs"}[page] in ui.text
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+async def test_a_diverged_run(drive, make_run, make_embedding, page):
+    embedding = make_embedding()
+    embedding.vectors[::2], embedding.vectors[1::4] = np.nan, np.inf
+    async with drive(make_run(state="failed", embedding=embedding), size=(160, 48), start=page) as ui:
+        await ui.press(*KEYS[page], "g")
+        assert {"trace": "nan", "sampling": "χ² p", "counts": "P(x|a)"}[page] in ui.text
 
 
 async def test_a_vocabulary_of_one_word(drive, make_run, make_embedding, page):

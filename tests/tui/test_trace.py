@@ -117,7 +117,7 @@ async def test_the_copy_follows_a_live_run_until_it_is_stepped(drive, make_run, 
         assert await publish(1) != first
         await ui.press("g", "g")
         stepped = loss(ui)
-        assert await publish(0) == stepped and "0 follows the run again" in ui.text
+        assert await publish(0) == stepped and "press 0 to follow the run" in ui.text
         await ui.press("0")
         assert loss(ui) == first
 

@@ -2,10 +2,9 @@
 
 import threading
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from w2vtui.analysis.lookup import row_of, word_vector
 from w2vtui.analysis.neighbours import highest
@@ -13,6 +12,9 @@ from w2vtui.analysis.objectives import settings_of, softmax
 from w2vtui.analysis.sampling import counts_of, noise_distribution, survivors, text_of, weighting_of
 from w2vtui.settings import Settings
 from w2vtui.vectors.embedding import Embedding
+
+if TYPE_CHECKING:
+    from scipy import sparse
 
 
 class Context(NamedTuple):
@@ -27,7 +29,7 @@ class Context(NamedTuple):
 class Observed:
     """Pairs in the corpus sample, counted as the model meets them: after subsampling, and weighted by distance."""
 
-    matrix: sparse.csr_array
+    matrix: "sparse.csr_array"
     totals: np.ndarray
     scale: float
     """How many times longer the corpus is than the sample."""

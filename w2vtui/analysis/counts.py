@@ -66,8 +66,16 @@ def count_ratios(
     columns = list(chosen)
     a, b = rows[:, columns] / counts.totals[pair, None]
     with np.errstate(all="ignore"):
-        numbers = np.array([a, b, a / b, np.divide(*(predicted(embedding, row)[columns] for row in pair))]).T.tolist()
+        numbers = np.array([a, b, a / b, _predicted_ratios(embedding, pair, columns)]).T.tolist()
     return [Probe(embedding.words[x], n[0], n[1], n[2], n[3], chosen[x]) for x, n in zip(columns, numbers, strict=True)]
+
+
+def _predicted_ratios(embedding: Embedding, pair: list[int], columns: list[int]) -> np.ndarray:
+    """Negative sampling learns its own normalisation. Forcing one would let a few huge scores skew every ratio."""
+    if settings_of(embedding, "A predicted ratio").negative:
+        first, second = embedding.tables["centre"][pair].astype(np.float64)
+        return np.exp(embedding.tables["context"][columns] @ (first - second))
+    return predicted(embedding, pair[0])[columns] / predicted(embedding, pair[1])[columns]
 
 
 def _telling(rows: np.ndarray, totals: np.ndarray, without: Sequence[int], limit: int) -> dict[int, Tie]:

@@ -51,7 +51,7 @@ def text_of(embedding: Embedding, purpose: str) -> np.ndarray:
 
 
 def exponent_of(embedding: Embedding) -> float:
-    given = embedding.settings and embedding.settings.ns_exponent
+    given = embedding.settings.ns_exponent if embedding.settings else None
     return USUAL_EXPONENT if given is None else given
 
 

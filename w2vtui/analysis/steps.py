@@ -11,7 +11,6 @@ from w2vtui.analysis.weights import Move, Weights
 # The window kernel's block, which is not imported because that would load Numba. A test holds the two together.
 BLOCK_OUTPUTS = 6
 BLOCK_INPUTS = 64
-BLOCK_PULL = 0.25
 
 
 def step(scored: Forward, weights: Weights, rate: float) -> list[Move]:
@@ -29,13 +28,14 @@ def unit_share(scored: Forward) -> tuple[float, float]:
     return (1, 1 / scored.unit_count) if scored.settings.cbow_mean == 0 else (1 / scored.unit_count, 1)
 
 
-def block_inputs(rate: float) -> int:
-    return max(1, int(min(BLOCK_INPUTS, BLOCK_PULL / rate)))
+def block_inputs(count: int, rate: float) -> int:
+    """How many of a window's inputs share a block: fewer at a higher rate."""
+    return max(1, int(min(BLOCK_INPUTS, (0.25 if count * rate <= 0.75 else 0.1) / rate)))
 
 
 def blocks(scored: Forward, rate: float) -> list[tuple[range, list[int]]]:
     """The inputs and the terms of each block. Within one, every score is taken before any row moves."""
-    size = block_inputs(rate)
+    size = block_inputs(len(scored.u), rate)
     inputs = [range(first, min(first + size, len(scored.u))) for first in range(0, len(scored.u), size)]
     return [(group, terms) for group in inputs for terms in _term_blocks(scored.terms)]
 

@@ -1,6 +1,8 @@
 """One step of training, laid open: its scores, its gradient, and what it would change."""
 
+import io
 from dataclasses import dataclass
+from itertools import product
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -108,12 +110,11 @@ class Trace(Forward):
         return [self.example.target, *rivals[: limit - 1]]
 
     def lines(self, limit: int = SHOWN) -> list[Line]:
-        return [
-            Line(name, *self.output(j), *map(float, (self.scores[i, j], self.predictions[i, j], self.targets[j])),
-                 float(self.losses[i, j]), -float(self.errors[i, j]))
-            for i, name in enumerate(self.inputs)
-            for j in self.columns(limit)
-        ]  # fmt: skip
+        lines, columns = [], self.columns(limit)
+        for (i, name), j in product(enumerate(self.inputs), columns):
+            numbers = self.scores[i, j], self.predictions[i, j], self.targets[j], self.losses[i, j], -self.errors[i, j]
+            lines.append(Line._make((name, *self.output(j), *map(float, numbers))))
+        return lines
 
     def vectors(self, limit: int = SHOWN) -> list[tuple[str, str, np.ndarray]]:
         """Gradients, and the vectors that explain them, as (kind, word, vector)."""
@@ -124,6 +125,8 @@ class Trace(Forward):
             ("∇h" if is_cbow(self.settings) else "∇u", *pair)
             for pair in zip(self.inputs, self.u_gradients, strict=True)
         ]
+        if self.settings.model == "glove":
+            found.append(("∇b", "each bias", self.errors[0]))
         exact, trained = unit_share(self)
         if exact != trained:
             found += [
@@ -179,6 +182,13 @@ class Trace(Forward):
 
         return Report(self)
 
+    def __str__(self) -> str:
+        from rich.console import Console
+
+        console = Console(file=(text := io.StringIO()), width=100, color_system=None, force_jupyter=False)
+        console.print(self)
+        return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
+
     def __repr__(self) -> str:
         return f"<Trace {self.words} → {self.target!r}: loss {self.loss:.4g}, then {self.loss_after:.4g}>"
 
@@ -207,6 +217,7 @@ def trace_example(
         stepped = weights.moved(update.values())
         after = forward(embedding, stepped, example)
     scored = {name: getattr(before, name) for name in Forward.__dataclass_fields__}
+    scored["v"] = before.v.copy()  # for a full softmax it was the model's own table
     return Trace(
         **scored,
         embedding=embedding,

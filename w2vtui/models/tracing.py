@@ -38,7 +38,8 @@ def trace(
     stepper = tracer(source, rate=rate, seed=seed, corpus=corpus, count=count)
     if center is None:
         return stepper.window(window)
-    return stepper.pair(str(center), [str(word) for word in context] if isinstance(context, list) else str(context))
+    several = isinstance(context, list | tuple) and str(context) not in stepper.embedding.index
+    return stepper.pair(str(center), [str(word) for word in context] if several else str(context))
 
 
 def tracer(

@@ -57,14 +57,14 @@ class CountsPage(Page[CountsState]):
         probes = count_ratios(scene.vectors(), first, second, chosen, min(max(size.height - 3, 4), 36))
         heading = Text.assemble(("a ", "muted"), (visible(first), "bold accent"), ("   b ", "muted"), no_wrap=True)
         heading.append(visible(second), "bold second")
-        roomy = size.width >= 70
+        roomy, wide = size.width >= 60, size.width >= 84
         columns = [Column("x"), *(Column(name, True) for name in ("P(x|a)", "P(x|b)", "ratio")), Column()]
-        columns += [Column("model", True), *[Column(), Column("tied to")] * roomy]
+        columns += [Column("model", True), *[Column()] * roomy, *[Column("tied to")] * wide]
         names = {"first": first, "second": second, "chosen": ""}
         rows = [_row(probe, names.get(probe.tie, probe.tie))[: len(columns)] for probe in probes]
         scale = observed(scene.vectors()).scale
         detail = f"in {percent(1 / scale)} of the corpus" * (scale > 1.001)
-        return View(Group(heading, Text(), Table(columns, rows, gap=1 + roomy)), detail)
+        return View(Group(heading, Text(), Table(columns, rows, gap=1 + wide)), detail)
 
     def view_fit(self, scene: Scene, state: CountsState, size: Size) -> View:
         embedding = scene.vectors()
@@ -104,7 +104,7 @@ def _words(scene: Scene, state: CountsState) -> list[str]:
 
 def _row(probe: Probe, tie: str) -> list[Cell]:
     word = Text(visible(probe.word), TIES[probe.tie])
-    counted = [percent(probe.given_first), percent(probe.given_second), Text(_ratio(probe.ratio), "bold")]
+    counted: list[Cell] = [percent(probe.given_first), percent(probe.given_second), Text(_ratio(probe.ratio), "bold")]
     return [
         word,
         *counted,

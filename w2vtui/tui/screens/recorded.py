@@ -21,7 +21,8 @@ from w2vtui.tui.widgets.plot import Dots, Label, Plot
 
 PANELS = ("record", "updates", "recorded_terms", "norms")
 HELP = """Training with --trace WORD records real updates that touch the word, spread evenly over the run. Each has \
-its scores and loss before the step, the rate, and the norms of the gradients for the input's u and the first v."""
+its scores and loss before the step, the rate, and the norms of the gradients for the input's u and the first v. \
+In a skip-gram window, that v's gradient is summed over all of the window's words."""
 
 
 class Choice(NamedTuple):

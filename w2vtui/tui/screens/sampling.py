@@ -125,7 +125,7 @@ class SamplingPage(Page[SamplingState]):
             middles, cells = scene.keep(("histogram", len(embedding.text)), lambda: count_histogram(embedding, 24))
             layers.append(Columns(middles, np.log1p(cells) / np.log1p(cells.max()), "faint", "log cells"))
             ends = [middles[0], max(middles[-1], 2 * x_max)]
-        counts = np.geomspace(*ends, 100)
+        counts = np.geomspace(ends[0], ends[1], 100)
         layers += [Line(counts, sampling.glove_weight(counts, x_max, power), "accent", "f(x)"), Mark(x_max)]
         return View(Plot(layers, Axis(log=True, name="x"), Axis(0, 1)), f"x_max {x_max:g}")
 

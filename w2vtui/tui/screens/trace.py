@@ -16,7 +16,7 @@ from textual.geometry import Size
 
 from w2vtui.analysis import trace_report as report
 from w2vtui.analysis.lookup import row_of
-from w2vtui.analysis.trace import Trace, checked_rate
+from w2vtui.analysis.trace import checked_rate
 from w2vtui.analysis.tracer import Tracer
 from w2vtui.errors import InputError, UserError
 from w2vtui.table import sparkline
@@ -27,6 +27,7 @@ from w2vtui.tui.widgets.axis import Axis
 from w2vtui.tui.widgets.panel import Panel, Stack, View
 from w2vtui.tui.widgets.plane import plane
 from w2vtui.tui.widgets.plot import Level, Line, Mark, Plot
+from w2vtui.vectors.embedding import Embedding
 
 BY_HAND = ("example", "terms", "gradient", "plane", "curve", "step")
 HAND_ACTIONS = ("words", "step", "run", "undo", "scale", "rate", "reset", "windows")
@@ -50,7 +51,7 @@ class Bench:
         try:
             self.tracer.window()
         except InputError:
-            words = [*scene.pinned(), *self.tracer.embedding.words[:2] * 2]
+            words = [*scene.pinned(), *list(self.tracer.embedding.words[:2]) * 2]
             self.tracer.pair(*[word for word in words if row_of(self.tracer.embedding, word) is not None][:2])
 
     def do(self, work: Callable[[Tracer], object]) -> None:
@@ -106,11 +107,12 @@ class TracePage(Page[TraceState]):
         yield Panel("step", "private copy", "the run itself never changes", STEP_HELP)
 
     def unused(self, scene: Scene) -> Iterable[str]:
-        if scene.embedding is None or "centre" not in scene.embedding.tables:
+        if not _traceable(scene.embedding):
             return [panel for panel in (*BY_HAND, *recorded.PANELS) if panel != "terms"]
         if self.state.browsing and not (scene.status and scene.status.traced):
             return [panel for panel in (*BY_HAND, *recorded.PANELS) if panel != "updates"]
-        return BY_HAND if self.state.browsing else recorded.PANELS
+        stepped = "bench" in scene.kept and scene.kept["bench"].tracer.curve
+        return BY_HAND if self.state.browsing else (*recorded.PANELS, *["curve"] * (not stepped))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action not in HAND_ACTIONS if self.state.browsing else action != "other_word"
@@ -128,7 +130,8 @@ class TracePage(Page[TraceState]):
 
     def view_example(self, scene: Scene, state: TraceState, size: Size) -> View:
         trace = self.bench(scene).tracer.trace
-        typed = None if trace.example.sentence else "typed words" + "; w goes back to the corpus" * _has_text(trace)
+        back = "; w goes back to the corpus" * (trace.embedding.text is not None)
+        typed = None if trace.example.sentence else f"typed words{back}"
         return View(Group(report.sentence(trace), report.formula(trace)), report.title(trace.settings), typed)
 
     def view_terms(self, scene: Scene, state: TraceState, size: Size) -> View:
@@ -150,11 +153,11 @@ class TracePage(Page[TraceState]):
     def view_curve(self, scene: Scene, state: TraceState, size: Size) -> View:
         tracer = self.bench(scene).tracer
         if not tracer.curve:
-            raise Empty("Take some steps: g for one, x for 10, X for 100.")
+            raise Empty("No step has been taken.")
         steps, rates, losses = np.array(tracer.curve).T
-        marks = [Mark(steps[at], name="rate changed") for at in np.flatnonzero(np.diff(rates[1:])) + 1]
+        marks = [Mark(steps[at]) for at in np.flatnonzero(np.diff(rates[1:])) + 1]
         plot = Plot([Level(losses[0], "start"), Line(steps, losses), *marks], Axis(name="steps"))
-        return View(plot, report.figure(losses[-1], 3), name=_measure(tracer))
+        return View(plot, report.figure(losses[-1], 3), "▲ the rate changed" if marks else None, name=_measure(tracer))
 
     def view_step(self, scene: Scene, state: TraceState, size: Size) -> View:
         bench = self.bench(scene)
@@ -178,8 +181,9 @@ class TracePage(Page[TraceState]):
         for line in lines:
             line.no_wrap, line.overflow = True, "ellipsis"
         steps = f"{tracer.steps:,} step{'s' * (tracer.steps != 1)}"
-        behind = "; 0 follows the run again" * (tracer.embedding is not scene.embedding)
-        return View(Group(*lines, *(Text(note, "muted") for note in trace.notes)), steps + behind)
+        behind = " on an older snapshot; press 0 to follow the run" * (tracer.embedding is not scene.embedding)
+        hidden = trace.notes[0] if trace.notes and size.height <= len(lines) else None
+        return View(Group(*lines, *(Text(note, "muted") for note in trace.notes)), steps + behind, hidden)
 
     def view_record(self, scene: Scene, state: TraceState, size: Size) -> View:
         return recorded.heading(scene, state.choice)
@@ -262,8 +266,10 @@ def _rate(typed: str) -> float:
     raise InputError("Type a rate above zero, such as 0.1.")
 
 
-def _has_text(trace: Trace) -> bool:
-    return trace.embedding.text is not None
+def _traceable(embedding: Embedding | None) -> bool:
+    if embedding is None or embedding.settings is None or "centre" not in embedding.tables:
+        return False
+    return embedding.settings.model != "glove" or embedding.text is not None
 
 
 def _measure(tracer: Tracer) -> str:

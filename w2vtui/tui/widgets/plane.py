@@ -7,7 +7,7 @@ from w2vtui.analysis.trace import Trace
 from w2vtui.tui.widgets.panel import View
 from w2vtui.tui.widgets.plot import Arrow, Label, Layer, Line, Plot
 
-ROOMY = Size(56, 14)
+ROOMY = Size(54, 14)
 """From this size on, a model of two dimensions also shows its commonest words, until the arrows need the room."""
 BACKGROUND = 30
 SHORTEST = 0.15
