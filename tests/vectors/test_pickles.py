@@ -91,8 +91,9 @@ def test_side_files_run_no_code_either():
     with pytest.raises(InputError, match="side file"):
         read_embedding("v.kv")
     Path("v.kv.extra.npy").write_bytes(pickle.dumps(Calls(os.mkdir, "ran")))
-    for listed, name in (("__scipys", "extra"), ("__numpys", "x/../other")):
-        vars(wv).update({"__scipys": [], listed: [name]})
+    np.save("v.kv.__scipys.npy", np.array(["extra"]))
+    for listed, name in (("__scipys", "extra"), ("__numpys", "__scipys"), ("__numpys", "x/../other")):
+        vars(wv).update({"__scipys": [], "__numpys": [], listed: [name]})
         Path("v.kv").write_bytes(pickle.dumps(wv))
         with pytest.raises(InputError, match=r"refused.*side file"):
             read_embedding("v.kv")

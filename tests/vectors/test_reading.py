@@ -162,6 +162,11 @@ def test_a_fault_is_named_with_its_place(message):
         read(FAULTS[message])
 
 
+def test_a_cut_in_the_very_last_number_is_noticed():
+    with pytest.warns(Notice, match="line 2 .* cut off"):
+        read(b"fig 0.125 0.375\nyew 0.625 -0.8")
+
+
 def test_a_missing_file_is_named():
     with pytest.raises(InputError, match=r"absent\.kv: No such file"):
         read_embedding("absent.kv")

@@ -6,7 +6,7 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
@@ -31,7 +31,7 @@ Row = tuple[int, list[str]]
 class Judgements:
     name: str
     kind: Literal["pairs", "analogies"]
-    items: list[tuple[str, ...]]
+    items: Sequence[tuple[str, ...]]
     """Two or four words, folded."""
     similarities: list[float]
     """Of each pair."""

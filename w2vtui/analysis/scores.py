@@ -85,7 +85,7 @@ def _answer(questions: list[list[int]], units: np.ndarray, words: Sequence[str])
                 np.add(offset, cosines[c], out=total)
                 total[a] = total[b] = total[c] = -np.inf
                 for _ in range(GUESSES):
-                    best = total.argmax()
+                    best = int(total.argmax())
                     if words[best] not in (words[a], words[b], words[c]):
                         break
                     total[best] = -np.inf

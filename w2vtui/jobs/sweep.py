@@ -100,7 +100,7 @@ def make_trials(make_job: Callable[..., Job], grid: Mapping[str, list[str]], see
     if "seed" in grid and seeds > 1:
         raise InputError("Give --seeds or --set seed, not both.")
     trials: dict[str, Trial] = {}
-    for repeat, *values in product(range(seeds), *grid.values()):
+    for repeat, values in product(range(seeds), product(*grid.values())):
         chosen = dict(zip(grid, values, strict=True))
         try:
             first = make_job(**chosen).settings.seed

@@ -1,6 +1,6 @@
 """Carry out a sweep's missing trials. `python -m w2vtui.jobs.sweep_runner DIR` does it in a process of its own."""
 
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, wait
 from contextlib import AbstractContextManager
 from pathlib import Path
 
@@ -37,6 +37,8 @@ def _run_all(folder: Path, plan: Plan, trials: list[Trial], executor: Executor) 
             name = pending.pop(future)
             try:
                 outcome = future.result()
+            except CancelledError:
+                outcome = Outcome(plan.scoring, error="The connection to the scheduler was lost.")
             except Exception as error:  # whatever it is, the other trials go on
                 cause = explain(error) if isinstance(error, EXPECTED) else f"{type(error).__name__}: {error}"
                 outcome = Outcome(plan.scoring, error=cause or type(error).__name__)

@@ -25,7 +25,7 @@ def read_arrays(stream: IO[bytes], path: Path) -> Embedding:
         raise
     except KeyError:
         raise InputError("an .npz file needs the arrays 'vectors' and 'words'.") from None
-    except (ValueError, TypeError, MemoryError) as error:
+    except (ValueError, TypeError, RuntimeError, MemoryError) as error:
         raise InputError(f"the file looks cut off or damaged ({visible(error)}).") from None
     if vectors.ndim != 2 or vectors.dtype.kind not in "fiu" or len(vectors) != len(words) or not vectors.size:
         raise InputError(f"there are {len(words):,} words for an array of {vectors.dtype}, shaped {vectors.shape}.")

@@ -13,6 +13,7 @@ from w2vtui.vectors.rows import MAX_DIMENSIONS, MAX_KEY
 from w2vtui.vectors.streams import peek, read_exactly
 
 MAGIC, VERSION = struct.pack("<i", 793712314), 12
+MAX_NGRAM = 1000
 HIERARCHICAL, NEGATIVE_SAMPLING = 1, 2
 CBOW, SKIP_GRAM, SUPERVISED = 1, 2, 3
 _ARGUMENTS, _SIZES, _ENTRY, _SHAPE = map(struct.Struct, ("<12id", "<3iq", "<qb", "<2q"))
@@ -57,7 +58,8 @@ def read_fasttext(stream: IO[bytes]) -> Embedding:
     stream.seek(8 * modern)
     given = Arguments(*take(_ARGUMENTS))
     entries, count, labels, _ = take(_SIZES)
-    if not (0 < given.size <= MAX_DIMENSIONS and 0 < count <= entries and min(given.bucket, given.min_n) >= 0):
+    sane = 0 < given.size <= MAX_DIMENSIONS and min(given.bucket, given.min_n) >= 0 and given.max_n <= MAX_NGRAM
+    if not (sane and 0 < count <= entries):
         raise InputError("the file is damaged: its header is not that of a fastText model.")
     pruned = take(struct.Struct("<q"))[0] if modern else 0
     words, counts = _read_dictionary(stream, entries)

@@ -8,6 +8,7 @@ import collections
 import glob
 import pickle
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import IO, Any
@@ -16,6 +17,7 @@ import numpy as np
 
 from w2vtui.errors import InputError
 from w2vtui.text import visible
+from w2vtui.vectors.arrays import MARKS
 from w2vtui.vectors.formats import COMPRESSED
 
 CLASSES = {
@@ -53,7 +55,7 @@ class _Array(np.ndarray):
         *_, shape, kind, fortran, data = state
         if kind.dtype.hasobject and (type(data) is not list or len(data) != np.prod(shape, dtype=object)):
             raise pickle.UnpicklingError("an array has the wrong number of items")
-        super().__setstate__((1, shape, kind.dtype, fortran, data))  # type: ignore[arg-type]
+        super().__setstate__((1, shape, kind.dtype, fortran, data))
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         return np.asarray(self).__reduce_ex__(protocol)
@@ -151,7 +153,7 @@ def read_pickle(stream: IO[bytes], path: Path) -> Any:
         for instance in unpickler.instances:
             _tidy(vars(instance))
         base, ending = _side_files(path)
-        loaded._load_specials(str(base), None, ending == "npz", lambda *parts: ".".join((*parts, ending)))
+        loaded._load_specials(str(base), None, ending == "npz", partial(_side_file, base, ending))
     except InputError:
         raise
     except FileNotFoundError as error:
@@ -172,13 +174,19 @@ def _side_files(path: Path) -> tuple[Path, str]:
     return (path, beside.suffix[1:]) if beside else (path.with_suffix(""), "npy")
 
 
+def _side_file(base: Path, ending: str, *parts: str) -> str:
+    """gensim opens no side file but by this name. It would unpickle some, and no pickle begins as NumPy's files do."""
+    path = Path(".".join((*parts, ending)))
+    if path.parent != base.parent:
+        raise InputError(f"refused the side file {visible(path)}, which is not beside it.")
+    with path.open("rb") as file:
+        if not file.read(8).startswith(MARKS):
+            raise InputError(f"refused the side file {visible(path)}, which is not a plain NumPy array.")
+    return str(path)
+
+
 def _tidy(attributes: dict[str, Any]) -> None:
-    """Replace the stand-ins, and see that only plain arrays beside the file are loaded."""
-    if attributes.get("__scipys"):
-        raise InputError("refused its sparse side files, which are pickles too and could run code.")
-    for name in (*attributes.get("__numpys", ()), *attributes.get("__recursive_saveloads", ())):
-        if not str(name).isidentifier():
-            raise InputError(f"refused the side file '{visible(name)}', which is not named after an attribute.")
+    """Replace the stand-ins."""
     for name in ("load", "buckets_word"):  # a stand-in; and row numbers, which gensim works out again
         attributes.pop(name, None)
     for name, value in attributes.items():

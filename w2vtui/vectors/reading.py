@@ -40,7 +40,7 @@ def read_keyed_vectors(source: Source) -> "KeyedVectors":
 
 def read_content(source: Source) -> Any:
     """The model or KeyedVectors in one of gensim's own files; for any other file, an Embedding."""
-    path = gensim_file(str(source)) if str(source).startswith(PREFIX) else Path(source).expanduser()
+    path = gensim_file(str(source)) if str(source).startswith(PREFIX) else Path(os.path.expanduser(source))  # noqa: PTH111
     with opened(path) as stream:
         start = peek(stream, 64)
         if _PICKLE.match(start):
@@ -54,7 +54,7 @@ def read_content(source: Source) -> Any:
         held = content if isinstance(content, Embedding) else _vectors_of(content)
     if len(dead := np.flatnonzero(~has_direction(held.vectors))):
         words = held.words if isinstance(held, Embedding) else held.index_to_key
-        shown = examples(words[row] for row in dead)
+        shown = examples(words[row] for row in dead.tolist())
         notice(str(path), f"{len(dead):,} vector(s) are zero or not finite ({shown}), and are never neighbours.")
     return content
 

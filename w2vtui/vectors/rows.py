@@ -45,7 +45,7 @@ def read_rows(stream: IO[bytes], name: str) -> Embedding:
     if size and _is_binary(start[offset:]):
         keys, vectors = _read_binary(stream, size, claimed or 0)
     else:
-        keys, vectors = _read_text(_lines(stream, len(start[:offset].splitlines()) if header else 0), size, name)
+        keys, vectors = _read_text(_lines(stream, len(start[:offset].splitlines()) if header else 0, name), size, name)
     if claimed is not None and len(keys) < claimed:
         raise _cut_off(len(keys), claimed)
     if not keys:
@@ -139,7 +139,7 @@ def _check_alignment(keys: list[bytes], after: bytearray, width: int) -> None:
             )
 
 
-def _lines(stream: IO[bytes], number: int) -> Iterator[Line]:
+def _lines(stream: IO[bytes], number: int, name: str) -> Iterator[Line]:
     """Numbered lines that are not blank. They stay bytes, because a key may be a Unicode space."""
     reader = io.TextIOWrapper(stream, "latin-1")  # for its handling of line endings
     while line := reader.readline(MAX_LINE):
@@ -148,6 +148,10 @@ def _lines(stream: IO[bytes], number: int) -> Iterator[Line]:
             raise InputError(f"line {number:,} is over {MAX_LINE:,} bytes long: this is not a vector file.")
         if content := line.encode("latin-1").rstrip():
             yield number, content
+            if not line[-1].isspace():
+                *others, last = (len(field.lstrip(b"-")) for field in content.split())
+                if last < min(others[1:], default=0):
+                    notice(name, f"line {number:,} has no line break and ends in a short number. Is the file cut off?")
 
 
 def _read_text(lines: Iterator[Line], size: int | None, name: str) -> tuple[list[bytes], np.ndarray]:

@@ -40,7 +40,7 @@ def opened(path: Path) -> Iterator[IO[bytes]]:
             yield stack.enter_context(stream)
     except InputError as error:
         raise InputError(f"{visible(path)}: {error}") from None
-    except (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+    except (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError) as error:
         raise InputError(f"{visible(path)}: the file looks cut off or damaged ({visible(error)}).") from None
     except OSError as error:
         raise InputError(f"Cannot read {visible(path)}: {error.strerror or error}.") from None
