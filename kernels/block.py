@@ -10,14 +10,14 @@ from w2vtui_kernels.simd import (
     exp,
     fma,
     load,
-    load_first,
+    load_within,
     log,
     maximum,
     minimum,
     rolled,
     splat,
     store,
-    store_first,
+    store_within,
     total,
     totals,
     zeros_like,
@@ -64,14 +64,14 @@ def step(
         rolled()
         p, q, a, b = places[np.uint64(i)], places[np.uint64(i + 1)], nothing, nothing
         for k in range(0, size, LANES):
-            v = load_first(outputs, rows, k, size - k)
+            v = load_within(outputs, rows, k, size)
             a, b = fma(load(inputs, p, k), v, a), fma(load(inputs, q, k), v, b)
         store(errors, LANES * i, 0, totals(a))
         store(errors, LANES * i, LANES, totals(b))
     if (last - first) % 2:
         p, a = places[np.uint64(last - 1)], nothing
         for k in range(0, size, LANES):
-            a = fma(load(inputs, p, k), load_first(outputs, rows, k, size - k), a)
+            a = fma(load(inputs, p, k), load_within(outputs, rows, k, size), a)
         store(errors, LANES * last, -LANES, totals(a))
 
     # -log σ(z) = max(-z, 0) - log max(σ(z), σ(-z)). The second term's arguments are multiplied, to take one log.
@@ -85,12 +85,12 @@ def step(
         linear, product = linear - minimum(0.0, z), product * maximum(miss, 1.0 - miss)
 
     for k in range(0, size, LANES):
-        v = moved = load_first(outputs, rows, k, size - k)
+        v = moved = load_within(outputs, rows, k, size)
         for i in range(first, last):
             rolled()
             p, error = places[np.uint64(i)], broadcast(errors, LANES * i, EACH_OUTPUT)
             u = load(inputs, p, k)
             store(inputs, p, k, fma(broadcast(gains, i, 0), combine(error, v), u))
             moved = fma(error, u, moved)
-        store_first(outputs, rows, k, moved, size - k)
+        store_within(outputs, rows, k, size, moved)
     return total((linear - log(product)) * labels * signs)

@@ -6,6 +6,7 @@ import numpy as np
 
 from w2vtui_kernels.jit import inline, kernel
 from w2vtui_kernels.rng import below, bits
+from w2vtui_kernels.simd import element, prefetch_shared, rolled
 
 BREAK = -1
 
@@ -25,7 +26,7 @@ class Windows(NamedTuple):
 @inline
 def _survivor(ids: np.ndarray, at: int, lookup: np.ndarray, keep: np.ndarray, seed: np.uint64) -> tuple[int, bool]:
     word = lookup[np.uint32(ids[at])] if ids[at] >= 0 else ids[at]
-    return word, (word >= 0) & (np.uint32(bits(seed, at)) <= keep[np.uint32(max(word, 0))])
+    return word, (word >= 0) & (np.uint32(bits(seed, at)) <= keep[min(np.uint32(word), np.uint32(len(keep) - 1))])
 
 
 @kernel
@@ -42,8 +43,8 @@ def plan_windows(
     """Plan ids[start:stop], and count its sentence breaks.
 
     `lookup` turns an id into a word, or a negative number if it has none. A word survives with probability
-    keep[word] / 2³². That depends only on the seed and its place, so a window reaches across the chunk's edges as if
-    there were none.
+    keep[word] / 2³², where the last entry stands for all later words too. That depends only on the seed and the word's
+    place, so a window reaches across the chunk's edges as if there were none.
     """
     low, before = start, 0
     while low > 0 and before < window and ids[low - 1] != BREAK:
@@ -58,6 +59,7 @@ def plan_windows(
     ends, reaches = np.empty_like(words), np.empty_like(words)
     count = begin = breaks = 0
     for at in range(low, high):
+        prefetch_shared(lookup, ids[np.uint64(min(at + 64, high - 1))], 0)
         word, survives = _survivor(ids, np.uint64(at), lookup, keep, seed)
         begin = count if ids[np.uint64(at)] == BREAK else begin
         breaks += ids[np.uint64(at)] == BREAK
@@ -102,8 +104,10 @@ def draw_noise(table: np.ndarray, count: int, seed: np.uint64) -> np.ndarray:
     """Independent draws from an alias table."""
     noise = np.empty(count, np.int32)
     for i in range(count):
+        rolled()
+        prefetch_shared(table, 2 * below(bits(seed, i + 32), len(table)), 0)
         random = bits(seed, i)
-        slot = np.uint32(below(random, len(table)))
-        threshold, other = table[slot, 0], table[slot, 1]
-        noise[i] = slot if np.uint32(random) < threshold else other
+        slot = below(random, len(table))
+        threshold, other = element(table, 2 * slot, (0, 1))
+        noise[i] = other + (slot - other) * (np.uint32(random) < threshold)  # a branch would be guessed wrong
     return noise

@@ -108,10 +108,6 @@ def _at(builder: Any, data: Any, *offsets: Any) -> Any:
     return builder.bitcast(data, _VEC.as_pointer())
 
 
-def _first(builder: Any, count: Any) -> Any:
-    return builder.icmp_signed("<", _INTS(list(range(LANES))), _spread(builder, builder.trunc(count, _I32)))
-
-
 def _polynomial(builder: Any, x: Any, coefficients: Sequence[float]) -> Any:
     value = _VEC([coefficients[0]] * LANES)
     for coefficient in coefficients[1:]:
@@ -130,42 +126,67 @@ def store(_: Any, array: Any, row: Any, offset: Any, value: Any) -> Any:
     return _lifted(lambda b, a, r, k, x: b.store(x, _at(b, a, r, k), align=4), (array, row, offset, value), types.none)
 
 
-@intrinsic
-def load_first(_: Any, array: Any, row: Any, offset: Any, count: Any) -> Any:
-    """As `load`, but memory past the first `count` lanes is not touched, and reads as zero."""
+def _within(builder: Any, offset: Any, size: int, access: Callable[[int], Any]) -> None:
+    """Generate `access(lanes)` for as many lanes as a row of `size` has at `offset`. Unrolling removes the tests."""
+    with builder.if_else(builder.icmp_signed("<=", offset, offset.type(size - LANES))) as (whole, part):
+        with whole:
+            access(LANES)
+        with part:
+            if size % LANES:
+                with builder.if_then(builder.icmp_signed("<", offset, offset.type(size))):
+                    access(size % LANES)
 
-    def emit(b: Any, a: Any, r: Any, k: Any, n: Any) -> Any:
-        return _call(b, f"masked.load.v{LANES}f32.p0", _at(b, a, r, k), _I32(4), _first(b, n), _VEC([0.0] * LANES))
 
-    return _lifted(emit, (array, row, offset, count))
+@intrinsic(prefer_literal=True)
+def load_within(_: Any, array: Any, row: Any, offset: Any, size: Any) -> Any:
+    """As `load`, at a whole number of vectors into a row of Constant `size`. Past the row's end it gives zeros.
+
+    A masked load would do, but it waits for the cache line that it skips.
+    """
+
+    def emit(b: Any, a: Any, r: Any, k: Any, _: Any) -> Any:
+        def access(lanes: int) -> None:
+            kind = ir.VectorType(_F32, lanes)
+            part = b.load(b.bitcast(_at(b, a, r, k), kind.as_pointer()), align=4)
+            b.store(b.shuffle_vector(part, kind([0.0] * lanes), _INTS([min(i, lanes) for i in range(LANES)])), value)
+
+        value = cgutils.alloca_once_value(b, _VEC([0.0] * LANES))
+        _within(b, k, size.literal_value, access)
+        return b.load(value)
+
+    return _lifted(emit, (array, row, offset, size))
 
 
-@intrinsic
-def store_first(_: Any, array: Any, row: Any, offset: Any, value: Any, count: Any) -> Any:
-    def emit(b: Any, a: Any, r: Any, k: Any, x: Any, n: Any) -> None:
-        def masked() -> None:
-            _call(b, f"masked.store.v{LANES}f32.p0", x, _at(b, a, r, k), _I32(4), _first(b, n), result=ir.VoidType())
+@intrinsic(prefer_literal=True)
+def store_within(_: Any, array: Any, row: Any, offset: Any, size: Any, value: Any) -> Any:
+    def emit(b: Any, a: Any, r: Any, k: Any, _: Any, x: Any) -> None:
+        def access(lanes: int) -> None:
+            part = b.shuffle_vector(x, x, ir.VectorType(_I32, lanes)(list(range(lanes))))
+            b.store(part, b.bitcast(_at(b, a, r, k), part.type.as_pointer()), align=4)
 
-        if LANES == 16:
-            return masked()
-        with b.if_else(b.icmp_signed(">=", n, n.type(LANES))) as (whole, part):  # without AVX-512, masks are slow
-            with whole:
-                b.store(x, _at(b, a, r, k), align=4)
-            with part:
-                masked()
+        _within(b, k, size.literal_value, access)
 
-    return _lifted(emit, (array, row, offset, value, count), types.none)
+    return _lifted(emit, (array, row, offset, size, value), types.none)
+
+
+def _prefetch(write: bool) -> Callable[..., None]:
+    def emit(b: Any, *place: Any) -> None:
+        address = b.bitcast(_at(b, *place), ir.IntType(8).as_pointer())
+        _call(b, "prefetch.p0", address, _I32(int(write)), _I32(3), _I32(1), result=ir.VoidType())
+
+    return emit
 
 
 @intrinsic
 def prefetch(_: Any, array: Any, row: Any, offset: Any) -> Any:
-    """Start fetching a cache line that is about to be written. Any address is safe."""
+    """Start fetching a cache line that is about to be written, which takes it from other cores. Any address is safe."""
+    return _lifted(_prefetch(write=True), (array, row, offset), types.none)
 
-    def emit(b: Any, *place: Any) -> None:
-        address = b.bitcast(_at(b, *place), ir.IntType(8).as_pointer())
-        _call(b, "prefetch.p0", address, _I32(1), _I32(3), _I32(1), result=ir.VoidType())
 
-    return _lifted(emit, (array, row, offset), types.none)
+@intrinsic
+def prefetch_shared(_: Any, array: Any, row: Any, offset: Any) -> Any:
+    """Start fetching a cache line that is only to be read."""
+    return _lifted(_prefetch(write=False), (array, row, offset), types.none)
 
 
 @intrinsic
@@ -198,17 +219,14 @@ def _padded(size):  # type: ignore[no-untyped-def]
 
 @intrinsic(prefer_literal=True)
 def tile(_: Any, size: Any, start: Any) -> Any:
-    """For the tile at `start` in a row of Constant `size`: its vectors' offsets, and the row's length past each."""
+    """The offsets of the vectors in the tile that begins at `start`, in a row of Constant `size`."""
     kind = types.UniTuple(types.intp, _tiling(size.literal_value)[1])
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         offsets = [builder.add(values[1], values[1].type(LANES * i)) for i in range(len(kind))]
-        halves = offsets, [builder.sub(offset.type(size.literal_value), offset) for offset in offsets]
-        return context.make_tuple(
-            builder, signature.return_type, [context.make_tuple(builder, kind, x) for x in halves]
-        )
+        return context.make_tuple(builder, kind, offsets)
 
-    return types.UniTuple(kind, 2)(size, types.intp), generate
+    return kind(size, types.intp), generate
 
 
 @inline

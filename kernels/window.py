@@ -17,7 +17,7 @@ from w2vtui_kernels.simd import (
     element,
     fma,
     load,
-    load_first,
+    load_within,
     padded,
     rolled,
     store,
@@ -85,8 +85,8 @@ class Scratch(NamedTuple):
 def _gather(s: Scratch, end: int, size: int, mode: int) -> float:
     """CBOW: put the mean or sum of the window's units in slot 0. Return the share of its error that each takes."""
     share = np.float32(1)
-    for start in range(0, size, LANES * len(tile(size, 0)[0])):
-        ks = tile(size, start)[0]
+    for start in range(0, size, LANES * len(tile(size, 0))):
+        ks = tile(size, start)
         vector, units = zeros_like(ks), np.float32(0)
         for i in range(1, end):
             rolled()
@@ -101,8 +101,8 @@ def _gather(s: Scratch, end: int, size: int, mode: int) -> float:
 
 @inline
 def _scatter(s: Scratch, end: int, size: int, share: float) -> None:
-    for start in range(0, size, LANES * len(tile(size, 0)[0])):
-        ks = tile(size, start)[0]
+    for start in range(0, size, LANES * len(tile(size, 0))):
+        ks = tile(size, start)
         error = times(fma(-1.0, load(s.copies, padded(size), ks), load(s.copies, 0, ks)), share)
         for i in range(1, end):
             rolled()
@@ -199,14 +199,14 @@ def train_windows(
         if noted >= 0:
             record, place = records[recorded], 2 * width * np.int64(s.slot_of[noted]) if mode == SKIP_GRAM else 0
             record["centre"], record["context"], record["rate"] = words[noted], words[t], rate
-            open_record(record, s.copies, place, outputs, s.rows[start:stop], s.labels[start:stop], s.before)
+            open_record(record, s.copies, place, outputs, s.rows[start:stop], s.labels[start:stop], s.before, size)
 
-        group, i = inputs_per_block(tail - head, rate), head
+        group, i = inputs_per_block(tail - head, rate) if tail - head > 1 else 1, head
         while i < tail:
             j = np.uint64(start)
             while j < np.uint64(stop):
                 rows = element(s.rows, j, EACH_OUTPUT)
-                labels = load_first(s.labels, j, 0, OUTPUTS)
+                labels = load_within(s.labels, j, 0, OUTPUTS)
                 loss += step(
                     s.copies,
                     s.places,
@@ -225,7 +225,7 @@ def train_windows(
         pairs += tail - head
 
         if noted >= 0:
-            close_record(records[recorded], s.copies, place, outputs.contexts, s.rows[start], s.before)
+            close_record(records[recorded], s.copies, place, outputs.contexts, s.rows[start], s.before, size)
             recorded += 1
         if mode != SKIP_GRAM:
             _scatter(s, count, size, share)

@@ -13,12 +13,12 @@ from w2vtui_kernels.simd import (
     LANES,
     fma,
     load,
-    load_first,
+    load_within,
     padded,
     prefetch_row,
     rolled,
     store,
-    store_first,
+    store_within,
     tile,
     times,
 )
@@ -77,12 +77,12 @@ def read_word(inputs: Inputs, word: int, copies: np.ndarray, place: int, size: i
             for unit in range(first, last):
                 rolled()
                 locks += _lock(inputs.ngram_locks, _bucket(inputs, unit))
-    for start in range(0, size, LANES * len(tile(size, 0)[0])):
-        ks, left = tile(size, start)
-        vector = load_first(inputs.words, word * size, ks, left)
+    for start in range(0, size, LANES * len(tile(size, 0))):
+        ks = tile(size, start)
+        vector = load_within(inputs.words, word * size, ks, size)
         for unit in range(first, last):
             rolled()
-            vector = fma(1.0, load_first(inputs.ngrams, _bucket(inputs, unit) * size, ks, left), vector)
+            vector = fma(1.0, load_within(inputs.ngrams, _bucket(inputs, unit) * size, ks, size), vector)
         vector = times(vector, share)
         store(copies, place, ks, vector)
         store(copies, place + padded(size), ks, vector)
@@ -96,13 +96,13 @@ def write_word(inputs: Inputs, word: int, copies: np.ndarray, place: int, size: 
         return
     first, last = _span(inputs, word)
     scale = np.float32(1) / gain
-    for start in range(0, size, LANES * len(tile(size, 0)[0])):
-        ks, left = tile(size, start)
+    for start in range(0, size, LANES * len(tile(size, 0))):
+        ks = tile(size, start)
         error = times(fma(-1.0, load(copies, place + padded(size), ks), load(copies, place, ks)), scale)
-        moved = fma(error, _lock(inputs.word_locks, word), load_first(inputs.words, word * size, ks, left))
-        store_first(inputs.words, word * size, ks, moved, left)
+        moved = fma(error, _lock(inputs.word_locks, word), load_within(inputs.words, word * size, ks, size))
+        store_within(inputs.words, word * size, ks, size, moved)
         for unit in range(first, last):
             rolled()
             row = _bucket(inputs, unit)
-            moved = fma(error, _lock(inputs.ngram_locks, row), load_first(inputs.ngrams, row * size, ks, left))
-            store_first(inputs.ngrams, row * size, ks, moved, left)
+            moved = fma(error, _lock(inputs.ngram_locks, row), load_within(inputs.ngrams, row * size, ks, size))
+            store_within(inputs.ngrams, row * size, ks, size, moved)

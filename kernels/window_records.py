@@ -6,7 +6,7 @@ import numpy as np
 
 from w2vtui_kernels.jit import inline
 from w2vtui_kernels.records import TERMS
-from w2vtui_kernels.simd import LANES, fma, load, load_first, splat, store, total
+from w2vtui_kernels.simd import LANES, fma, load, load_within, splat, store, total
 from w2vtui_kernels.window_outputs import Outputs, offset
 
 
@@ -19,14 +19,15 @@ def open_record(
     rows: np.ndarray,
     labels: np.ndarray,
     before: np.ndarray,
+    size: int,
 ) -> None:
     """Note the scores and the loss of the input at `place`, and keep it and the first output in `before`."""
-    table, size = outputs.contexts, outputs.contexts.shape[1]
+    table = outputs.contexts
     record["loss"] = record["terms"] = 0
     for j in range(len(rows)):
         product = splat(0.0)
         for k in range(0, size, LANES):
-            product = fma(load(copies, place, k), load_first(table, rows[j], k, size - k), product)
+            product = fma(load(copies, place, k), load_within(table, rows[j], k, size), product)
         z = total(product) if labels[j] > 0 else -total(product)
         record["loss"] += abs(labels[j]) * (max(-z, 0) + math.log1p(math.exp(-abs(z))))
         for _ in range(min(int(abs(labels[j])), TERMS - record["terms"])):
@@ -36,19 +37,18 @@ def open_record(
             )
             record["targets"][term], record["scores"][term], record["terms"] = labels[j] > 0, total(product), term + 1
     for k in range(0, size, LANES):
-        store(before, (0, before.shape[1]), k, (load(copies, place, k), load_first(table, rows[0], k, size - k)))
+        store(before, (0, before.shape[1]), k, (load(copies, place, k), load_within(table, rows[0], k, size)))
 
 
 @inline
 def close_record(
-    record: np.void, copies: np.ndarray, place: int, table: np.ndarray, row: int, before: np.ndarray
+    record: np.void, copies: np.ndarray, place: int, table: np.ndarray, row: int, before: np.ndarray, size: int
 ) -> None:
     """Note how far those two moved, per unit of rate."""
-    size = table.shape[1]
     centre = context = splat(0.0)
     for k in range(0, size, LANES):
         u = load(copies, place, k) - load(before, 0, k)
-        v = load_first(table, row, k, size - k) - load(before, before.shape[1], k)
+        v = load_within(table, row, k, size) - load(before, before.shape[1], k)
         centre, context = fma(u, u, centre), fma(v, v, context)
     record["centre_gradient"] = math.sqrt(total(centre)) / record["rate"]
     record["context_gradient"] = math.sqrt(total(context)) / record["rate"]

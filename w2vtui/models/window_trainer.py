@@ -32,6 +32,7 @@ class WindowTrainer:
         self.keep = np.full(len(wv), 2**32 - 1, np.uint32)
         if model.sample and "sample_int" in wv.expandos:
             self.keep[:] = _per_word(wv, "sample_int")
+        self.short_keep = self.keep[: np.flatnonzero(self.keep != self.keep[-1]).max(initial=0) + 2]
         self.noise = np.zeros((0, 2), np.uint32)
         if model.negative:
             if model.cum_table is None or len(model.cum_table) != len(wv):
@@ -115,7 +116,7 @@ class WindowTrainer:
         self, ids: np.ndarray, span: tuple[int, int], lookup: np.ndarray, seed: np.uint64, rates: tuple[float, float]
     ) -> Tally:
         """Train ids[start:stop]. `seed` is that of the whole array: random numbers go by position."""
-        windows, breaks = plan_windows(ids, *span, lookup, self.keep, self.window, self.shrink, seed)
+        windows, breaks = plan_windows(ids, *span, lookup, self.short_keep, self.window, self.shrink, seed)
         count, lags = windows.last - windows.first, self.outputs.lags
         draws = count * self.outputs.pace + int(lags.max()) + 1 if len(lags) else 0
         noise = draw_noise(self.noise, draws, seed_for(int(seed), span[0]))
