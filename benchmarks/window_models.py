@@ -4,9 +4,12 @@ import argparse
 import ast
 import importlib
 import tempfile
+from collections.abc import Iterator
 from functools import partial
+from itertools import product
 from pathlib import Path
 
+from gensim.models.word2vec import LineSentence
 from harness import Result, in_fresh_process, interleave, scores, timed
 
 MODELS = {
@@ -19,8 +22,27 @@ PARTS = {
     "train": "train, from a file",
     "vocab": "build_vocab, from a file",
     "file": "constructor to vectors, from a file",
+    "lines": "constructor to vectors, from LineSentence",
+    "iterable": "constructor to vectors, from an iterable that is read each epoch",
     "list": "constructor to vectors, from lists of words",
 }
+
+
+class Rereading:
+    def __init__(self, corpus: Path) -> None:
+        self.corpus = corpus
+
+    def __iter__(self) -> Iterator[list[str]]:
+        with self.corpus.open(encoding="utf-8") as lines:
+            yield from map(str.split, lines)
+
+
+def sentences(part: str, corpus: Path) -> dict:
+    if part == "file":
+        return {"corpus_file": str(corpus)}
+    if part == "lines":
+        return {"sentences": LineSentence(str(corpus))}
+    return {"sentences": list(Rereading(corpus)) if part == "list" else Rereading(corpus)}
 
 
 def measure(package: str, name: str, part: str, corpus: Path, settings: dict, score: bool, seed: int) -> Result:
@@ -29,10 +51,8 @@ def measure(package: str, name: str, part: str, corpus: Path, settings: dict, sc
     with tempfile.TemporaryDirectory() as folder:  # load the kernels
         Path(folder, "tiny.txt").write_text("a b c\n" * 9)
         make(corpus_file=f"{folder}/tiny.txt", min_count=1, **{"bucket": 9} if class_name == "FastText" else {})
-    if part in ("file", "list"):
-        source = {"corpus_file": str(corpus)}
-        if part == "list":
-            source = {"sentences": [line.split() for line in corpus.read_text(encoding="utf-8").splitlines()]}
+    if part not in ("train", "vocab"):
+        source = sentences(part, corpus)
         with timed() as result:
             model = make(**source)
     else:
@@ -47,6 +67,19 @@ def measure(package: str, name: str, part: str, corpus: Path, settings: dict, sc
     return result
 
 
+def against_gensim(workers: int) -> dict[str, tuple[str, int]]:
+    return {"w2vtui": ("w2vtui", workers), "gensim": ("gensim.models", workers)}
+
+
+def compare(sides: dict, name: str, part: str, corpus: Path, settings: dict, rounds: int, score: bool) -> None:
+    runs = {
+        side: partial(in_fresh_process, measure, package, name, part, corpus, settings | {"workers": workers}, score)
+        for side, (package, workers) in sides.items()
+    }
+    given = (f"{key}={value}" for key, value in settings.items())
+    interleave(" ".join([f"{name} on {corpus.name}: {PARTS[part]}", *given]), runs, rounds)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="plain text, a sentence a line")
@@ -59,25 +92,9 @@ def main() -> None:
     parser.add_argument("--no-scores", action="store_true")
     args = parser.parse_args()
     settings = {name: ast.literal_eval(value) for name, value in (pair.split("=") for pair in args.set)}
-    sides = {"w2vtui": ("w2vtui", args.workers), "gensim": ("gensim.models", args.workers)}
-    if args.threads:
-        sides = {f"{count} workers": ("w2vtui", count) for count in args.threads}
-    for name in args.models:
-        for part in args.parts:
-            runs = {
-                side: partial(
-                    in_fresh_process,
-                    measure,
-                    package,
-                    name,
-                    part,
-                    args.corpus,
-                    settings | {"workers": workers},
-                    not args.no_scores,
-                )
-                for side, (package, workers) in sides.items()
-            }
-            interleave(" ".join([f"{name}: {PARTS[part]}", *args.set]), runs, args.rounds)
+    sides = {f"{count} workers": ("w2vtui", count) for count in args.threads or ()} or against_gensim(args.workers)
+    for name, part in product(args.models, args.parts):
+        compare(sides, name, part, args.corpus, settings, args.rounds, score=not args.no_scores)
 
 
 if __name__ == "__main__":
