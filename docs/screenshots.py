@@ -98,7 +98,7 @@ def wait(run: Run, progress: float) -> None:
 
 
 async def dashboard() -> None:
-    run = Run(train("demo", "--epochs", "80", "--detach"))
+    run = Run(train("demo", "--epochs", "80", "--workers", "1", "--detach"))  # slow enough to be caught live
     wait(run, 0.2)
     wait_for(run, send(run, "checkpoint"))
     wait(run, 0.4)

@@ -37,6 +37,14 @@ def test_labels_never_collide_and_the_first_is_always_there(spots):
     assert words[0] in shown
 
 
+@given(st.floats(-9000, 9000), st.floats(1e-5, 100), st.integers(8, 40))
+def test_ticks_are_evenly_spaced_and_tell_apart(low, span, height):
+    lines = drawn(Plot([Line([0, 1], [low, low + span])]), height=height)
+    ticks = {row: line.partition("┤")[0] for row, line in enumerate(lines) if "┤" in line}
+    assert len(set(np.diff(list(ticks)))) == 1
+    assert len(set(ticks.values())) == len(ticks)
+
+
 def test_one_spike_among_many_points_is_drawn():
     y = np.zeros(50_000)
     y[31_234] = 1

@@ -53,3 +53,14 @@ async def test_only_panels_on_show_are_worked_out(drive, make_run):
         assert not ui.panel("contexts")
         await ui.press("shift+tab")
         assert "model" in ui.panel("contexts") and "model" in ui.text
+
+
+async def test_the_mouse_opens_the_screen_and_follows_a_word_which_can_be_pinned(drive, make_run):
+    async with drive(make_run()) as ui:
+        await ui.pilot.click(offset=(12, 1))
+        await ui.until("similarity  to acid")
+        third = listed(ui)[2]
+        await ui.pilot.double_click(offset=(5, 6))
+        await ui.until(f"similarity  to {third}")
+        await ui.press("a", "1")
+        assert ui.panel("near").split()[0] == third

@@ -62,7 +62,7 @@ def curves_view(runs: Sequence[Scene], turn: int, by_time: bool, size: Size) -> 
     return View(Group(*parts), caption="objectives differ: m for the next" if apart else None)
 
 
-def settings_view(runs: Sequence[Scene]) -> View:
+def settings_view(runs: Sequence[Scene], size: Size) -> View:
     known = {number: run.status for number, run in enumerate(runs) if run.status and run.status.settings}
     tables = [
         msgspec.structs.asdict(status.settings) | {"corpus": status.corpus or None, "engine": status.engine}
@@ -76,8 +76,9 @@ def settings_view(runs: Sequence[Scene]) -> View:
         return View(Table([Column(style="muted"), Column()], [row for row in rows if row[1] != "–"]), caption="")
     if not (rows := [row for row in rows if len(set(row[1:])) > 1]):
         raise Empty("These runs have the same settings.")
+    columns = [Column(right=True, style="muted"), *[Column()] * len(tables)]
     header: tuple[Cell, ...] = ("", *map(tag, known))
-    return View(Table([Column(style="muted"), *[Column()] * len(tables)], [header, *rows]))
+    return View(Table(columns, [header, *rows], gap=1 if size.width < 16 + 10 * len(tables) else 2))
 
 
 def _setting(value: object) -> str:

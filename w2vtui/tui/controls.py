@@ -34,13 +34,13 @@ class Controls:
     def ask(self, action: str) -> None:
         page, status = self.page, self.page.scene.status
         if action == "stop":
-            hint = "The vectors are saved, and the run can be resumed. To leave it training, press n, then q."
+            hint = "It is saved, and can be resumed. To leave it training, press n, then q."
             page.prompt.open(Question("Stop training?", lambda _: self._send("stop"), hint, confirm=True))
         elif action == "resume":
-            hint = "A new trainer carries on from the last checkpoint, or from the start if there is none."
+            hint = "It carries on from the last checkpoint, or from the start if there is none."
             page.prompt.open(Question("Resume?", lambda _: self._resume(), hint, confirm=True))
         elif action == "rate" and status:
-            hint = f"Now ×{status.rate_factor:g}. 0.5 halves the scheduled rate, 2 doubles it, and 1 puts it back."
+            hint = f"Now ×{status.rate_factor:g}. 0.5 halves the scheduled rate, and 1 puts it back."
             page.ask("rate ×", self._set_rate, hint)
         else:
             self._send(cast(Action, action))

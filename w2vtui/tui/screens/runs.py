@@ -148,7 +148,7 @@ class RunsPage(Page[Choice]):
         return comparing.curves_view(state.runs(scene), state.curve, state.by_time, size)
 
     def view_settings(self, scene: Scene, state: Choice, size: Size) -> View:
-        return comparing.settings_view(state.runs(scene))
+        return comparing.settings_view(state.runs(scene), size)
 
     def view_near(self, scene: Scene, state: Choice, size: Size) -> View | RenderableType:
         return comparing.neighbours_view(state.runs(scene), state.query or next(iter(scene.pins or ()), None), size)

@@ -1,6 +1,7 @@
 """One axis of a plot: its range, its scale and its ticks."""
 
 import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
@@ -56,8 +57,9 @@ class Axis:
         """Widened as little as may be, so that round ticks fall on evenly spaced rows; and those ticks."""
         low, high = self.ends
         power = 10.0 ** math.floor(math.log10((high - low) / rows))
+        gaps = range(max(2, rows // 8), rows // 6 + 4)
         steps = [digit * power for digit in (1, 2, 2.5, 4, 5, 10, 20, 25, 40, 50)]
-        for unit, apart in sorted((step / apart, apart) for step in steps for apart in range(2, rows // 6 + 4)):
+        for unit, apart in sorted((step / apart, apart) for step in steps for apart in gaps):
             first = math.floor(low / unit + EDGE)
             ticks = [row * unit for row in range(first, first + rows) if row % apart == 0]
             if (top := (first + rows - 1 + EDGE) * unit) >= high and len(ticks) > 1:
@@ -65,10 +67,15 @@ class Axis:
         return self, self.ticks(2)
 
     def labels(self, ticks: list[float]) -> list[str]:
-        """Plain numbers all get as many decimals as the longest."""
+        """Plain numbers all get the fewest decimals that show each of them in full."""
         texts = [self.label(tick) for tick in ticks]
-        if self.label is number and not self.log and all(text.lstrip("-").replace(".", "").isdigit() for text in texts):
-            decimals = max(len(text.partition(".")[2]) for text in texts)
+        if (
+            self.label is number
+            and not self.log
+            and (len(set(texts)) < len(texts) or not re.search("[a-zA-Z]", "".join(texts)))
+        ):
+            slack = (max(ticks) - min(ticks)) / 1000
+            decimals = next((n for n in range(9) if all(abs(round(tick, n) - tick) <= slack for tick in ticks)), 9)
             return [f"{tick:.{decimals}f}" for tick in ticks]
         return texts
 

@@ -13,7 +13,6 @@ from rich.text import Text
 from w2vtui.text import visible
 from w2vtui.tui.widgets.axis import Axis
 from w2vtui.tui.widgets.canvas import Canvas
-from w2vtui.tui.widgets.lines import fitting
 
 LONGEST_LABEL = 20
 
@@ -82,8 +81,9 @@ class Plot:
     """Lines to take, if not the whole panel."""
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Text]:
-        width, legend = options.max_width, self._legend()
-        rows = max((self.height or options.max_height) - 2 * self.axes - bool(legend), 1)
+        width, height = options.max_width, self.height or options.max_height
+        legend = self._legend(width, 1 + height // 12)
+        rows = max(height - 2 * self.axes - len(legend), 1)
         points = [layer for layer in self.layers if isinstance(layer, Line | Label)]
         levels = [layer.y for layer in self.layers if isinstance(layer, Level)]
         margin = 0.08 if any(isinstance(layer, Label) for layer in points) else 0
@@ -104,13 +104,13 @@ class Plot:
             edges = (((ticks.get(row, "") + " ").rjust(left - 1), "┤" if row in ticks else "│") for row in range(rows))
             lines = [Text.assemble((t, "muted"), (e, "faint"), line) for (t, e), line in zip(edges, lines, strict=True)]
             lines += self._x_axis(x, left, canvas.columns)
-        if legend:
-            lines.append(Text.assemble(" " * left, fitting(legend, width - left)))
+        indent = min([left, *(width - line.cell_len for line in legend)])
+        lines += [Text.assemble(" " * indent, line) for line in legend]
         for line in lines:
             line.no_wrap, line.overflow = True, "crop"
             yield line
 
-    def _legend(self) -> list[Text]:
+    def _legend(self, width: int, most: int) -> list[Text]:
         keys = {
             (
                 layer.glyph if isinstance(layer, Mark) else "•" if isinstance(layer, Dots) else "━",
@@ -119,7 +119,13 @@ class Plot:
             for layer in self.layers
             if isinstance(layer, Line | Mark) and layer.name
         }
-        return [Text.assemble((glyph, style), (f" {visible(name)}", "muted")) for (glyph, name), style in keys.items()]
+        lines: list[Text] = []
+        for (glyph, name), style in keys.items():
+            key = Text.assemble((glyph, style), (f" {visible(name)}", "muted"))
+            if lines and lines[-1].cell_len + 2 + key.cell_len <= width:
+                key = Text.assemble(lines.pop(), "  ", key)
+            lines.append(key)
+        return lines[:most]
 
     def _draw(self, canvas: Canvas, x: Axis, y: Axis) -> None:
         right, bottom = 2 * canvas.columns - 1, 4 * canvas.rows - 1
