@@ -25,7 +25,10 @@ from w2vtui_kernels.team import counters
 FEWEST_STEPS = 64
 """A small vocabulary is gone through several times in an epoch, to make this many steps."""
 CONTEXT_RATE = 0.15
-"""Context rows move at every step and centre rows once a pass, so they take this share of the rate."""
+"""Context rows move at every step and centre rows once a pass, so they take this share of the rate.
+
+It falls further when a pass has more than FEWEST_STEPS, or the contexts would overshoot before the centres follow.
+"""
 CHUNK_FLOPS = 2e10
 PRODUCT_SHARE = 0.8
 """Roughly the share of the time that goes to matrix products."""
@@ -101,7 +104,8 @@ class CountsJob(SoftmaxJob):
         steps = len(batches)
         rates = self.falling_rates(epoch, range(steps), steps)
         taken = epoch * steps + np.arange(steps)
-        factors = _correction(CENTRE_DECAYS, taken // each + 1), _correction(CONTEXT_DECAYS, taken + 1) * CONTEXT_RATE
+        share = CONTEXT_RATE * min(1, FEWEST_STEPS / each)
+        factors = _correction(CENTRE_DECAYS, taken // each + 1), _correction(CONTEXT_DECAYS, taken + 1) * share
         both = rates[:, None] * np.column_stack(factors)
         size = int(np.clip(CHUNK_FLOPS // _step_flops(self.model, words), 1, max(each, steps // 4)))
         size -= size % each if size > each else 0  # whole passes, whose loss is the corpus's
