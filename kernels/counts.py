@@ -5,7 +5,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from w2vtui_kernels.jit import inline, kernel
 from w2vtui_kernels.plan import BREAK, _survivor
-from w2vtui_kernels.simd import prefetch
+from w2vtui_kernels.simd import prefetch_shared
 
 AHEAD = 12
 
@@ -92,7 +92,7 @@ def count_rows(
         end = filled
         for place in range(starts[r], starts[r + 1]):
             soon = np.int64(positions[np.uint64(min(place + AHEAD, len(positions) - 1))])
-            prefetch(ids, soon, (-window, 0, window))
+            prefetch_shared(ids, soon, (-window, 0, window))
             at = np.int64(positions[np.uint64(place)]).item()
             for step, reach in ((-1, min(window, at)), (1, min(window, len(ids) - 1 - at))):
                 for distance in range(reach):

@@ -10,7 +10,20 @@ import numpy as np
 
 from w2vtui_kernels.jit import bare_kernel, inline
 from w2vtui_kernels.product import ROWS, multiply
-from w2vtui_kernels.simd import LANES, LINE, aligned, exp, fma, load, maximum, prefetch, splat, sqrt, store, zeros_like
+from w2vtui_kernels.simd import (
+    LANES,
+    LINE,
+    aligned,
+    exp,
+    fma,
+    load,
+    maximum,
+    prefetch_shared,
+    splat,
+    sqrt,
+    store,
+    zeros_like,
+)
 from w2vtui_kernels.team import advance, wait_for
 
 STRIP = 64
@@ -88,8 +101,8 @@ def _gather(problem: Problem, space: Space, centres: np.ndarray, group: int) -> 
 @inline
 def _cells(problem: Problem, space: Space, slab: int, b: int) -> range:
     soon = space.cuts[slab, min(b + 8, len(space.batch) - 1)]
-    prefetch(problem.columns, soon, (0, LINE))
-    prefetch(problem.values, soon, (0, LINE))
+    prefetch_shared(problem.columns, soon, (0, LINE))
+    prefetch_shared(problem.values, soon, (0, LINE))
     return range(space.cuts[slab, b], space.cuts[slab + 1, b])
 
 
