@@ -40,7 +40,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     @classmethod
     def of(cls, model: Any) -> Self:
         """Read the settings off one of our models, or off gensim's own Word2Vec or FastText."""
-        found = {name: getattr(model, name, getattr(model.wv, name, None)) for name in cls.__struct_fields__}
+        names = cls.__struct_fields__
+        found: dict[str, Any] = {name: getattr(model, name, getattr(model.wv, name, None)) for name in names}
         found = {name: value.item() if hasattr(value, "item") else value for name, value in found.items()}
         window_kind = "fasttext" if hasattr(model.wv, "bucket") else "sgns" if found["sg"] else "cbow"
         return cls(**found | {"model": getattr(model, "kind", window_kind)})

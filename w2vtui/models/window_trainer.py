@@ -74,7 +74,8 @@ class WindowTrainer:
         lags = np.array([(REUSE - 1 - j // pace) * lag * pace + j % pace for j in range(negative)], np.int64)
         longest = int(np.diff(self.paths[0]).max(initial=0))
         contexts, nodes = (self.tables.get(name, nothing) for name in ("contexts", "nodes"))
-        self.outputs = Outputs(contexts, lags, pace, nodes, *self.paths, longest)
+        path_starts, path_nodes, path_codes = self.paths
+        self.outputs = Outputs(contexts, lags, pace, nodes, path_starts, path_nodes, path_codes, longest)
 
     def _table(self, owner: Any, name: str, rows: int) -> np.ndarray:
         """The array as the kernel needs it. One that is read-only, strided or not float32 is replaced by a copy."""
