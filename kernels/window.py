@@ -26,7 +26,7 @@ from w2vtui_kernels.simd import (
     zeros_like,
 )
 from w2vtui_kernels.window_inputs import Inputs, fetch_word, read_word, write_word
-from w2vtui_kernels.window_outputs import Outputs, list_terms
+from w2vtui_kernels.window_outputs import Outputs, Terms, fetch_path, list_terms
 from w2vtui_kernels.window_records import close_record, open_record
 
 SKIP_GRAM, CBOW_MEAN, CBOW_SUM = range(3)
@@ -50,10 +50,8 @@ class Scratch(NamedTuple):
     gains: np.ndarray
     units: np.ndarray
     errors: np.ndarray
-    rows: np.ndarray
-    labels: np.ndarray
+    terms: Terms
     term_ends: np.ndarray
-    spare: np.ndarray
     before: np.ndarray
 
     @classmethod
@@ -61,6 +59,7 @@ class Scratch(NamedTuple):
         width = padded(outputs.contexts.shape[1])
         slots = min(2 * window + 1, len(windows.words)) + 2
         terms = (AHEAD + 1) * (-(-(outputs.longest_path + 1 + len(outputs.lags)) // OUTPUTS) * OUTPUTS)
+        spare = aligned(OUTPUTS, width)
         return cls(
             copies=aligned(slots, 2 * width),
             slot_of=np.empty(len(windows.words), np.uint32),
@@ -73,10 +72,8 @@ class Scratch(NamedTuple):
             gains=np.ones(slots, np.float32),
             units=np.empty(slots, np.float32),
             errors=aligned(slots, LANES),
-            rows=np.empty(terms, np.int64),
-            labels=np.empty(terms, np.float32),
+            terms=Terms(np.empty(terms, np.int64), np.empty(terms, np.float32), np.empty(terms, np.int32), spare),
             term_ends=np.empty(AHEAD + 1, np.int64),
-            spare=aligned(OUTPUTS, width),
             before=aligned(2, width),
         )
 
@@ -136,7 +133,7 @@ def train_windows(
 ) -> tuple[float, int, int]:
     """Train a chunk as the rate moves in a line. Return the summed loss, the pairs and the records that were filled."""
     words, first, last = windows.words, windows.first, windows.last
-    width, room = padded(size), len(s.rows) // (AHEAD + 1)
+    width, room = padded(size), len(s.terms.rows) // (AHEAD + 1)
     slope = (last_rate - first_rate) / max(1, last - first)
     loss, pairs, recorded = 0.0, 0, 0
     left = entered = 0  # the words from `left` up to `entered` have a slot
@@ -144,8 +141,9 @@ def train_windows(
     for t in range(first - AHEAD, last + 1):
         if t + AHEAD < last:
             ring, word = (t + AHEAD) & AHEAD, words[np.uint64(t + AHEAD)]
-            s.term_ends[ring] = list_terms(
-                outputs, word, noise, t + AHEAD - first, s.rows, s.labels, ring * room, s.spare, size
+            s.term_ends[ring] = list_terms(outputs, word, noise, t + AHEAD - first, s.terms, ring * room, size)
+            fetch_path(
+                outputs, words[np.uint64(min(t + 2 * AHEAD, last - 1))], words[np.uint64(min(t + 3 * AHEAD, last - 1))]
             )
         if t < first:
             continue
@@ -199,14 +197,14 @@ def train_windows(
         if noted >= 0:
             record, place = records[recorded], 2 * width * np.int64(s.slot_of[noted]) if mode == SKIP_GRAM else 0
             record["centre"], record["context"], record["rate"] = words[noted], words[t], rate
-            open_record(record, s.copies, place, outputs, s.rows[start:stop], s.labels[start:stop], s.before, size)
+            open_record(record, s.copies, place, outputs.contexts, s.terms, start, stop, s.before, size)
 
         group, i = inputs_per_block(tail - head, rate) if tail - head > 1 else 1, head
         while i < tail:
             j = np.uint64(start)
             while j < np.uint64(stop):
-                rows = element(s.rows, j, EACH_OUTPUT)
-                labels = load_within(s.labels, j, 0, OUTPUTS)
+                rows = element(s.terms.rows, j, EACH_OUTPUT)
+                labels = load_within(s.terms.labels, j, 0, OUTPUTS)
                 loss += step(
                     s.copies,
                     s.places,
@@ -225,7 +223,7 @@ def train_windows(
         pairs += tail - head
 
         if noted >= 0:
-            close_record(records[recorded], s.copies, place, outputs.contexts, s.rows[start], s.before, size)
+            close_record(records[recorded], s.copies, place, outputs.contexts, s.terms.rows[start], s.before, size)
             recorded += 1
         if mode != SKIP_GRAM:
             _scatter(s, count, size, share)

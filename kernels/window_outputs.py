@@ -6,7 +6,7 @@ import numpy as np
 
 from w2vtui_kernels.block import OUTPUTS
 from w2vtui_kernels.jit import inline
-from w2vtui_kernels.simd import prefetch_row, rolled
+from w2vtui_kernels.simd import padded, prefetch_row, prefetch_shared, rolled
 
 
 class Outputs(NamedTuple):
@@ -23,6 +23,9 @@ class Outputs(NamedTuple):
     path_nodes: np.ndarray
     path_codes: np.ndarray
     longest_path: int
+    hot_contexts: np.ndarray
+    """Padded rows to use in place of the first contexts, and of the last nodes, which are nearest the root."""
+    hot_nodes: np.ndarray
 
 
 @inline
@@ -31,51 +34,71 @@ def offset(outputs: Outputs, table: np.ndarray) -> int:
     return (np.int64(table.ctypes.data) - np.int64(outputs.contexts.ctypes.data)) // 4
 
 
+class Terms(NamedTuple):
+    """A list of output rows, each with its label and its name: a word, or -1 - n for node n."""
+
+    rows: np.ndarray
+    labels: np.ndarray
+    names: np.ndarray
+    spare: np.ndarray
+    """Rows of zeros, to fill up the last block."""
+
+
 @inline
-def list_terms(
-    outputs: Outputs,
-    word: int,
-    noise: np.ndarray,
-    t: int,
-    rows: np.ndarray,
-    labels: np.ndarray,
-    start: int,
-    spare: np.ndarray,
-    size: int,
-) -> int:
+def _context_row(outputs: Outputs, word: int, size: int) -> int:
+    hot = offset(outputs, outputs.hot_contexts) + word * padded(size)
+    return hot if word < len(outputs.hot_contexts) else word * size
+
+
+@inline
+def list_terms(outputs: Outputs, word: int, noise: np.ndarray, t: int, terms: Terms, start: int, size: int) -> int:
     """Write the word's Huffman path, itself and its negatives from `start` on, and begin to fetch them.
 
-    The last block is filled up with rows of `spare`. Returns the end of the real terms.
+    Returns the end of the real terms.
     """
+    rows, labels, names = terms.rows, terms.labels, terms.names
     end, one = np.uint64(start), np.uint64(1)
     if len(outputs.path_starts):
-        nodes, stop = offset(outputs, outputs.nodes), outputs.path_starts[np.uint64(word + 1)]
-        for at in range(outputs.path_starts[np.uint64(word)], stop):
+        first_hot = len(outputs.nodes) - len(outputs.hot_nodes)
+        shared, hot = offset(outputs, outputs.nodes), offset(outputs, outputs.hot_nodes) - first_hot * padded(size)
+        for at in range(outputs.path_starts[np.uint64(word)], outputs.path_starts[np.uint64(word + 1)]):
             rolled()
-            rows[end] = nodes + outputs.path_nodes[np.uint64(at)] * size
+            node = outputs.path_nodes[np.uint64(at)]
+            rows[end], names[end] = hot + node * padded(size), -1 - node
             labels[end] = 1 - 2 * np.int64(outputs.path_codes[np.uint64(at)])
-            if at - outputs.path_starts[np.uint64(word)] >= 7:
+            if node < first_hot:
+                rows[end] = shared + node * size
                 prefetch_row(outputs.contexts, rows[end], size)
             end += one
     if len(outputs.lags):
-        rows[end], labels[end] = word * size, 1
-        prefetch_row(outputs.contexts, word * size, size)
+        rows[end], labels[end], names[end] = _context_row(outputs, word, size), 1, word
+        prefetch_row(outputs.contexts, rows[end], size)
         end += one
     block = end - end % np.uint64(OUTPUTS)
     for j in range(len(outputs.lags)):
-        row = noise[np.uint64(t * outputs.pace + outputs.lags[j])] * size
+        negative = noise[np.uint64(t * outputs.pace + outputs.lags[j])]
+        row = _context_row(outputs, negative, size)
         if j < outputs.pace:
             prefetch_row(outputs.contexts, row, size)
-        if row == word * size:
+        if negative == word:
             continue
         block = end if end - block == OUTPUTS else block
-        rows[end], labels[end], twin = row, 0, block
-        while rows[twin] != row:
+        rows[end], labels[end], names[end], twin = row, 0, negative, block
+        while names[twin] != negative:
             twin += one
         labels[twin] -= 1
         end += np.uint64(twin == end)
     for pad in range(-np.int64(end) % OUTPUTS):
         rolled()
-        at = end + np.uint64(pad)
-        rows[at], labels[at] = offset(outputs, spare) + pad * spare.shape[1], 0
+        rows[end + np.uint64(pad)], labels[end + np.uint64(pad)] = offset(outputs, terms.spare) + pad * padded(size), 0
     return np.int64(end)
+
+
+@inline
+def fetch_path(outputs: Outputs, word: int, later_word: int) -> None:
+    """Start fetching one word's Huffman path, and where a later one's is to be found."""
+    if len(outputs.path_starts):
+        prefetch_shared(outputs.path_starts, later_word, 0)
+        at = outputs.path_starts[np.uint64(word)]
+        prefetch_shared(outputs.path_nodes, at, (0, 15))
+        prefetch_shared(outputs.path_codes, at, (0, 15))

@@ -7,7 +7,7 @@ import numpy as np
 from w2vtui_kernels.jit import inline
 from w2vtui_kernels.records import TERMS
 from w2vtui_kernels.simd import LANES, fma, load, load_within, splat, store, total
-from w2vtui_kernels.window_outputs import Outputs, offset
+from w2vtui_kernels.window_outputs import Terms
 
 
 @inline
@@ -15,29 +15,28 @@ def open_record(
     record: np.void,
     copies: np.ndarray,
     place: int,
-    outputs: Outputs,
-    rows: np.ndarray,
-    labels: np.ndarray,
+    table: np.ndarray,
+    terms: Terms,
+    start: int,
+    stop: int,
     before: np.ndarray,
     size: int,
 ) -> None:
     """Note the scores and the loss of the input at `place`, and keep it and the first output in `before`."""
-    table = outputs.contexts
+    rows, labels = terms.rows, terms.labels
     record["loss"] = record["terms"] = 0
-    for j in range(len(rows)):
+    for j in range(start, stop):
         product = splat(0.0)
         for k in range(0, size, LANES):
             product = fma(load(copies, place, k), load_within(table, rows[j], k, size), product)
         z = total(product) if labels[j] > 0 else -total(product)
         record["loss"] += abs(labels[j]) * (max(-z, 0) + math.log1p(math.exp(-abs(z))))
         for _ in range(min(int(abs(labels[j])), TERMS - record["terms"])):
-            term, is_word = record["terms"], 0 <= rows[j] < table.size
-            record["outputs"][term] = (
-                rows[j] // size if is_word else (offset(outputs, outputs.nodes) - rows[j]) // size - 1
-            )
+            term = record["terms"]
+            record["outputs"][term] = terms.names[j]
             record["targets"][term], record["scores"][term], record["terms"] = labels[j] > 0, total(product), term + 1
     for k in range(0, size, LANES):
-        store(before, (0, before.shape[1]), k, (load(copies, place, k), load_within(table, rows[0], k, size)))
+        store(before, (0, before.shape[1]), k, (load(copies, place, k), load_within(table, rows[start], k, size)))
 
 
 @inline

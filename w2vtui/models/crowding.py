@@ -22,7 +22,11 @@ def damping(share: np.ndarray, squares: np.ndarray, threads: int, window_rate: f
     factors, pending = np.ones(len(share), np.float32), window_rate * held / 2
     rows = np.flatnonzero(share * max(threads * pending / UNSEEN_RATE, window_rate / REPEATED_RATE) > 1)
     everyone, own = threads * share[rows], squares[rows] / share[rows]
-    unseen = np.maximum(pending * (everyone - own), UNSEEN_RATE)
-    averaging = own / everyone  # at this factor the copies' changes are averaged, which cannot overshoot
-    factors[rows] = np.minimum(np.maximum(UNSEEN_RATE / unseen, averaging), REPEATED_RATE / (window_rate * own))
+    overlap = overlap_factors(pending * (everyone - own), own / everyone)
+    factors[rows] = np.minimum(overlap, REPEATED_RATE / (window_rate * own))
     return factors
+
+
+def overlap_factors(unseen: np.ndarray, averaging: np.ndarray | float) -> np.ndarray:
+    """For changes made without seeing updates of this summed rate. At `averaging`, they cannot overshoot."""
+    return np.maximum(UNSEEN_RATE / np.maximum(unseen, UNSEEN_RATE), averaging)

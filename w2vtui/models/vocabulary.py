@@ -10,7 +10,7 @@ import gensim.models
 import numpy as np
 from gensim.utils import keep_vocab_item
 
-from w2vtui.analysis.sampling import keep_chances as keep_probabilities
+from w2vtui.analysis.sampling import keep_chances
 from w2vtui.corpus.encoded import Corpus
 from w2vtui.errors import TrainingError
 from w2vtui.models.inputs import is_list, not_a_list, read_once
@@ -92,7 +92,7 @@ class FastVocabulary(gensim.models.Word2Vec):
             kept = np.array([keep_vocab_item(word, count, floor, trim_rule) for word, count in raw.items()], bool)
         wv.index_to_key, counts = list(compress(raw, kept.tolist())), counts[kept]
         wv.key_to_index = {word: row for row, word in enumerate(wv.index_to_key)}
-        keep = keep_probabilities(counts, self.sample)
+        keep = keep_chances(counts, self.sample)
         if len(counts):
             wv.expandos = {"count": counts, "sample_int": (keep * (2**32 - 1)).astype(np.uint32)}
         report = {

@@ -1,7 +1,6 @@
 """One `train` call of Word2Vec or FastText, cut into chunks along gensim's schedule."""
 
 import math
-import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, cast
@@ -48,11 +47,9 @@ class WindowJob:
         if self.lookup.max(initial=0) >= len(model.wv) or max(model.wv.key_to_index.values()) >= len(model.wv):
             raise IndexError("wv.key_to_index points past the end of wv.index_to_key.")
         sentences = source.sentences if isinstance(source, Corpus) else total_examples or model.corpus_count
-        self.trainer.damp(
-            min(model.workers, os.cpu_count() or 1), words / sentences if words and sentences else math.inf
-        )
+        self.trainer.share_rows(words * self.epochs, words / sentences if words and sentences else math.inf)
         # Threads that run at once must be near each other in the schedule, so a small corpus gets small chunks.
-        self.size = int(np.clip(min(CHUNK_COST / self.trainer.cost, words / 32), 1000, 100_000))
+        self.size = int(np.clip(min(CHUNK_COST / self.trainer.cost, words / 32), 1000, 60_000))
 
     def chunks(self, epoch: int) -> Iterator[Chunk]:
         if self.model.wv.index_to_key is not self.words or len(self.words) != len(self.trainer.keep):

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from w2vtui.errors import TrainingError
+from w2vtui.machine import usable_cpus
 from w2vtui.models.crowding import damping
+from w2vtui.models.hot_rows import HotRows, hottest
 from w2vtui.models.loop import Tally
 from w2vtui.vectors.from_model import flatten, huffman_paths, locks
 from w2vtui_kernels import window
@@ -49,6 +51,7 @@ class WindowTrainer:
             if len(wv.expandos.get("point", ())) != len(wv) or any(np.isscalar(p) for p in wv.expandos["point"]):
                 model.create_binary_tree()
             self.paths = tuple(huffman_paths(wv).values())
+        self.hot_visits, self.pairs_a_window = [np.zeros(0)] * 2, 1.0
         self.damping = [np.ones(1, np.float32)] * 2
         self.watched = np.zeros(0, np.uint8)
         self.records: deque[np.ndarray] = deque(maxlen=1000)
@@ -75,7 +78,15 @@ class WindowTrainer:
         longest = int(np.diff(self.paths[0]).max(initial=0))
         contexts, nodes = (self.tables.get(name, nothing) for name in ("contexts", "nodes"))
         path_starts, path_nodes, path_codes = self.paths
-        self.outputs = Outputs(contexts, lags, pace, nodes, path_starts, path_nodes, path_codes, longest)
+        nodes = nodes[: path_nodes.max(initial=-1) + 1]  # it ends with the root
+        self.outputs = Outputs(
+            contexts, lags, pace, nodes, path_starts, path_nodes, path_codes, longest, nothing, nothing
+        )
+        of_contexts, of_nodes = self.hot_visits
+        self.hot = (
+            HotRows(contexts[: len(of_contexts)], of_contexts),
+            HotRows(nodes[len(nodes) - len(of_nodes) :], of_nodes),
+        )
 
     def _table(self, owner: Any, name: str, rows: int) -> np.ndarray:
         """The array as the kernel needs it. One that is read-only, strided or not float32 is replaced by a copy."""
@@ -97,17 +108,26 @@ class WindowTrainer:
         pairs = inputs * outputs if self.mode == window.SKIP_GRAM else inputs + outputs
         return max(self.model.wv.vector_size, 32) * (pairs + 4 * len(self.units[1]) / len(self.keep))
 
-    def damp(self, threads: int, sentence_length: float) -> None:
-        """From the next `bind` on, slow the rows that too many copies would change at once."""
-        share = self.model.wv.expandos.get("count", np.ones(1))[: len(self.keep)] * self.keep.astype(np.float64)
-        share /= share.sum() or 1
-        held = min(2 * self.window + 1, sentence_length)
-        window_rate = self.model.alpha * min(self.window + 1 if self.shrink else held, held)
-        self.damping[0] = damping(share, share**2, threads, window_rate, held)
+    def share_rows(self, words: float, sentence_length: float) -> None:
+        """From the next `bind` on, guard the busiest rows against the model's workers, for a run of so many words."""
+        model, counts = self.model, self.model.wv.expandos.get("count", np.ones(1))[: len(self.keep)]
+        kept = counts * (self.keep / 2**32)
+        share, held = kept / (kept.sum() or 1), min(2 * self.window + 1, sentence_length)
+        inputs, threads = min(self.window + 1 if self.shrink else held, held), min(model.workers, usable_cpus())
+        self.damping[0] = damping(share, share**2, threads, model.alpha * inputs, held)
         if len(self.units[1]):
             shares = np.repeat(share, np.diff(self.units[0]))
             sums = (np.bincount(self.units[1], shares**power) for power in (1, 2))
-            self.damping[1] = damping(next(sums), next(sums), threads, window_rate, held)
+            self.damping[1] = damping(next(sums), next(sums), threads, model.alpha * inputs, held)
+
+        self.pairs_a_window = inputs if self.mode == window.SKIP_GRAM else 1
+        windows = words * kept.sum() / (counts.sum() or 1)
+        summed_rate = windows * self.pairs_a_window * (model.alpha + model.min_alpha) / 2
+        if len(self.noise):  # as noise, a word is pushed about as hard again as it is pulled
+            self.hot_visits[0] = 2 * hottest(share, summed_rate, model.workers)
+        if len(self.paths[0]):
+            visits = np.bincount(self.paths[1], np.repeat(share, np.diff(self.paths[0])))
+            self.hot_visits[1] = hottest(visits[::-1], summed_rate / 4, model.workers)[::-1]  # nodes need more
 
     def watch(self, words: Sequence[int]) -> None:
         self.watched = np.zeros(len(self.keep) if len(words) else 0, np.uint8)
@@ -121,7 +141,11 @@ class WindowTrainer:
         count, lags = windows.last - windows.first, self.outputs.lags
         draws = count * self.outputs.pace + int(lags.max()) + 1 if len(lags) else 0
         noise = draw_noise(self.noise, draws, seed_for(int(seed), span[0]))
-        loss, pairs = self._run(windows, noise, self.outputs, rates)
+        summed_rate = count * rates[0] * self.pairs_a_window
+        with self.hot[0].borrowed(summed_rate) as contexts, self.hot[1].borrowed(summed_rate) as nodes:
+            loss, pairs = self._run(
+                windows, noise, self.outputs._replace(hot_contexts=contexts, hot_nodes=nodes), rates
+            )
         return Tally(span[1] - span[0] - breaks, count, pairs, loss)
 
     def step(self, words: Sequence[int], middle: int, negatives: Sequence[int], rate: float) -> Tally:
