@@ -32,8 +32,11 @@ Word2Vec(corpus_file=corpus, sg=1, workers=int(workers), seed=int(seed)).wv.save
 
 
 def measure(command: list[str], *, mapped: bool = True, **variables: str) -> Result:
-    """Wall time, and the sum of each process's peak memory; without `mapped`, of its sampled anonymous memory."""
-    field, peaks = "VmHWM:" if mapped else "RssAnon:", {}
+    """Wall time, and peak memory; without `mapped`, sampled anonymous memory only.
+
+    A parent's libraries are mapped in its child too, so they count once.
+    """
+    peaks: dict[int, dict[str, int]] = {}
     with tempfile.TemporaryFile() as log:
         began = time.perf_counter()
         root = psutil.Popen(command, stdout=log, stderr=log, env=os.environ | variables)
@@ -42,14 +45,16 @@ def measure(command: list[str], *, mapped: bool = True, **variables: str) -> Res
             with suppress(OSError, IndexError):  # it has just ended, or this is not Linux
                 family = [root.pid, *map(int, Path(f"/proc/{root.pid}/task/{root.pid}/children").read_text().split())]
                 for pid in family:
-                    kilobytes = Path(f"/proc/{pid}/status").read_text().split(field)[1].split()[0]
-                    peaks[pid] = max(peaks.get(pid, 0), 1024 * int(kilobytes))
+                    status, seen = Path(f"/proc/{pid}/status").read_text(), peaks.setdefault(pid, {})
+                    for field in "VmHWM:", "RssAnon:":
+                        seen[field] = max(seen.get(field, 0), 1024 * int(status.split(field)[1].split()[0]))
             time.sleep(0.02)
         seconds = time.perf_counter() - began
         if root.returncode:
             log.seek(0)
             raise SystemExit(log.read().decode())
-    return Result(seconds, sum(peaks.values()))
+    libraries = max((seen["VmHWM:"] - seen["RssAnon:"] for seen in peaks.values() if seen), default=0)
+    return Result(seconds, sum(seen.get("RssAnon:", 0) for seen in peaks.values()) + libraries * mapped)
 
 
 class Bench:

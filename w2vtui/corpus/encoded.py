@@ -13,7 +13,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from w2vtui.corpus.spill import IdWriter
+from w2vtui.corpus.spill import IdWriter, release
 from w2vtui.errors import InputError
 from w2vtui.files import atomic
 
@@ -53,7 +53,9 @@ class Corpus:
     def fingerprint(self) -> str:
         """The same for the same words in the same sentences, however they were stored."""
         digest = hashlib.sha256(json.dumps(self.tokens, default=repr).encode())
-        digest.update(self.ids.data)
+        for at in range(0, len(self.ids), _BLOCK):
+            digest.update(self.ids[at : at + _BLOCK].data)
+            release(self.ids[at : at + _BLOCK])
         return digest.hexdigest()[:32]
 
     def __repr__(self) -> str:
@@ -171,7 +173,9 @@ def spread_sample(ids: np.ndarray, limit: int, lookup: np.ndarray | None = None)
         length = max(1, min(_STRETCH, limit // 8))
         starts = np.linspace(0, len(ids) - length, limit // (length + 1), dtype=np.int64)
         stretches = np.full((len(starts), length + 1), BREAK, np.int32)
-        stretches[:, :-1] = ids[starts[:, None] + np.arange(length)]
+        for stretch, start in zip(stretches, starts, strict=True):
+            stretch[:-1] = ids[start : start + length]
+        release(ids)
         ids = stretches.ravel()
     if lookup is not None:
         ids = np.append(lookup, [UNKNOWN, BREAK]).astype(np.int32)[ids]

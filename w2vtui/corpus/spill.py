@@ -11,7 +11,7 @@ import platformdirs
 
 from w2vtui.errors import TrainingError
 
-IN_MEMORY = 1 << 24
+IN_MEMORY = 1 << 22
 """How many word ids may stay in memory."""
 
 
@@ -25,6 +25,16 @@ def spill_folder() -> Path:
         if os.access(folder, os.W_OK):
             return folder
     return Path(tempfile.gettempdir())
+
+
+def release(part: np.ndarray) -> None:
+    """If this slice is of a mapped file, stop counting its pages as ours. They stay in the system's cache."""
+    owner: Any = part
+    while isinstance(owner, np.ndarray):
+        owner = owner.base
+    if isinstance(owner, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED") and part.size:
+        start = part.ctypes.data - np.frombuffer(owner, np.uint8).ctypes.data
+        owner.madvise(mmap.MADV_DONTNEED, start - start % mmap.PAGESIZE, part.nbytes + start % mmap.PAGESIZE)
 
 
 class ArrayWriter:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from w2vtui.corpus.spill import release
 from w2vtui.errors import TrainingError
 from w2vtui.machine import usable_cpus
 from w2vtui.models.crowding import damping
@@ -138,6 +139,7 @@ class WindowTrainer:
     ) -> Tally:
         """Train ids[start:stop]. `seed` is that of the whole array: random numbers go by position."""
         windows, breaks = plan_windows(ids, *span, lookup, self.short_keep, self.window, self.shrink, seed)
+        release(ids[: span[1]][max(0, span[0] - 2**20) :])  # the system maps pages around those asked for
         count, lags = windows.last - windows.first, self.outputs.lags
         draws = count * self.outputs.pace + int(lags.max()) + 1 if len(lags) else 0
         noise = draw_noise(self.noise, draws, seed_for(int(seed), span[0]))

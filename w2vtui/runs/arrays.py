@@ -14,7 +14,7 @@ from w2vtui.errors import InputError
 from w2vtui.files import atomic
 
 ALIGN = 64
-BLOCK = 1 << 22
+BLOCK = 1 << 20
 Arrays = dict[str, np.ndarray]
 
 
