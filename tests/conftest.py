@@ -1,5 +1,7 @@
 """Set-up that every test shares."""
 
+import time
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -14,3 +16,17 @@ def scratch_folder(tmp_path, monkeypatch):
     """Tests start in an empty folder, and never touch the user's runs."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("W2VTUI_HOME", str(tmp_path / "home"))
+
+
+@pytest.fixture
+def until():
+    """Wait for a condition, and return its value."""
+
+    def until(condition, timeout=240):
+        deadline = time.monotonic() + timeout
+        while not (value := condition()):
+            assert time.monotonic() < deadline, "the condition never held"
+            time.sleep(0.01)
+        return value
+
+    return until

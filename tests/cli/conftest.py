@@ -1,6 +1,5 @@
 import subprocess
 import sys
-import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -33,20 +32,6 @@ def spawn():
     for process in started:
         with process:
             process.kill()
-
-
-@pytest.fixture
-def until():
-    """Wait for a condition, and return its value."""
-
-    def until(condition):
-        deadline = time.monotonic() + 240
-        while not (value := condition()):
-            assert time.monotonic() < deadline, "gave up waiting"
-            time.sleep(0.01)
-        return value
-
-    return until
 
 
 @pytest.fixture

@@ -191,3 +191,13 @@ def test_unsegmented_text_gets_a_hint(text):
 @pytest.mark.filterwarnings("error")
 def test_segmented_text_gets_no_hint():
     assert len(words(write("今天 的 天气 非常 好"))[0]) == 5
+
+
+def test_releasing_mapped_ids_loses_none(monkeypatch):
+    monkeypatch.setattr(spill, "IN_MEMORY", 1000)
+    writer, ids = spill.IdWriter(), np.arange(50_000, dtype=np.int32)
+    writer.write(ids)
+    mapped = writer.finish()
+    for part in mapped, mapped[1234:40_001], mapped[-1:], mapped[:0], ids:
+        spill.release(part)
+    assert mapped.tolist() == ids.tolist() == list(range(50_000))

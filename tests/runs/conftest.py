@@ -1,6 +1,5 @@
 """Small corpora and models, and a way to act at a chosen place in training."""
 
-import time
 from concurrent.futures import wait
 from functools import partial
 
@@ -55,18 +54,6 @@ def train(sentences):
         return MODELS[kind](**SMALL | corpus | settings, callbacks=list(callbacks))
 
     return train
-
-
-@pytest.fixture
-def until():
-    def until(condition, timeout=60):
-        deadline = time.monotonic() + timeout
-        while not (result := condition()):
-            assert time.monotonic() < deadline, "the condition never held"
-            time.sleep(0.01)
-        return result
-
-    return until
 
 
 @pytest.fixture

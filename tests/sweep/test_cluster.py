@@ -65,4 +65,4 @@ def test_a_worker_that_does_not_see_the_folder_says_so(tmp_path):
 
 def test_a_missing_extra_is_named(sweep, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    assert "w2vtui[cluster]" in sweep("--run s --scheduler tcp://127.0.0.1:1", 1).stderr
+    assert "pip install distributed" in sweep("--run s --scheduler tcp://127.0.0.1:1", 1).stderr

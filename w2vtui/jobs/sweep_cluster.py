@@ -35,7 +35,7 @@ def check_cluster(address: str, folder: Path, job: Job) -> None:
             faults = client.run(_fault, Path(token.name), needed, version("w2vtui"))
             client.run_on_scheduler(_version)
         except ImportError as error:
-            raise InputError(f"Install w2vtui[cluster] for the scheduler and for every worker: {error}.") from None
+            raise InputError(f"Install w2vtui and Dask for the scheduler and every worker: {error}.") from None
     for worker, fault in faults.items():
         if fault:
             raise InputError(f"The worker {worker} {fault}")
@@ -47,7 +47,7 @@ def _connect(address: str) -> Iterator[Any]:
         from distributed import Client
         from distributed.comm import resolve_address
     except ImportError:
-        raise InputError("--scheduler needs Dask. Install it with: pip install 'w2vtui[cluster]'") from None
+        raise InputError("--scheduler needs Dask. Install it with: pip install distributed") from None
     if not address.strip():  # Dask would start a cluster of its own
         raise InputError("--scheduler needs an address, such as tcp://127.0.0.1:8786.")
     try:
