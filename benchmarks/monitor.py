@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import gensim.models
 import numpy as np
@@ -23,6 +24,7 @@ from w2vtui.corpus.encoded import BREAK, Corpus
 from w2vtui.runs.home import new_run
 from w2vtui.runs.liveness import show_interest
 from w2vtui.runs.reader import Run
+from w2vtui.runs.snapshots import SnapshotWriter
 
 
 @contextmanager
@@ -75,7 +77,19 @@ def large(args: argparse.Namespace, how: str, seed: int) -> Result:
     corpus = Corpus([f"w{word}" for word in range(args.words)], np.full(args.words, 20), ids)
     Word2Vec([["warm", "up"]], sg=1, min_count=1, workers=1)
     model = Word2Vec(sg=1, epochs=args.epochs, workers=args.workers, seed=seed)
-    return train(model, how, corpus_iterable=corpus)
+    publish, spent = SnapshotWriter.publish, []
+
+    def counted(*args: Any) -> None:
+        began = time.thread_time()
+        publish(*args)
+        spent.append(time.thread_time() - began)
+
+    with mock.patch.object(SnapshotWriter, "publish", counted):
+        result = train(model, how, corpus_iterable=corpus)
+    # Wall times vary by more than the cost, so count it too. The last snapshot is written for any run.
+    result.scores["live snapshots"] = len(spent[:-1])
+    result.scores["their share of the workers' time"] = sum(spent[:-1]) / (result.seconds * args.workers)
+    return result
 
 
 def main() -> None:
@@ -84,12 +98,13 @@ def main() -> None:
     parser.add_argument("corpus", nargs="?")
     parser.add_argument("--model", choices=["cbow", "sgns", "fasttext"], default="cbow", help="cbow is the hardest")
     parser.add_argument("--words", type=int, default=1_000_000, help="the vocabulary for `publish`")
+    parser.add_argument("--sides", nargs="+", default=["monitor", "viewer", "bare"], help="for `publish`")
     parser.add_argument("--epochs", type=int, default=5)
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
     if args.what == "publish":
-        sides = {how: partial(in_fresh_process, large, args, how) for how in ("monitor", "viewer", "bare")}
+        sides = {how: partial(in_fresh_process, large, args, how) for how in args.sides}
         interleave(f"Our SGNS on {args.words:,} words", sides, args.rounds)
     elif args.corpus is None:
         parser.error("stock needs a corpus")

@@ -44,7 +44,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         found: dict[str, Any] = {name: getattr(model, name, getattr(model.wv, name, None)) for name in names}
         found = {name: value.item() if hasattr(value, "item") else value for name, value in found.items()}
         window_kind = "fasttext" if hasattr(model.wv, "bucket") else "sgns" if found["sg"] else "cbow"
-        return cls(**found | {"model": getattr(model, "kind", window_kind)})
+        found["model"] = getattr(model, "kind", window_kind)
+        return cls(**found)
 
     def arguments(self) -> dict[str, Any]:
         """The settings that are given, as keyword arguments for the model's class."""

@@ -166,3 +166,12 @@ def test_limits_of_a_container_count(monkeypatch, tmp_path):
     monkeypatch.setattr(machine, "_MEMBERSHIP", tmp_path / "own")
     assert (machine.usable_cpus(), machine.free_memory()) == (1, 0)
     assert Job.make(["c.txt"]).settings.workers == 1
+
+
+def test_a_tiny_corpus_is_not_subsampled_unless_asked():
+    Path("c.txt").write_text("oak elm ash\n" * 7)
+    with pytest.warns(Notice, match="only 21 words"):
+        run_job(run := create_run(Job.make(["c.txt"], {"vector_size": 8}), Path("tiny")))
+    assert Run(run).start.kept == 1
+    with pytest.raises(TrainingError, match="--sample 0"):
+        run_job(create_run(Job.make(["c.txt"], {"vector_size": 8, "sample": 1e-9}), Path("asked")))

@@ -1,13 +1,16 @@
 """From a job to its model."""
 
+import warnings
 from typing import Any
 
 import gensim.models
 
 import w2vtui
+from w2vtui.errors import Notice
 from w2vtui.jobs.job import Job
 from w2vtui.runs.sources import load_vectors
 
+TINY = 200
 _CLASSES = {
     "sgns": "Word2Vec",
     "cbow": "Word2Vec",
@@ -21,6 +24,12 @@ def empty_model(job: Job) -> tuple[Any, Any]:
     """The model before it has a vocabulary, and the vectors to start it from, if any. Their size is the default."""
     start = load_vectors(job.init) if job.init else None
     arguments = ({} if start is None else {"vector_size": start.vector_size}) | job.settings.arguments()
-    return getattr(gensim.models if job.engine == "gensim" else w2vtui, _CLASSES[job.settings.model])(
-        **arguments
-    ), start
+    package = gensim.models if job.engine == "gensim" else w2vtui
+    return getattr(package, _CLASSES[job.settings.model])(**arguments), start
+
+
+def spare_a_tiny_corpus(job: Job, model: Any, words: int) -> None:
+    """The default subsampling would leave it nothing to train on."""
+    if job.settings.sample is None and model.sample and 0 < words < TINY:
+        model.sample = 0
+        warnings.warn(f"The corpus has only {words} words, so it is not subsampled.", Notice, stacklevel=1)

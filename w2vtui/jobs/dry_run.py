@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import psutil
 
-from w2vtui.jobs.building import empty_model
+from w2vtui.jobs.building import empty_model, spare_a_tiny_corpus
 from w2vtui.jobs.estimate import estimate, timed_trial
 from w2vtui.jobs.job import Job
 from w2vtui.machine import free_memory
@@ -15,6 +15,7 @@ def report(job: Job) -> Iterator[str]:
     """Lines of text. After the figures, it is an error if the model would not fit in memory."""
     corpus = job.read_corpus()
     model, _ = empty_model(job)
+    spare_a_tiny_corpus(job, model, corpus.words)
     needs, held = estimate(model, corpus), psutil.Process().memory_info().rss
     rare = f"min_count {model.min_count}" + (" and the vocabulary cap" if model.max_final_vocab else "")
     yield f"words       {needs.words:,} in {corpus.sentences:,} sentences"

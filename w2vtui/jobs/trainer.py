@@ -40,7 +40,7 @@ def _train(job: Job, run: Path, monitor: Monitor) -> dict[str, Any]:
     """Returns what to save, by file name. All else is freed first, since saving makes a copy."""
     monitor.phase("reading")
     # These take a second, so they wait until the run shows that it has a trainer.
-    from w2vtui.jobs.building import empty_model
+    from w2vtui.jobs.building import empty_model, spare_a_tiny_corpus
     from w2vtui.jobs.estimate import estimate
     from w2vtui.models.warm import warm_start
     from w2vtui_kernels.jit import on_compile
@@ -56,6 +56,7 @@ def _train(job: Job, run: Path, monitor: Monitor) -> dict[str, Any]:
     monitor.validation, monitor.trace = held_out, [normalise(word, corpus.mode) for word in job.trace]
     if hint := segmenting_hint(corpus.tokens, corpus.counts):
         monitor.notice(hint)
+    spare_a_tiny_corpus(job, model, corpus.words)
     needs = estimate(model, corpus)
     needs.check_memory()
     needs.check_disk(run, keeps_best=bool(job.patience))
