@@ -140,14 +140,3 @@ def spell_out(
             out[written], mid_line = -1, False
             written += np.uint64(1)
     return np.int64(written)
-
-
-@kernel
-def translate(ids: np.ndarray, table: np.ndarray, out: np.ndarray) -> np.int64:
-    """Write table[id + 1] for each id, leaving out values under -1. Return how many were written."""
-    written = np.uint64(0)
-    for i in range(len(ids)):
-        value = table[np.uint64(ids[np.uint64(i)] + 1)]
-        out[written] = value
-        written += np.uint64(value >= -1)
-    return np.int64(written)

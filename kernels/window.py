@@ -199,7 +199,7 @@ def train_windows(
             record["centre"], record["context"], record["rate"] = words[noted], words[t], rate
             open_record(record, s.copies, place, outputs.contexts, s.terms, start, stop, s.before, size)
 
-        group, i = inputs_per_block(tail - head, rate) if tail - head > 1 else 1, head
+        group, i = inputs_per_block(tail - head, rate, len(outputs.path_starts) > 0) if tail - head > 1 else 1, head
         while i < tail:
             j = np.uint64(start)
             while j < np.uint64(stop):

@@ -24,7 +24,7 @@ def test_every_encoding_agrees_with_a_plain_loop(sentences, size):
     assert corpus.counts.tolist() == [sum(s.count(token) for s in sentences) for token in corpus.tokens]
     assert [i for batch in batches for i in batch] == plain
     assert all(batch[-1] == BREAK and batch.dtype == np.int32 for batch in batches)
-    assert corpus.word_ids(INDEX).tolist() == spread_sample(corpus.ids, 100, corpus.lookup(INDEX)).tolist() == known
+    assert spread_sample(corpus.ids, 100, corpus.lookup(INDEX)).tolist() == known
 
 
 def test_an_iterator_may_reuse_its_list():
@@ -48,7 +48,7 @@ def test_a_saved_corpus_comes_back_the_same():
     corpus.save("saved")
     loaded = Corpus.load("saved")
     assert (list(loaded), loaded.mode, loaded.fingerprint) == (list(corpus), "words", corpus.fingerprint)
-    assert np.array_equal(loaded.word_ids({"the": 0}), corpus.word_ids({"the": 0}))
+    assert np.array_equal(loaded.ids, corpus.ids)
 
 
 def test_a_damaged_saved_corpus_is_refused():

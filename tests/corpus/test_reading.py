@@ -15,6 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from w2vtui.corpus import reading, sources, spill, splitting
+from w2vtui.corpus.encoded import spread_sample
 from w2vtui.corpus.reading import read_corpus
 from w2vtui.corpus.tokens import normalise, split
 from w2vtui.errors import InputError, Notice
@@ -179,7 +180,7 @@ def test_a_large_one_line_corpus_is_mapped_and_loses_no_word(monkeypatch, tmp_pa
     assert isinstance(corpus.ids.base, mmap.mmap) and type(corpus.ids) is np.ndarray
     assert corpus.sentences == 1
     assert list(corpus) == list(LineSentence("corpus.txt"))
-    assert corpus.word_ids({"3": 0}).tolist() == [0] * tokens.count("3") + [-1]
+    assert spread_sample(corpus.ids, 10**6, corpus.lookup({"3": 0})).tolist() == [0] * tokens.count("3") + [-1]
 
 
 @pytest.mark.parametrize("text", ["今天的天气非常好，我们一起去公园散步吧。", "วันนี้อากาศดีมากพวกเราไปเดินเล่นที่สวนกันเถอะ"])

@@ -76,7 +76,8 @@ def test_locked_rows_move_as_little_as_in_the_kernel(make_model, copy_of, name):
 def test_blocks_are_the_kernels():
     assert (steps.BLOCK_OUTPUTS, steps.BLOCK_INPUTS) == (block.OUTPUTS, block.MOST_INPUTS)
     for count, rate in product((1, 3, 10, 30, 120), (1e-4, 0.01, 0.025, 0.05, 0.1, 0.25, 2)):
-        assert steps.block_inputs(count, rate) == block.inputs_per_block.py_func(count, rate)
+        for on_path in False, True:
+            assert steps.block_inputs(count, rate, on_path) == block.inputs_per_block.py_func(count, rate, on_path)
 
 
 @pytest.mark.parametrize("count", [0.5, 7.0, 300.0])

@@ -28,14 +28,15 @@ def unit_share(scored: Forward) -> tuple[float, float]:
     return (1, 1 / scored.unit_count) if scored.settings.cbow_mean == 0 else (1 / scored.unit_count, 1)
 
 
-def block_inputs(count: int, rate: float) -> int:
-    """How many of a window's inputs share a block: fewer at a higher rate."""
-    return max(1, int(min(BLOCK_INPUTS, (0.25 if count * rate <= 0.75 else 0.1) / rate)))
+def block_inputs(count: int, rate: float, on_path: bool) -> int:
+    """How many of a window's inputs share a block: fewer at a higher rate, and on a Huffman path."""
+    pull = 0.05 if on_path else 0.25 if count * rate <= 0.75 else 0.1
+    return max(1, int(min(BLOCK_INPUTS, pull / rate)))
 
 
 def blocks(scored: Forward, rate: float) -> list[tuple[range, list[int]]]:
     """The inputs and the terms of each block. Within one, every score is taken before any row moves."""
-    size = block_inputs(len(scored.u), rate)
+    size = block_inputs(len(scored.u), rate, bool(scored.settings.hs))
     inputs = [range(first, min(first + size, len(scored.u))) for first in range(0, len(scored.u), size)]
     return [(group, terms) for group in inputs for terms in _term_blocks(scored.terms)]
 

@@ -81,18 +81,6 @@ class Corpus:
         """Each token's word id, or UNKNOWN."""
         return _look_up(self.tokens, key_to_index)
 
-    def word_ids(self, key_to_index: Mapping[Any, int]) -> np.ndarray:
-        """The corpus as word ids, with unknown words removed and every BREAK kept."""
-        from w2vtui_kernels.pieces import translate
-
-        table = np.insert(self.lookup(key_to_index), 0, BREAK)
-        writer, out = IdWriter(), np.empty(_BLOCK, np.int32)
-        for at in range(0, len(self.ids), _BLOCK):
-            block = self.ids[at : at + _BLOCK]
-            block.flags.writeable = False  # one compilation serves loaded and fresh corpora
-            writer.write(out[: translate(block, table, out)])
-        return writer.finish()
-
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the corpus into a folder. Its index comes last, so a folder that has one is whole."""
         if not {str, int}.issuperset(map(type, self.tokens)):
