@@ -93,6 +93,11 @@ def keep_chances(counts: np.ndarray, sample: float) -> np.ndarray:
     return np.minimum(1, np.sqrt(ratio) + ratio)
 
 
+def as_thresholds(chances: np.ndarray) -> np.ndarray:
+    """Chances of surviving in the form that the kernels take, which is gensim's `sample_int`."""
+    return (chances * (2**32 - 1)).astype(np.uint32)
+
+
 def trained_share(embedding: Embedding, sample: float | None = None) -> float:
     """The share of the corpus's known words that survives subsampling."""
     return float(frequencies(embedding) @ keep_probabilities(embedding, sample))
@@ -137,7 +142,7 @@ def drawn_windows(
 
     seen = np.random.default_rng(seed).multinomial(draws, frequencies(embedding))
     words = np.arange(len(seen), dtype=np.int32)
-    keep = (keep_probabilities(embedding, sample) * (2**32 - 1)).astype(np.uint32)
+    keep = as_thresholds(keep_probabilities(embedding, sample))
     settings = embedding.settings or Settings(model="sgns")
     window, shrink = settings.window or 1, weighting_of(settings) == "linear"
     ids = np.repeat(words, seen)

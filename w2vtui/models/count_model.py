@@ -12,7 +12,7 @@ import numpy as np
 from gensim.models import KeyedVectors
 from gensim.utils import SaveLoad
 
-from w2vtui.analysis.sampling import keep_chances
+from w2vtui.analysis.sampling import as_thresholds, keep_chances
 from w2vtui.corpus.budget import budget
 from w2vtui.corpus.cooccurrence import CELL_BYTES, Counts, count_cooccurrences, distance_weights, expected_cells
 from w2vtui.corpus.encoded import Corpus
@@ -352,4 +352,4 @@ def scatter(rows: np.ndarray, columns: int, spread: float, random: np.random.Gen
 
 
 def _thresholds(counts: np.ndarray, sample: float | None) -> np.ndarray:
-    return (keep_chances(counts, sample or 0) * (2**32 - 1)).astype(np.uint32)
+    return as_thresholds(keep_chances(counts, sample or 0))

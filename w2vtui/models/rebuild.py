@@ -5,7 +5,7 @@ import inspect
 import numpy as np
 from gensim.models import FastText, Word2Vec
 
-from w2vtui.analysis.sampling import keep_chances
+from w2vtui.analysis.sampling import as_thresholds, keep_chances
 from w2vtui.errors import InputError
 from w2vtui.vectors.embedding import Embedding
 from w2vtui.vectors.to_gensim import has_all_ngrams, keyed_vectors
@@ -22,7 +22,7 @@ def rebuild(embedding: Embedding) -> Word2Vec:
     model.wv = wv = keyed_vectors(embedding)
     counts = wv.expandos["count"]
     model.corpus_total_words, model.effective_min_count = int(counts.sum()), model.min_count
-    wv.expandos["sample_int"] = (keep_chances(counts, model.sample) * (2**32 - 1)).astype(np.uint32)
+    wv.expandos["sample_int"] = as_thresholds(keep_chances(counts, model.sample))
     locks = {"vectors_vocab_lockf": "locks", "vectors_ngrams_lockf": "ngram_locks"}
     for name, table in (locks if kind is FastText else {"vectors_lockf": "locks"}).items():
         setattr(wv, name, np.array(tables.get(table, [1]), np.float32))

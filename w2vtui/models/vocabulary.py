@@ -10,7 +10,7 @@ import gensim.models
 import numpy as np
 from gensim.utils import keep_vocab_item
 
-from w2vtui.analysis.sampling import keep_chances
+from w2vtui.analysis.sampling import as_thresholds, keep_chances
 from w2vtui.corpus.encoded import Corpus
 from w2vtui.errors import TrainingError
 from w2vtui.models.inputs import is_list, not_a_list, read_once
@@ -94,7 +94,7 @@ class FastVocabulary(gensim.models.Word2Vec):
         wv.key_to_index = {word: row for row, word in enumerate(wv.index_to_key)}
         keep = keep_chances(counts, self.sample)
         if len(counts):
-            wv.expandos = {"count": counts, "sample_int": (keep * (2**32 - 1)).astype(np.uint32)}
+            wv.expandos = {"count": counts, "sample_int": as_thresholds(keep)}
         report = {
             "drop_unique": len(raw) - len(counts),
             "retain_total": counts.sum().item(),
