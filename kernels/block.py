@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from w2vtui_kernels.block_shape import OUTPUTS
 from w2vtui_kernels.jit import inline
 from w2vtui_kernels.simd import (
     LANES,
@@ -23,21 +24,7 @@ from w2vtui_kernels.simd import (
     zeros_like,
 )
 
-OUTPUTS = 6
-MOST_INPUTS = 64
 EACH_OUTPUT = tuple(range(OUTPUTS))
-
-
-@inline
-def inputs_per_block(count: int, rate: float, on_path: bool) -> int:
-    """How many of a window's `count` inputs go in one block.
-
-    An output row takes their summed pull, and past 0.25 it overshoots and can reach NaN. A window strong enough to
-    settle its outputs all by itself keeps gensim's quality only with smaller steps. So does a Huffman path, where every
-    node pulls at full strength.
-    """
-    pull = 0.05 if on_path else 0.25 if count * rate <= 0.75 else 0.1
-    return max(1, int(pull / max(rate, pull / MOST_INPUTS)))
 
 
 @inline

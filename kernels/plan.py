@@ -111,3 +111,21 @@ def draw_noise(table: np.ndarray, count: int, seed: np.uint64) -> np.ndarray:
         threshold, other = element(table, 2 * slot, (0, 1))
         noise[i] = other + (slot - other) * (np.uint32(random) < threshold)  # a branch would be guessed wrong
     return noise
+
+
+@kernel
+def plan_chunk(
+    ids: np.ndarray,
+    span: tuple[int, int],
+    lookup: np.ndarray,
+    keep: np.ndarray,
+    window: int,
+    shrink: bool,
+    table: np.ndarray,
+    pace: int,
+    lead: int,
+    seed: np.uint64,
+) -> tuple[Windows, np.ndarray, int]:
+    """The windows, `pace` draws of noise for each and `lead` more, and the breaks. One call, as each costs the GIL."""
+    windows, breaks = plan_windows(ids, span[0], span[1], lookup, keep, window, shrink, seed)
+    return windows, draw_noise(table, (windows.last - windows.first) * pace + lead, bits(seed, -2 - span[0])), breaks

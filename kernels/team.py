@@ -40,7 +40,7 @@ def advance(_: Any, board: Any, counter: Any) -> Any:
 
 
 @intrinsic
-def _read(_: Any, board: Any, counter: Any) -> Any:
+def count_of(_: Any, board: Any, counter: Any) -> Any:
     def generate(context: Any, builder: Any, *call: Any) -> Any:
         return builder.load_atomic(_address(context, builder, *call), "acquire", 8)
 
@@ -59,7 +59,7 @@ def _give_way(_: Any) -> Any:
 @inline
 def wait_for(board: np.ndarray, counter: int, value: int) -> None:
     spins = 0
-    while _read(board, counter) < value:
+    while count_of(board, counter) < value:
         spins += 1
         if spins > SPINS:
             _give_way()

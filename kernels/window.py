@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from w2vtui_kernels.block import EACH_OUTPUT, OUTPUTS, inputs_per_block, step
+from w2vtui_kernels.block import EACH_OUTPUT, step
+from w2vtui_kernels.block_shape import OUTPUTS, inputs_per_block
+from w2vtui_kernels.hot_rows import borrow, give_back
 from w2vtui_kernels.jit import bare_kernel, inline
 from w2vtui_kernels.plan import Windows
 from w2vtui_kernels.simd import (
@@ -25,6 +27,7 @@ from w2vtui_kernels.simd import (
     times,
     zeros_like,
 )
+from w2vtui_kernels.team import advance, count_of
 from w2vtui_kernels.window_inputs import Inputs, fetch_word, read_word, write_word
 from w2vtui_kernels.window_outputs import Outputs, Terms, fetch_path, list_terms
 from w2vtui_kernels.window_records import close_record, open_record
@@ -33,6 +36,7 @@ SKIP_GRAM, CBOW_MEAN, CBOW_SUM = range(3)
 AHEAD = 3
 """How many windows ahead rows are fetched. One less than a power of two."""
 RECENT = 4096
+_inputs_per_block = inline(inputs_per_block)
 
 
 class Scratch(NamedTuple):
@@ -41,7 +45,7 @@ class Scratch(NamedTuple):
     copies: np.ndarray
     slot_of: np.ndarray
     recent: np.ndarray
-    """Where a word was last seen, by its low bits."""
+    """Where a word was last seen, by its low bits, in this chunk or an earlier one."""
     users: np.ndarray
     free: np.ndarray
     slot_units: np.ndarray
@@ -55,14 +59,15 @@ class Scratch(NamedTuple):
     before: np.ndarray
 
     @classmethod
-    def sized(cls, windows: Windows, outputs: Outputs, window: int) -> "Scratch":
+    def sized(cls, words: int, outputs: Outputs, window: int) -> "Scratch":
+        """Enough for any plan of up to so many words."""
         width = padded(outputs.contexts.shape[1])
-        slots = min(2 * window + 1, len(windows.words)) + 2
+        slots = min(2 * window + 1, words) + 2
         terms = (AHEAD + 1) * (-(-(outputs.longest_path + 1 + len(outputs.lags)) // OUTPUTS) * OUTPUTS)
         spare = aligned(OUTPUTS, width)
         return cls(
             copies=aligned(slots, 2 * width),
-            slot_of=np.empty(len(windows.words), np.uint32),
+            slot_of=np.empty(words, np.uint32),
             recent=np.full(RECENT, -1, np.int32),
             users=np.zeros(slots, np.int32),
             free=np.arange(slots, dtype=np.uint32),
@@ -137,7 +142,9 @@ def train_windows(
     slope = (last_rate - first_rate) / max(1, last - first)
     loss, pairs, recorded = 0.0, 0, 0
     left = entered = 0  # the words from `left` up to `entered` have a slot
-    taken = 1
+    taken, merges = 1, count_of(outputs.merges, 0)
+    borrow(outputs.hot_contexts, size)
+    borrow(outputs.hot_nodes, size)
     for t in range(first - AHEAD, last + 1):
         if t + AHEAD < last:
             ring, word = (t + AHEAD) & AHEAD, words[np.uint64(t + AHEAD)]
@@ -166,7 +173,7 @@ def train_windows(
         while entered < end:
             word = words[np.uint64(entered)]
             seen = s.recent[np.uint64(word & (RECENT - 1))]
-            if seen >= left and words[np.uint64(seen)] == word:
+            if left <= seen < entered and words[np.uint64(seen)] == word:
                 slot = s.slot_of[np.uint64(seen)]
             else:
                 slot, taken = s.free[np.uint64(taken)], taken + 1
@@ -199,7 +206,7 @@ def train_windows(
             record["centre"], record["context"], record["rate"] = words[noted], words[t], rate
             open_record(record, s.copies, place, outputs.contexts, s.terms, start, stop, s.before, size)
 
-        group, i = inputs_per_block(tail - head, rate, len(outputs.path_starts) > 0) if tail - head > 1 else 1, head
+        group, i = _inputs_per_block(tail - head, rate, len(outputs.path_starts) > 0) if tail - head > 1 else 1, head
         while i < tail:
             j = np.uint64(start)
             while j < np.uint64(stop):
@@ -227,4 +234,8 @@ def train_windows(
             recorded += 1
         if mode != SKIP_GRAM:
             _scatter(s, count, size, share)
+
+    others = advance(outputs.merges, 0) - merges
+    give_back(outputs.hot_contexts, size, others, pairs * first_rate)
+    give_back(outputs.hot_nodes, size, others, pairs * first_rate)
     return loss, pairs, recorded

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from w2vtui_kernels.block import OUTPUTS
+from w2vtui_kernels.block_shape import OUTPUTS
+from w2vtui_kernels.hot_rows import HotRows
 from w2vtui_kernels.jit import inline
 from w2vtui_kernels.simd import padded, prefetch_row, prefetch_shared, rolled
 
@@ -23,9 +24,11 @@ class Outputs(NamedTuple):
     path_nodes: np.ndarray
     path_codes: np.ndarray
     longest_path: int
-    hot_contexts: np.ndarray
-    """Padded rows to use in place of the first contexts, and of the last nodes, which are nearest the root."""
-    hot_nodes: np.ndarray
+    hot_contexts: HotRows
+    """To use in place of the first contexts, and of the last nodes, which are nearest the root."""
+    hot_nodes: HotRows
+    merges: np.ndarray
+    """A counter of the chunks that have given their hot rows back."""
 
 
 @inline
@@ -46,8 +49,8 @@ class Terms(NamedTuple):
 
 @inline
 def _context_row(outputs: Outputs, word: int, size: int) -> int:
-    hot = offset(outputs, outputs.hot_contexts) + word * padded(size)
-    return hot if word < len(outputs.hot_contexts) else word * size
+    hot = offset(outputs, outputs.hot_contexts.copies) + word * padded(size)
+    return hot if word < len(outputs.hot_contexts.rows) else word * size
 
 
 @inline
@@ -59,8 +62,9 @@ def list_terms(outputs: Outputs, word: int, noise: np.ndarray, t: int, terms: Te
     rows, labels, names = terms.rows, terms.labels, terms.names
     end, one = np.uint64(start), np.uint64(1)
     if len(outputs.path_starts):
-        first_hot = len(outputs.nodes) - len(outputs.hot_nodes)
-        shared, hot = offset(outputs, outputs.nodes), offset(outputs, outputs.hot_nodes) - first_hot * padded(size)
+        first_hot = len(outputs.nodes) - len(outputs.hot_nodes.rows)
+        shared = offset(outputs, outputs.nodes)
+        hot = offset(outputs, outputs.hot_nodes.copies) - first_hot * padded(size)
         for at in range(outputs.path_starts[np.uint64(word)], outputs.path_starts[np.uint64(word + 1)]):
             rolled()
             node = outputs.path_nodes[np.uint64(at)]

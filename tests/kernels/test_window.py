@@ -43,7 +43,7 @@ def twin(model, window, middle, negatives, rate):
         terms += [(model.syn1[node], 1 - 2 * int(code)) for node, code in path]
     if model.negative:
         terms += [(model.syn1neg[word], 1)] + [(model.syn1neg[n], -1) for n in negatives if n != word]
-    group = max(1, int((0.05 if model.hs else 0.25 if len(u) * rate <= 0.75 else 0.1) / rate))
+    group = max(1, int((0.1 if model.hs or len(u) * rate > 0.75 else 0.25) / rate))
     for i in range(0, len(u), group):
         for j in range(0, len(terms), 6):
             rows, labels = zip(*terms[j : j + 6], strict=True)

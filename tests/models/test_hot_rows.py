@@ -2,21 +2,28 @@
 
 import copy
 
+import numba
 import numpy as np
 import pytest
 
 from w2vtui import Word2Vec
-from w2vtui.models.hot_rows import HotRows
 from w2vtui.models.window_trainer import WindowTrainer
+from w2vtui_kernels.hot_rows import HotRows, borrow, give_back
+from w2vtui_kernels.simd import Constant
 
 
 def test_overlapping_copies_are_summed_while_their_rates_are_small_and_else_averaged():
-    table = np.zeros((2, 3), np.float32)
-    hot = HotRows(table, visits=np.array([1, 1e-6], np.float32))
-    with hot.borrowed(100) as last, hot.borrowed(100) as first:
-        first[:, :3] += 1
-        last[:, :3] += 1
-    assert table.tolist() == [[1.5] * 3, [2] * 3]
+    @numba.njit
+    def overlap(first, last, size):
+        borrow(first, size)
+        borrow(last, size)
+        first.copies[0, 0] = first.copies[1, 0] = last.copies[0, 0] = last.copies[1, 0] = 3
+        give_back(first, size, 0, 100.0)
+        give_back(last, size, 1, 100.0)
+
+    table = np.full((2, 3), 2, np.float32)
+    overlap(*(HotRows.of(table, visits=np.array([1, 1e-6], np.float32)) for _ in range(2)), Constant(3))
+    assert table.tolist() == [[3.5, 2, 2], [4, 2, 2]]
 
 
 def test_a_chunk_alone_trains_the_same_with_copies_as_without(lee):
@@ -31,7 +38,9 @@ def test_a_chunk_alone_trains_the_same_with_copies_as_without(lee):
         trainer.share_rows(1e9, 100)
         trainer.bind()
         trainer.watch([0])
-        assert [len(hot.rows) for hot in trainer.hot] == [256 * (model.workers - 1)] * 2
+        assert (
+            len(trainer.outputs.hot_contexts.rows) == len(trainer.outputs.hot_nodes.rows) == 256 * (model.workers - 1)
+        )
         tally = trainer.train(ids, (0, len(ids)), np.arange(len(model.wv), dtype=np.int32), np.uint64(1), (0.02, 0.02))
         results.append((tally.loss, trainer.records[0]["outputs"].tolist()))
     assert results[0][0] == pytest.approx(results[1][0], rel=1e-5)

@@ -1,7 +1,6 @@
 """A traced step is the kernel's step, and its exact gradient is the loss's."""
 
 import math
-from itertools import product
 
 import numpy as np
 import pytest
@@ -21,7 +20,6 @@ from w2vtui.models.tracing import embedding_of
 from w2vtui.models.window_trainer import WindowTrainer
 from w2vtui.settings import Settings
 from w2vtui.vectors.embedding import Embedding
-from w2vtui_kernels import block
 
 WINDOW_MODELS = [
     "sgns",
@@ -71,13 +69,6 @@ def test_locked_rows_move_as_little_as_in_the_kernel(make_model, copy_of, name):
         setattr(model.wv, attribute, locks)
     traced = assert_step_is_the_kernels(model, copy_of(model), [0, 1, 2, 1], 5, [6, 7, 8, 9, 10], 0.1)
     assert not traced.update["whole_words" if "fast" in name else "centre"].amounts[0].any()
-
-
-def test_blocks_are_the_kernels():
-    assert (steps.BLOCK_OUTPUTS, steps.BLOCK_INPUTS) == (block.OUTPUTS, block.MOST_INPUTS)
-    for count, rate in product((1, 3, 10, 30, 120), (1e-4, 0.01, 0.025, 0.05, 0.1, 0.25, 2)):
-        for on_path in False, True:
-            assert steps.block_inputs(count, rate, on_path) == block.inputs_per_block.py_func(count, rate, on_path)
 
 
 @pytest.mark.parametrize("count", [0.5, 7.0, 300.0])

@@ -7,10 +7,7 @@ import numpy as np
 from w2vtui.analysis.examples import is_cbow
 from w2vtui.analysis.objectives import Forward, Term, sigmoid
 from w2vtui.analysis.weights import Move, Weights
-
-# The window kernel's block, which is not imported because that would load Numba. A test holds the two together.
-BLOCK_OUTPUTS = 6
-BLOCK_INPUTS = 64
+from w2vtui_kernels.block_shape import OUTPUTS, inputs_per_block
 
 
 def step(scored: Forward, weights: Weights, rate: float) -> list[Move]:
@@ -28,15 +25,9 @@ def unit_share(scored: Forward) -> tuple[float, float]:
     return (1, 1 / scored.unit_count) if scored.settings.cbow_mean == 0 else (1 / scored.unit_count, 1)
 
 
-def block_inputs(count: int, rate: float, on_path: bool) -> int:
-    """How many of a window's inputs share a block: fewer at a higher rate, and on a Huffman path."""
-    pull = 0.05 if on_path else 0.25 if count * rate <= 0.75 else 0.1
-    return max(1, int(min(BLOCK_INPUTS, pull / rate)))
-
-
 def blocks(scored: Forward, rate: float) -> list[tuple[range, list[int]]]:
     """The inputs and the terms of each block. Within one, every score is taken before any row moves."""
-    size = block_inputs(len(scored.u), rate, bool(scored.settings.hs))
+    size = inputs_per_block(len(scored.u), rate, bool(scored.settings.hs))
     inputs = [range(first, min(first + size, len(scored.u))) for first in range(0, len(scored.u), size)]
     return [(group, terms) for group in inputs for terms in _term_blocks(scored.terms)]
 
@@ -45,7 +36,7 @@ def _term_blocks(terms: Sequence[Term]) -> list[list[int]]:
     """A negative that is drawn again takes no further place in the block that is being filled."""
     found: list[list[int]] = []
     for place in range(len(terms)):
-        if not found or len({terms[other] for other in found[-1]}) == BLOCK_OUTPUTS:
+        if not found or len({terms[other] for other in found[-1]}) == OUTPUTS:
             found.append([])
         found[-1].append(place)
     return found

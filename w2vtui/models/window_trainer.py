@@ -1,5 +1,6 @@
 """A Word2Vec or FastText model's arrays, checked and handed to the window kernel."""
 
+import threading
 from collections import deque
 from collections.abc import Sequence
 from typing import Any
@@ -9,20 +10,22 @@ import numpy as np
 from w2vtui.corpus.spill import release
 from w2vtui.errors import TrainingError
 from w2vtui.machine import usable_cpus
-from w2vtui.models.crowding import damping
-from w2vtui.models.hot_rows import HotRows, hottest
+from w2vtui.models.crowding import damping, hottest
 from w2vtui.models.loop import Tally
 from w2vtui.vectors.from_model import flatten, huffman_paths, locks
 from w2vtui_kernels import window
-from w2vtui_kernels.plan import Windows, alias_table, draw_noise, plan_windows
+from w2vtui_kernels.hot_rows import HotRows
+from w2vtui_kernels.plan import Windows, alias_table, plan_chunk
 from w2vtui_kernels.records import PER_CHUNK, RECORD
-from w2vtui_kernels.rng import seed_for
 from w2vtui_kernels.simd import Constant
+from w2vtui_kernels.team import counters
 from w2vtui_kernels.window_inputs import Inputs
 from w2vtui_kernels.window_outputs import Outputs
 
 REUSE = 5
 """Each draw of noise serves this many windows, too far apart to share a word, while its row is still in the cache."""
+_RELEASE = 1 << 20
+"""Mapped ids are let go so many at a time, since each time interrupts every thread."""
 
 
 class WindowTrainer:
@@ -52,7 +55,7 @@ class WindowTrainer:
             if len(wv.expandos.get("point", ())) != len(wv) or any(np.isscalar(p) for p in wv.expandos["point"]):
                 model.create_binary_tree()
             self.paths = tuple(huffman_paths(wv).values())
-        self.hot_visits, self.pairs_a_window = [np.zeros(0)] * 2, 1.0
+        self.hot_visits = [np.zeros(0)] * 2
         self.damping = [np.ones(1, np.float32)] * 2
         self.watched = np.zeros(0, np.uint8)
         self.records: deque[np.ndarray] = deque(maxlen=1000)
@@ -80,14 +83,16 @@ class WindowTrainer:
         contexts, nodes = (self.tables.get(name, nothing) for name in ("contexts", "nodes"))
         path_starts, path_nodes, path_codes = self.paths
         nodes = nodes[: path_nodes.max(initial=-1) + 1]  # it ends with the root
+        of_contexts, of_nodes = (np.array(visits, np.float32) for visits in self.hot_visits)
+        hot = (
+            HotRows.of(contexts[: len(of_contexts)], of_contexts),
+            HotRows.of(nodes[len(nodes) - len(of_nodes) :], of_nodes),
+        )
         self.outputs = Outputs(
-            contexts, lags, pace, nodes, path_starts, path_nodes, path_codes, longest, nothing, nothing
+            contexts, lags, pace, nodes, path_starts, path_nodes, path_codes, longest, *hot, counters(1)
         )
-        of_contexts, of_nodes = self.hot_visits
-        self.hot = (
-            HotRows(contexts[: len(of_contexts)], of_contexts),
-            HotRows(nodes[len(nodes) - len(of_nodes) :], of_nodes),
-        )
+        self.lead, self.size = int(lags.max(initial=-1)) + 1, Constant(wv.vector_size)
+        self.own = threading.local()
 
     def _table(self, owner: Any, name: str, rows: int) -> np.ndarray:
         """The array as the kernel needs it. One that is read-only, strided or not float32 is replaced by a copy."""
@@ -121,9 +126,8 @@ class WindowTrainer:
             sums = (np.bincount(self.units[1], shares**power) for power in (1, 2))
             self.damping[1] = damping(next(sums), next(sums), threads, model.alpha * inputs, held)
 
-        self.pairs_a_window = inputs if self.mode == window.SKIP_GRAM else 1
         windows = words * kept.sum() / (counts.sum() or 1)
-        summed_rate = windows * self.pairs_a_window * (model.alpha + model.min_alpha) / 2
+        summed_rate = windows * (inputs if self.mode == window.SKIP_GRAM else 1) * (model.alpha + model.min_alpha) / 2
         if len(self.noise):  # as noise, a word is pushed about as hard again as it is pulled
             self.hot_visits[0] = 2 * hottest(share, summed_rate, model.workers)
         if len(self.paths[0]):
@@ -138,17 +142,21 @@ class WindowTrainer:
         self, ids: np.ndarray, span: tuple[int, int], lookup: np.ndarray, seed: np.uint64, rates: tuple[float, float]
     ) -> Tally:
         """Train ids[start:stop]. `seed` is that of the whole array: random numbers go by position."""
-        windows, breaks = plan_windows(ids, *span, lookup, self.short_keep, self.window, self.shrink, seed)
-        release(ids[: span[1]][max(0, span[0] - 2**20) :])  # the system maps pages around those asked for
-        count, lags = windows.last - windows.first, self.outputs.lags
-        draws = count * self.outputs.pace + int(lags.max()) + 1 if len(lags) else 0
-        noise = draw_noise(self.noise, draws, seed_for(int(seed), span[0]))
-        summed_rate = count * rates[0] * self.pairs_a_window
-        with self.hot[0].borrowed(summed_rate) as contexts, self.hot[1].borrowed(summed_rate) as nodes:
-            loss, pairs = self._run(
-                windows, noise, self.outputs._replace(hot_contexts=contexts, hot_nodes=nodes), rates
-            )
-        return Tally(span[1] - span[0] - breaks, count, pairs, loss)
+        how = self.short_keep, self.window, self.shrink, self.noise, self.outputs.pace, self.lead
+        windows, noise, breaks = plan_chunk(ids, span, lookup, *how, seed)
+        if span[0] // _RELEASE < span[1] // _RELEASE or span[1] == len(ids):
+            release(ids[: span[0]][-4 * _RELEASE :])  # the system maps pages around those asked for
+        loss, pairs = self._run(windows, noise, *self._workspace(len(windows.words)), rates)
+        return Tally(span[1] - span[0] - breaks, windows.last - windows.first, pairs, loss)
+
+    def _workspace(self, words: int) -> tuple[Outputs, window.Scratch]:
+        """This thread's own, kept from chunk to chunk: time spent holding the GIL is what limits many threads."""
+        own, shared = self.own, self.outputs
+        if getattr(own, "words", -1) < words:
+            contexts, nodes = (HotRows.of(hot.rows, hot.visits) for hot in (shared.hot_contexts, shared.hot_nodes))
+            own.words, own.outputs = words + words // 4, shared._replace(hot_contexts=contexts, hot_nodes=nodes)
+            own.scratch = window.Scratch.sized(own.words, shared, self.window)
+        return own.outputs, own.scratch
 
     def step(self, words: Sequence[int], middle: int, negatives: Sequence[int], rate: float) -> Tally:
         """Train the one window `words`, whose middle word is words[middle], against the given noise words."""
@@ -159,22 +167,22 @@ class WindowTrainer:
             raise ValueError(f"The model has a window of {self.window} and {len(self.outputs.lags)} negatives.")
         begins, ends, reaches = (np.full(count, value, np.int32) for value in (0, count, reach))
         windows = Windows(np.array(words, np.int32), begins, ends, reaches, middle, middle + 1)
-        outputs = self.outputs._replace(lags=np.arange(len(negatives), dtype=np.int64), pace=0)
-        loss, pairs = self._run(windows, np.array(negatives, np.int32), outputs, (rate, rate))
+        outputs, scratch = self._workspace(count)
+        outputs = outputs._replace(lags=np.arange(len(negatives), dtype=np.int64), pace=0)
+        loss, pairs = self._run(windows, np.array(negatives, np.int32), outputs, scratch, (rate, rate))
         return Tally(1, 1, pairs, loss)
 
     def _run(
-        self, windows: Windows, noise: np.ndarray, outputs: Outputs, rates: tuple[float, float]
+        self, windows: Windows, noise: np.ndarray, outputs: Outputs, scratch: window.Scratch, rates: tuple[float, float]
     ) -> tuple[float, int]:
         records = np.zeros(PER_CHUNK if len(self.watched) else 0, RECORD)
-        scratch = window.Scratch.sized(windows, outputs, self.window)
         loss, pairs, recorded = window.train_windows(
             windows,
             noise,
             self.inputs,
             outputs,
             scratch,
-            Constant(outputs.contexts.shape[1]),
+            self.size,
             self.mode,
             self.window,
             *map(float, rates),
