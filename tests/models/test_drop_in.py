@@ -66,6 +66,20 @@ def test_the_vocabulary_is_gensims(sentences, settings, trim_rule, from_file):
 
 
 @CLASSES
+def test_the_tree_and_the_starting_vectors_are_gensims_on_a_real_vocabulary(name, extra, lee):
+    ours, theirs = (
+        getattr(package, name)(hs=1, min_count=1, vector_size=77, **extra) for package in (w2vtui, gensim.models)
+    )
+    for model in ours, theirs:
+        model.build_vocab(lee)
+    np.testing.assert_array_equal(ours.wv.vectors, theirs.wv.vectors)
+    for part in "code", "point":
+        for mine, path in zip(ours.wv.expandos[part], theirs.wv.expandos[part], strict=True):
+            assert (mine.dtype, mine.tolist()) == (path.dtype, path.tolist())
+    assert ours.estimate_memory() == theirs.estimate_memory()
+
+
+@CLASSES
 def test_it_takes_gensims_arguments(name, extra, lee):
     ours, theirs = getattr(w2vtui, name), getattr(gensim.models, name)
     assert inspect.signature(ours) == inspect.signature(theirs)

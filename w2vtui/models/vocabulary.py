@@ -13,6 +13,7 @@ from gensim.utils import keep_vocab_item
 from w2vtui.analysis.sampling import as_thresholds, keep_chances
 from w2vtui.corpus.encoded import Corpus
 from w2vtui.errors import TrainingError
+from w2vtui.models.huffman import codes_and_points
 from w2vtui.models.inputs import is_list, not_a_list, read_once
 
 logger = logging.getLogger("gensim.models.word2vec")  # where users of gensim listen
@@ -114,6 +115,12 @@ class FastVocabulary(gensim.models.Word2Vec):
         if self.negative:
             self.make_cum_table()
         return report
+
+    def create_binary_tree(self) -> None:
+        if len(self.wv) < 2:
+            super().create_binary_tree()
+        else:
+            self.wv.expandos.update(codes_and_points(self.wv.expandos["count"][: len(self.wv)]))
 
     def make_cum_table(self, domain: int = 2**31 - 1) -> None:
         counts = self.wv.expandos.get("count", np.zeros(0))[: len(self.wv)]

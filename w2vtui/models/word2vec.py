@@ -16,6 +16,7 @@ from w2vtui.models.inputs import check_source, is_list, read_once, refuse_text
 from w2vtui.models.limits import check_settings
 from w2vtui.models.loop import Training, phase
 from w2vtui.models.saving import save_atomically
+from w2vtui.models.starting import random_rows
 from w2vtui.models.vocabulary import FastVocabulary
 from w2vtui.models.window_job import WindowJob
 
@@ -55,6 +56,14 @@ class Word2Vec(FastVocabulary):
     def prepare_weights(self, update: bool = False) -> None:
         super().prepare_weights(update)
         self._give_each_word_a_lock()
+
+    def init_weights(self) -> None:
+        self._draw_starting_vectors()  # gensim keeps a table that has the right shape
+        super().init_weights()
+
+    def _draw_starting_vectors(self) -> None:
+        if not len(self.wv.vectors):
+            self.wv.vectors = random_rows(len(self.wv), self.wv.vector_size, self.seed, self.workers)
 
     def _give_each_word_a_lock(self) -> None:
         """`intersect_word2vec_format` needs that. New words are not locked."""

@@ -1,0 +1,23 @@
+"""gensim's random starting vectors, bit for bit, drawn on several threads."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+_STRETCH = 1 << 18
+"""Numbers drawn and scaled while they are in the cache. It is even, since one step of the generator gives two."""
+
+
+def random_rows(rows: int, size: int, seed: int | None, workers: int) -> np.ndarray:
+    table, seeds = np.empty((rows, size), np.float32), np.random.SeedSequence(seed)
+
+    def fill(start: int) -> None:
+        part = table.reshape(-1)[start : start + _STRETCH]
+        np.random.Generator(np.random.PCG64(seeds).advance(start // 2)).random(dtype=np.float32, out=part)
+        part *= 2
+        part -= 1
+        part /= size
+
+    with ThreadPoolExecutor(workers) as pool:
+        list(pool.map(fill, range(0, table.size, _STRETCH)))
+    return table
