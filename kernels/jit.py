@@ -14,6 +14,7 @@ import numba
 import platformdirs
 from llvmlite import binding
 from numba.core import caching, event
+from numba.core.runtime import rtsys
 
 FEATURES: str = numba.config.CPU_FEATURES or ""
 if numba.config.CPU_FEATURES is None:
@@ -95,8 +96,9 @@ class _Cache(caching.FunctionCache):
     _impl_class = _CacheImpl
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)  # Numba's own method first loads its whole compiler, which takes 0.1 s
         try:
-            return super().load_overload(sig, target_context)
+            return self._load_overload(sig, target_context)
         except Exception:  # unpickling a cut-off file can raise nearly anything
             with suppress(OSError):
                 self.flush()

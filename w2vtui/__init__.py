@@ -1,5 +1,8 @@
 """Fast gensim-compatible word vectors, with a terminal dashboard to see inside them."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -29,7 +32,24 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    with _no_collections():
+        globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+@contextmanager
+def _no_collections() -> Iterator[None]:
+    """Imports make many objects and next to no garbage, so their objects go to the oldest generation unexamined."""
+    if not gc.isenabled() or gc.get_freeze_count():  # the program manages the collector itself
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.unfreeze()
+        gc.enable()
 
 
 def __dir__() -> list[str]:
