@@ -1,6 +1,6 @@
 """Time the command line as a user meets it.
 
-python benchmarks/command.py CORPUS [--parts whole,help,compile,scaling,latency] [--rounds 3] [--workers 2]
+python benchmarks/command.py CORPUS [--parts whole,each,compile,scaling,latency] [--rounds 3] [--workers 2]
 """
 
 import argparse
@@ -13,6 +13,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -21,6 +22,7 @@ from harness import Result, interleave, scores
 from w2vtui.corpus.spill import spill_folder
 from w2vtui.runs.control import send
 from w2vtui.runs.reader import Run
+from w2vtui.runs.sources import open_source
 
 W2VTUI = [sys.executable, "-P", "-m", "w2vtui"]
 GENSIM_SCRIPT = """
@@ -28,6 +30,13 @@ import sys
 from gensim.models import Word2Vec
 corpus, out, workers, seed = sys.argv[1:]
 Word2Vec(corpus_file=corpus, sg=1, workers=int(workers), seed=int(seed)).wv.save(out)
+"""
+GENSIM_LOAD = "import sys, gensim; wv = gensim.models.KeyedVectors.load(sys.argv[1])\n"
+GENSIM_SCORES = """
+from gensim.test.utils import datapath
+for name in "wordsim353.tsv", "simlex999.txt":
+    wv.evaluate_word_pairs(datapath(name))
+wv.evaluate_word_analogies(datapath("questions-words.txt"))
 """
 
 
@@ -83,9 +92,26 @@ class Bench:
         }
         interleave("Text to vectors.kv, the whole command", sides, self.rounds)
 
-    def help(self) -> None:
-        for command in (["--help"], ["train", "--help"]):
-            spread(f"w2vtui {' '.join(command)}", [timed_call([*W2VTUI, *command]) for _ in range(9)])
+    def each(self) -> None:
+        """Every command that reads a finished run, beside a gensim script where one does the same job."""
+        first, out = self.scratch / "first", self.scratch / "out.txt"
+        measure(self.train(self.corpus, "--seed", "2"))
+        self.run.rename(first)
+        measure(self.train(self.corpus))
+        run, words = str(self.run), open_source(self.run).words[500:502]
+        for command, script in [
+            (["--help"], None),
+            (["status", run], None),
+            (["similar", run, words[0]], f"wv.most_similar({words[0]!r})"),
+            (["eval", run], GENSIM_SCORES),
+            (["export", run, str(out), "--force"], f"wv.save_word2vec_format({str(out)!r})"),
+            (["trace", run, *words], None),
+            (["compare", run, str(first)], None),
+        ]:
+            sides = {"w2vtui": [*W2VTUI, *command]}
+            if script:
+                sides["gensim"] = [sys.executable, "-c", GENSIM_LOAD + script, str(self.run / "vectors.kv")]
+            interleave(command[0], {name: partial(timed_call, line) for name, line in sides.items()}, self.rounds)
 
     def compile(self) -> None:
         """The same tiny run with an empty cache of kernels, and again with a full one."""
@@ -142,10 +168,10 @@ def wait(run: Run, condition: Callable[..., bool]) -> float:
     return time.perf_counter() - began
 
 
-def timed_call(command: list[str]) -> float:
+def timed_call(command: list[str], _seed: int) -> Result:
     began = time.perf_counter()
     subprocess.run(command, check=True, capture_output=True)
-    return time.perf_counter() - began
+    return Result(time.perf_counter() - began)
 
 
 def spread(title: str, seconds: list[float]) -> None:
@@ -155,7 +181,7 @@ def spread(title: str, seconds: list[float]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpus", type=Path)
-    parser.add_argument("--parts", default="whole,help,compile,scaling,latency")
+    parser.add_argument("--parts", default="whole,each,compile,scaling,latency")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--workers", type=int, default=2)
     args = parser.parse_args()

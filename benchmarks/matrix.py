@@ -1,4 +1,4 @@
-"""SGNS against gensim, from constructor to vectors, changing one thing at a time: settings, interface and corpus."""
+"""Against gensim, from constructor to vectors, changing one thing at a time: model, settings, interface and corpus."""
 
 import argparse
 import subprocess
@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 from gensim.test.utils import datapath
 from harness import Result, interleave, timed
-from window_models import against_gensim, compare
+from window_models import MODELS, PACKAGES, compare
 
-SETTINGS = [{}, {"vector_size": 50}, {"vector_size": 300}, {"window": 2}, {"window": 15}, {"negative": 15}]
+SETTINGS = [{"vector_size": 50}, {"vector_size": 300}, {"window": 2}, {"window": 15}, {"negative": 15}]
 SCRIPT = "from {package} import Word2Vec; Word2Vec(corpus_file={corpus!r}, sg={sg}, workers={workers}, seed={seed})"
 
 
@@ -50,29 +50,35 @@ def script(package: str, sg: int, workers: int, seed: int) -> Result:
 
 
 def main() -> None:
-    groups = ["settings", "interfaces", "corpora", "small"]
+    groups = ["models", "settings", "interfaces", "corpora", "small"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="plain text, a sentence a line")
-    parser.add_argument("others", type=Path, nargs="*", help="more real corpora, which are also scored")
+    parser.add_argument("others", type=Path, nargs="*", help="more real corpora")
     parser.add_argument("--groups", nargs="+", choices=groups, default=groups)
+    parser.add_argument("--base", choices=MODELS, default="sgns", help="the model for all but the first group")
     parser.add_argument("--epochs", type=int, default=5)
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--scores", action="store_true")
     args = parser.parse_args()
 
-    def cell(corpus: Path, part: str = "file", score: bool = False, **settings: int) -> None:
-        settings = {"epochs": args.epochs} | settings
-        compare(against_gensim(args.workers), "sgns", part, corpus, settings, args.rounds, score)
+    def cell(corpus: Path, part: str = "file", model: str = args.base, **settings: int) -> None:
+        compare(
+            model, part, corpus, {"epochs": args.epochs, "workers": args.workers} | settings, args.rounds, args.scores
+        )
 
+    if "models" in args.groups:
+        for model in MODELS:
+            cell(args.corpus, model=model)
     if "settings" in args.groups:
         for settings in SETTINGS:
-            cell(args.corpus, score=True, **settings)
+            cell(args.corpus, **settings)
     if "interfaces" in args.groups:
         cell(args.corpus, "list")
         cell(args.corpus, "iterable")
     if "corpora" in args.groups:
         for corpus in args.others:
-            cell(corpus, score=True)
+            cell(corpus)
         with tempfile.TemporaryDirectory() as folder:
             cell(one_line(Path(folder), args.corpus), "lines")  # gensim's corpus_file would skip nearly all of it
             cell(walks(Path(folder)), min_count=1)
@@ -80,10 +86,8 @@ def main() -> None:
     if "small" in args.groups:
         script("w2vtui", 1, args.workers, 0)  # fills the kernel cache
         for name, sg in ("SGNS", 1), ("CBOW", 0):
-            sides = {
-                side: partial(script, package, sg, args.workers) for side, (package, _) in against_gensim(1).items()
-            }
-            interleave(f"{name} on the Lee corpus (60,000 words): the whole script", sides, max(args.rounds, 7))
+            sides = {side: partial(script, package, sg, args.workers) for side, package in PACKAGES.items()}
+            interleave(f"{name} on the Lee corpus (60,000 words): the whole script", sides, max(args.rounds, 15))
 
 
 if __name__ == "__main__":

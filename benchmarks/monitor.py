@@ -20,7 +20,8 @@ import numpy as np
 from harness import Result, in_fresh_process, interleave, timed
 
 from w2vtui import Monitor, Word2Vec
-from w2vtui.corpus.encoded import BREAK, Corpus
+from w2vtui.corpus.encoded import Corpus
+from w2vtui.corpus.sentences import BREAK
 from w2vtui.runs.home import new_run
 from w2vtui.runs.liveness import show_interest
 from w2vtui.runs.reader import Run

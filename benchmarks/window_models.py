@@ -4,14 +4,16 @@ import argparse
 import ast
 import importlib
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 from gensim.models.word2vec import LineSentence
 from harness import Result, in_fresh_process, interleave, scores, timed
 
+PACKAGES = {"w2vtui": "w2vtui", "gensim": "gensim.models"}
 MODELS = {
     "sgns": ("Word2Vec", {"sg": 1}),
     "cbow": ("Word2Vec", {"sg": 0}),
@@ -45,12 +47,18 @@ def sentences(part: str, corpus: Path) -> dict:
     return {"sentences": list(Rereading(corpus)) if part == "list" else Rereading(corpus)}
 
 
-def measure(package: str, name: str, part: str, corpus: Path, settings: dict, score: bool, seed: int) -> Result:
+def maker(package: str, name: str, **settings: Any) -> Callable[..., Any]:
+    """The model's constructor, with its kernels loaded."""
     class_name, mode = MODELS[name]
-    make = partial(getattr(importlib.import_module(package), class_name), seed=seed, **mode | settings)
-    with tempfile.TemporaryDirectory() as folder:  # load the kernels
+    make = partial(getattr(importlib.import_module(package), class_name), **mode | settings)
+    with tempfile.TemporaryDirectory() as folder:
         Path(folder, "tiny.txt").write_text("a b c\n" * 9)
         make(corpus_file=f"{folder}/tiny.txt", min_count=1, **{"bucket": 9} if class_name == "FastText" else {})
+    return make
+
+
+def measure(package: str, name: str, part: str, corpus: Path, settings: dict, score: bool, seed: int) -> Result:
+    make = maker(package, name, seed=seed, **settings)
     if part not in ("train", "vocab"):
         source = sentences(part, corpus)
         with timed() as result:
@@ -67,14 +75,10 @@ def measure(package: str, name: str, part: str, corpus: Path, settings: dict, sc
     return result
 
 
-def against_gensim(workers: int) -> dict[str, tuple[str, int]]:
-    return {"w2vtui": ("w2vtui", workers), "gensim": ("gensim.models", workers)}
-
-
-def compare(sides: dict, name: str, part: str, corpus: Path, settings: dict, rounds: int, score: bool) -> None:
+def compare(name: str, part: str, corpus: Path, settings: dict, rounds: int, score: bool) -> None:
     runs = {
-        side: partial(in_fresh_process, measure, package, name, part, corpus, settings | {"workers": workers}, score)
-        for side, (package, workers) in sides.items()
+        side: partial(in_fresh_process, measure, package, name, part, corpus, settings, score)
+        for side, package in PACKAGES.items()
     }
     given = (f"{key}={value}" for key, value in settings.items())
     interleave(" ".join([f"{name} on {corpus.name}: {PARTS[part]}", *given]), runs, rounds)
@@ -88,13 +92,11 @@ def main() -> None:
     parser.add_argument("--set", nargs="+", default=[], metavar="NAME=VALUE", help="gensim's arguments, for both sides")
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--threads", type=int, nargs="+", help="compare our own speed at these numbers of workers")
     parser.add_argument("--no-scores", action="store_true")
     args = parser.parse_args()
     settings = {name: ast.literal_eval(value) for name, value in (pair.split("=") for pair in args.set)}
-    sides = {f"{count} workers": ("w2vtui", count) for count in args.threads or ()} or against_gensim(args.workers)
     for name, part in product(args.models, args.parts):
-        compare(sides, name, part, args.corpus, settings, args.rounds, score=not args.no_scores)
+        compare(name, part, args.corpus, settings | {"workers": args.workers}, args.rounds, score=not args.no_scores)
 
 
 if __name__ == "__main__":

@@ -34,12 +34,12 @@ def _head(text: np.ndarray, at: int, length: int) -> np.uint64:
 
 
 @kernel
-def find_edges(text: np.ndarray, edges: np.ndarray) -> np.int64:
-    """Write the start and end of each piece into `edges`, and return how many pieces there are."""
+def find_edges(text: np.ndarray, edges: np.ndarray, lines: bool) -> np.int64:
+    """Write the start and end of each piece into `edges`, and return their number. With `lines`, a line is a piece."""
     found, inside = np.uint64(0), False
     for at in range(len(text)):
         byte = text[np.uint64(at)]
-        now = (byte != 32) & ((byte < 9) | (byte > 13))
+        now = byte != 10 if lines else (byte != 32) & ((byte < 9) | (byte > 13))
         edges[found] = at
         found += np.uint64(now != inside)
         inside = now

@@ -1,13 +1,15 @@
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from w2vtui.corpus.encoded import BREAK, UNKNOWN, Corpus, encode_batches, spread_sample
+from w2vtui.corpus.encoded import Builder, Corpus, spread_sample
 from w2vtui.corpus.reading import read_corpus
 from w2vtui.corpus.samples import SAMPLES
+from w2vtui.corpus.sentences import BREAK, UNKNOWN, encode_batches, number_batches
 from w2vtui.errors import InputError
 
 INDEX = {"a": 1, 7: 0}
@@ -25,6 +27,26 @@ def test_every_encoding_agrees_with_a_plain_loop(sentences, size):
     assert [i for batch in batches for i in batch] == plain
     assert all(batch[-1] == BREAK and batch.dtype == np.int32 for batch in batches)
     assert spread_sample(corpus.ids, 100, corpus.lookup(INDEX)).tolist() == known
+
+
+@given(
+    st.lists(
+        st.lists(
+            st.lists(st.sampled_from("ab \n\0é\ud83d"), max_size=10).map("".join) | st.sampled_from(["a", "b c", 7]),
+            max_size=4,
+        ),
+        max_size=30,
+    ),
+    st.integers(1, 12),
+    st.integers(1, 20),
+)
+def test_the_kernel_numbers_any_tokens_as_a_dictionary_does(sentences, size, plain_tokens):
+    plain = Corpus.from_sentences(sentences)
+    builder = Builder()
+    with mock.patch("w2vtui.corpus.sentences.PLAIN_TOKENS", plain_tokens):
+        batches = list(number_batches(sentences * 2, builder.number, size))
+    assert [i for batch in batches for i in batch] == plain.ids.tolist() * 2
+    assert list(builder.index) == plain.tokens
 
 
 def test_an_iterator_may_reuse_its_list():

@@ -4,21 +4,20 @@ import hashlib
 import json
 import os
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count, repeat
+from itertools import count
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
+from w2vtui.corpus.sentences import BREAK, UNKNOWN, look_up, number_batches
 from w2vtui.corpus.spill import IdWriter, release
 from w2vtui.errors import InputError
 from w2vtui.files import atomic
 
-BREAK = -1
-UNKNOWN = -2
 LONGEST_SENTENCE = 10_000
 """gensim trains no more of a sentence than this."""
 _BLOCK = 1 << 18
@@ -79,7 +78,7 @@ class Corpus:
 
     def lookup(self, key_to_index: Mapping[Any, int]) -> np.ndarray:
         """Each token's word id, or UNKNOWN."""
-        return _look_up(self.tokens, key_to_index)
+        return look_up(self.tokens, key_to_index)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the corpus into a folder. Its index comes last, so a folder that has one is whole."""
@@ -126,13 +125,14 @@ class Builder:
         self.counts = with_room(self.counts, len(self.index))
         return ids
 
-    def add_sentences(self, sentences: Iterable[Iterable[Hashable]]) -> None:
-        def number_and_count(tokens: list[Any]) -> np.ndarray:
-            ids = self.number(tokens)
-            np.add.at(self.counts, ids, 1)
-            return ids
+    def tally(self, sentences: Iterable[Iterable[Hashable]]) -> Iterator[np.ndarray]:
+        """Count the sentences' tokens, and yield their ids."""
+        for ids in number_batches(sentences, self.number, 20_000):
+            np.add.at(self.counts, ids[ids != BREAK], 1)
+            yield ids
 
-        for ids in _batches(sentences, number_and_count, 20_000):
+    def add_sentences(self, sentences: Iterable[Iterable[Hashable]]) -> None:
+        for ids in self.tally(sentences):
             self.ids.write(ids)
 
     def finish(self, mode: str) -> Corpus:
@@ -148,13 +148,6 @@ def with_room(array: np.ndarray, length: int) -> np.ndarray:
     return longer
 
 
-def encode_batches(
-    sentences: Iterable[Iterable[Hashable]], key_to_index: Mapping[Any, int], size: int
-) -> Iterator[np.ndarray]:
-    """Word ids with UNKNOWN and BREAK, about `size` of them at a time, in whole sentences."""
-    return _batches(sentences, lambda tokens: _look_up(tokens, key_to_index), size)
-
-
 def spread_sample(ids: np.ndarray, limit: int, lookup: np.ndarray | None = None) -> np.ndarray:
     """About `limit` ids at most, in evenly spread stretches, without unknown words. `lookup` maps ids to word ids."""
     if len(ids) > limit:
@@ -168,22 +161,3 @@ def spread_sample(ids: np.ndarray, limit: int, lookup: np.ndarray | None = None)
     if lookup is not None:
         ids = np.append(lookup, [UNKNOWN, BREAK]).astype(np.int32)[ids]
     return ids[ids != UNKNOWN]
-
-
-def _look_up(tokens: list[Any], key_to_index: Mapping[Any, int]) -> np.ndarray:
-    return np.fromiter(map(key_to_index.get, tokens, repeat(UNKNOWN)), np.int32, len(tokens))
-
-
-def _batches(
-    sentences: Iterable[Iterable[Hashable]], number: Callable[[list[Any]], np.ndarray], size: int
-) -> Iterator[np.ndarray]:
-    tokens: list[Any] = []
-    ends: list[int] = []
-    for sentence in sentences:
-        tokens.extend(sentence)  # at once: an iterator may reuse its list
-        ends.append(len(tokens))
-        if len(tokens) + len(ends) >= size:
-            yield np.insert(number(tokens), ends, BREAK)
-            tokens, ends = [], []
-    if ends:
-        yield np.insert(number(tokens), ends, BREAK)

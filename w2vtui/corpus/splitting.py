@@ -1,16 +1,19 @@
 """Blocks of text to token ids. Kernels see every byte; Python sees each distinct piece once."""
 
 import secrets
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from w2vtui.corpus.encoded import BREAK, Builder, with_room
+from w2vtui.corpus.encoded import Builder, with_room
+from w2vtui.corpus.sentences import BREAK, Numbering
 from w2vtui.corpus.tokens import split_pieces
 from w2vtui_kernels import pieces as kernels
 
 _STEP = 1 << 15
 """Pieces numbered between checks that the table has room."""
+_MOST_MEMOS = 1 << 22
+"""So that an endless supply of unknown words takes bounded memory."""
 
 
 class Pieces(NamedTuple):
@@ -26,7 +29,9 @@ class Pieces(NamedTuple):
 class Splitter:
     """Numbers the distinct pieces of UTF-8 text. It holds the GIL very little, so it can run beside a `Speller`."""
 
-    def __init__(self) -> None:
+    def __init__(self, lines: bool = False) -> None:
+        """With `lines`, only a newline ends a piece."""
+        self.lines = lines
         self.salt = np.uint64(secrets.randbits(64))  # only moves pieces within the table
         self.slots = np.zeros((4 * _STEP, 2), np.uint64)
         self.store, self.starts, self.known = np.zeros(0, np.uint8), np.zeros(1, np.int64), 0
@@ -47,9 +52,9 @@ class Splitter:
         return Pieces(numbers, new, b"\n" in block[: edges[0]], len(block))
 
     def _find(self, block: bytes) -> tuple[np.ndarray, np.ndarray]:
-        text = np.frombuffer(block + b" " * (kernels.PADDING + 1), np.uint8)
+        text = np.frombuffer(block + (b"\n" if self.lines else b" ") * (kernels.PADDING + 1), np.uint8)
         self.edges = with_room(self.edges, len(text) + 1)
-        found = kernels.find_edges(text, self.edges)
+        found = kernels.find_edges(text, self.edges, self.lines)
         self.edges[2 * found] = len(block)
         return text, self.edges[: 2 * found + 1]
 
@@ -111,6 +116,25 @@ class Speller:
             self.listed += len(lists)
         self.meanings = _append(self.meanings, self.known, meanings)
         self.known += len(meanings)
+
+
+class Memo:
+    """`number`, asked once for each distinct string. Joining strings for a kernel is quicker than looking each up."""
+
+    def __init__(self, number: Numbering) -> None:
+        self.number, self.splitter, self.ids = number, Splitter(lines=True), np.zeros(0, np.int32)
+
+    def __call__(self, tokens: list[Any]) -> np.ndarray:
+        try:
+            block = "\n".join(tokens).encode("utf-8", "surrogatepass")
+        except TypeError:  # not all are strings
+            return self.number(tokens)
+        known = self.splitter.known
+        if known > _MOST_MEMOS or block.count(b"\n") != len(tokens) - 1 or not all(tokens):
+            return self.number(tokens)
+        pieces = self.splitter.split(block)
+        self.ids = _append(self.ids, known, self.number(pieces.new.decode("utf-8", "surrogatepass").split("\n")[:-1]))
+        return self.ids[pieces.numbers >> 1]
 
 
 def _append(array: np.ndarray, used: int, values: np.ndarray) -> np.ndarray:

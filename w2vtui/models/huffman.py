@@ -32,13 +32,13 @@ def codes_and_points(counts: np.ndarray) -> dict[str, np.ndarray]:
     for height, (climbing, at) in enumerate(climbs, 1):
         paths[ends[climbing] - height] = at
     spans = [slice(*span) for span in pairwise([0, *ends.tolist()])]
-    flat = {"code": turns[paths], "point": parents[paths]}
+    flat: dict[str, np.ndarray] = {"code": turns[paths], "point": parents[paths]}
     return {name: np.fromiter(map(values.__getitem__, spans), object, words) for name, values in flat.items()}
 
 
 def _children(counts: np.ndarray) -> np.ndarray:
     """Inner node n joins entries 2n and 2n + 1. Words are numbered first, and inner nodes after them."""
-    heap, children = list(map(_Node, counts.tolist())), []
+    heap, children = list(map(_Node, counts.tolist())), list[int]()
     for number, node in enumerate(heap):
         node.number = number
     heapq.heapify(heap)

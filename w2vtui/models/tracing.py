@@ -72,8 +72,9 @@ def embedding_of(source: Any, corpus: Any = None) -> Embedding:
 
 
 def _text(corpus: Any, embedding: Embedding) -> np.ndarray:
-    from w2vtui.corpus.encoded import UNKNOWN, spread_sample
+    from w2vtui.corpus.encoded import spread_sample
     from w2vtui.corpus.reading import read_corpus
+    from w2vtui.corpus.sentences import UNKNOWN
     from w2vtui.models.inputs import as_corpus
 
     is_path = isinstance(corpus, str | os.PathLike)

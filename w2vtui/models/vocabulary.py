@@ -1,9 +1,9 @@
 """gensim's vocabulary (the same words, order, counts and sampling thresholds), built with whole-array operations."""
 
 import logging
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable
-from itertools import chain, compress
+from itertools import compress
 from typing import Any
 
 import gensim.models
@@ -11,7 +11,7 @@ import numpy as np
 from gensim.utils import keep_vocab_item
 
 from w2vtui.analysis.sampling import as_thresholds, keep_chances
-from w2vtui.corpus.encoded import Corpus
+from w2vtui.corpus.encoded import Builder, Corpus
 from w2vtui.errors import TrainingError
 from w2vtui.models.huffman import codes_and_points
 from w2vtui.models.inputs import is_list, not_a_list, read_once
@@ -55,19 +55,18 @@ class FastVocabulary(gensim.models.Word2Vec):
         return words, sentences
 
     def _count(self, source: Iterable[Any]) -> tuple[int, int]:
-        counts: Counter[Any] = Counter()
-        words = sentences = 0
+        builder, sentences = Builder(), 0
 
         def measured(sentence: Any) -> Any:
-            nonlocal words, sentences
+            nonlocal sentences
             if isinstance(sentence, str) and not self.text_seen:
                 self.text_seen = sentences + 1, sentence[:60]
                 self._scan_vocab([sentence], 1, None)  # for its warning
-            words, sentences = words + len(sentence), sentences + 1
+            sentences += 1
             return sentence
 
-        counts.update(chain.from_iterable(map(measured, source)))
-        self.raw_vocab = defaultdict(int, counts)
+        words = sum(map(len, builder.tally(map(measured, source)))) - sentences
+        self.raw_vocab = defaultdict(int, zip(builder.index, builder.counts.tolist(), strict=False))
         return words, sentences
 
     def prepare_vocab(

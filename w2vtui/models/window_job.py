@@ -9,7 +9,8 @@ import numpy as np
 
 from w2vtui.analysis.health import Alert, loss_alert, subsampling_alert
 from w2vtui.analysis.loss import untrained_loss
-from w2vtui.corpus.encoded import BREAK, Corpus, encode_batches, spread_sample
+from w2vtui.corpus.encoded import Corpus, spread_sample
+from w2vtui.corpus.sentences import BREAK, encode_batches
 from w2vtui.errors import TrainingError
 from w2vtui.models.inputs import read_once, word_lists
 from w2vtui.models.loop import Chunk, Tally

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from w2vtui.corpus.encoded import UNKNOWN, Corpus, encode_batches, spread_sample
+from w2vtui.corpus.encoded import Corpus, spread_sample
+from w2vtui.corpus.sentences import UNKNOWN, encode_batches
 
 WORDS = 100_000
 STRETCH = 500
