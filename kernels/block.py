@@ -54,29 +54,29 @@ def step(
         for k in range(0, size, LANES):
             v = load_within(outputs, rows, k, size)
             a, b = fma(load(inputs, p, k), v, a), fma(load(inputs, q, k), v, b)
-        store(errors, LANES * i, 0, totals(a))
-        store(errors, LANES * i, LANES, totals(b))
+        store(errors, LANES * (i - first), 0, totals(a))
+        store(errors, LANES * (i - first), LANES, totals(b))
     if (last - first) % 2:
         p, a = places[np.uint64(last - 1)], nothing
         for k in range(0, size, LANES):
             a = fma(load(inputs, p, k), load_within(outputs, rows, k, size), a)
-        store(errors, LANES * last, -LANES, totals(a))
+        store(errors, LANES * (last - first), -LANES, totals(a))
 
     # -log σ(z) = max(-z, 0) - log max(σ(z), σ(-z)). The second term's arguments are multiplied, to take one log.
     signs, rates = maximum(-1.0, labels), labels * rate
     linear, product = splat(0.0), splat(1.0)
     for i in range(first, last):
         rolled()
-        z = load(errors, LANES * i, 0) * signs
+        z = load(errors, LANES * (i - first), 0) * signs
         miss = 1.0 / (1.0 + exp(minimum(30.0, maximum(-30.0, z))))
-        store(errors, LANES * i, 0, miss * rates)
+        store(errors, LANES * (i - first), 0, miss * rates)
         linear, product = linear - minimum(0.0, z), product * maximum(miss, 1.0 - miss)
 
     for k in range(0, size, LANES):
         v = moved = load_within(outputs, rows, k, size)
         for i in range(first, last):
             rolled()
-            p, error = places[np.uint64(i)], broadcast(errors, LANES * i, EACH_OUTPUT)
+            p, error = places[np.uint64(i)], broadcast(errors, LANES * (i - first), EACH_OUTPUT)
             u = load(inputs, p, k)
             store(inputs, p, k, fma(broadcast(gains, i, 0), combine(error, v), u))
             moved = fma(error, u, moved)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from w2vtui_kernels.block import EACH_OUTPUT, step
-from w2vtui_kernels.block_shape import OUTPUTS, inputs_per_block
+from w2vtui_kernels.block_shape import MOST_INPUTS, OUTPUTS, inputs_per_block
 from w2vtui_kernels.hot_rows import borrow, give_back
 from w2vtui_kernels.jit import bare_kernel, inline
 from w2vtui_kernels.plan import Windows
@@ -29,7 +29,7 @@ from w2vtui_kernels.simd import (
 )
 from w2vtui_kernels.team import advance, count_of
 from w2vtui_kernels.window_inputs import Inputs, fetch_word, read_word, write_word
-from w2vtui_kernels.window_outputs import Outputs, Terms, fetch_path, list_terms
+from w2vtui_kernels.window_outputs import MARKS, Outputs, Terms, fetch_path, list_terms
 from w2vtui_kernels.window_records import close_record, open_record
 
 SKIP_GRAM, CBOW_MEAN, CBOW_SUM = range(3)
@@ -51,6 +51,7 @@ class Scratch(NamedTuple):
     slot_units: np.ndarray
     slot_gains: np.ndarray
     places: np.ndarray
+    """With the next two, the list of inputs: CBOW's mean, and then every word of the plan but the middle one."""
     gains: np.ndarray
     units: np.ndarray
     errors: np.ndarray
@@ -73,24 +74,36 @@ class Scratch(NamedTuple):
             free=np.arange(slots, dtype=np.uint32),
             slot_units=np.empty(slots, np.float32),
             slot_gains=np.empty(slots, np.float32),
-            places=np.zeros(slots, np.int64),
-            gains=np.ones(slots, np.float32),
-            units=np.empty(slots, np.float32),
-            errors=aligned(slots, LANES),
-            terms=Terms(np.empty(terms, np.int64), np.empty(terms, np.float32), np.empty(terms, np.int32), spare),
+            places=np.zeros(words + 1, np.int64),
+            gains=np.ones(words + 1, np.float32),
+            units=np.empty(words + 1, np.float32),
+            errors=aligned(MOST_INPUTS, LANES),
+            terms=Terms(
+                np.empty(terms, np.int64),
+                np.empty(terms, np.float32),
+                np.empty(terms, np.int32),
+                spare,
+                np.zeros(MARKS, np.int32),
+            ),
             term_ends=np.empty(AHEAD + 1, np.int64),
             before=aligned(2, width),
         )
 
 
 @inline
-def _gather(s: Scratch, end: int, size: int, mode: int) -> float:
+def _list_input(s: Scratch, at: int, slot: np.uint32, width: int) -> None:
+    i = np.uint64(at)
+    s.places[i], s.gains[i], s.units[i] = 2 * width * np.int64(slot), s.slot_gains[slot], s.slot_units[slot]
+
+
+@inline
+def _gather(s: Scratch, begin: int, end: int, size: int, mode: int) -> float:
     """CBOW: put the mean or sum of the window's units in slot 0. Return the share of its error that each takes."""
     share = np.float32(1)
     for start in range(0, size, LANES * len(tile(size, 0))):
         ks = tile(size, start)
         vector, units = zeros_like(ks), np.float32(0)
-        for i in range(1, end):
+        for i in range(begin, end):
             rolled()
             vector = fma(broadcast(s.units, i, 0), load(s.copies, s.places[np.uint64(i)], ks), vector)
             units += s.units[np.uint64(i)]
@@ -102,11 +115,11 @@ def _gather(s: Scratch, end: int, size: int, mode: int) -> float:
 
 
 @inline
-def _scatter(s: Scratch, end: int, size: int, share: float) -> None:
+def _scatter(s: Scratch, begin: int, end: int, size: int, share: float) -> None:
     for start in range(0, size, LANES * len(tile(size, 0))):
         ks = tile(size, start)
         error = times(fma(-1.0, load(s.copies, padded(size), ks), load(s.copies, 0, ks)), share)
-        for i in range(1, end):
+        for i in range(begin, end):
             rolled()
             place = s.places[np.uint64(i)]
             store(s.copies, place, ks, fma(broadcast(s.gains, i, 0), error, load(s.copies, place, ks)))
@@ -182,22 +195,20 @@ def train_windows(
                 )
             s.users[slot] += 1
             s.slot_of[np.uint64(entered)], s.recent[np.uint64(word & (RECENT - 1))] = slot, entered
+            _list_input(s, entered + (entered <= t), slot, width)
             entered += 1
             fetch_word(inputs, words[np.uint64(min(entered + AHEAD, len(words) - 1))], size)
+        if t > begin:  # the last middle word takes this one's place in the list
+            _list_input(s, t, s.slot_of[np.uint64(t - 1)], width)
 
-        # Entry 0 of the list of inputs is CBOW's mean, and the window's words follow.
         reach = windows.reaches[np.uint64(t)]
         low, high = max(begin, t - reach), min(end, t + reach + 1)
-        count, start, stop = high - low, (t & AHEAD) * room, s.term_ends[t & AHEAD]
-        if count == 1 or start == stop:
+        start, stop = (t & AHEAD) * room, s.term_ends[t & AHEAD]
+        if high - low == 1 or start == stop:
             continue
-        for i in range(1, count):
-            rolled()
-            slot, u = s.slot_of[np.uint64(low + i - (low + i <= t))], np.uint64(i)
-            s.places[u], s.gains[u], s.units[u] = 2 * width * np.int64(slot), s.slot_gains[slot], s.slot_units[slot]
-        head, tail, share = 1, count, np.float32(0)
+        head, tail, share = low + 1, high, np.float32(0)
         if mode != SKIP_GRAM:
-            head, tail, share = 0, 1, _gather(s, count, size, mode)
+            head, tail, share = 0, 1, _gather(s, low + 1, high, size, mode)
 
         rate = first_rate + slope * (t - first)
         noted, place = _watched(words, watch, low, t, high) if recorded < len(records) else -1, 0
@@ -233,7 +244,7 @@ def train_windows(
             close_record(records[recorded], s.copies, place, outputs.contexts, s.terms.rows[start], s.before, size)
             recorded += 1
         if mode != SKIP_GRAM:
-            _scatter(s, count, size, share)
+            _scatter(s, low + 1, high, size, share)
 
     others = advance(outputs.merges, 0) - merges
     give_back(outputs.hot_contexts, size, others, pairs * first_rate)

@@ -9,6 +9,8 @@ from w2vtui_kernels.hot_rows import HotRows
 from w2vtui_kernels.jit import inline
 from w2vtui_kernels.simd import padded, prefetch_row, prefetch_shared, rolled
 
+MARKS = 1024
+
 
 class Outputs(NamedTuple):
     """Negative sampling is on if there are `lags`, and hierarchical softmax if there are `path_starts`.
@@ -45,12 +47,25 @@ class Terms(NamedTuple):
     names: np.ndarray
     spare: np.ndarray
     """Rows of zeros, to fill up the last block."""
+    marks: np.ndarray
+    """By a word's low bits, the last window that had it as a negative."""
 
 
 @inline
 def _context_row(outputs: Outputs, word: int, size: int) -> int:
     hot = offset(outputs, outputs.hot_contexts.copies) + word * padded(size)
     return hot if word < len(outputs.hot_contexts.rows) else word * size
+
+
+@inline
+def _counted_again(terms: Terms, end: np.uint64, negative: int) -> bool:
+    """If the block that is being filled has this negative, count it there once more."""
+    for twin in range(end - end % np.uint64(OUTPUTS), end):
+        rolled()
+        if terms.names[twin] == negative:
+            terms.labels[twin] -= 1
+            return True
+    return False
 
 
 @inline
@@ -78,20 +93,15 @@ def list_terms(outputs: Outputs, word: int, noise: np.ndarray, t: int, terms: Te
         rows[end], labels[end], names[end] = _context_row(outputs, word, size), 1, word
         prefetch_row(outputs.contexts, rows[end], size)
         end += one
-    block = end - end % np.uint64(OUTPUTS)
     for j in range(len(outputs.lags)):
+        rolled()
         negative = noise[np.uint64(t * outputs.pace + outputs.lags[j])]
-        row = _context_row(outputs, negative, size)
+        row, mark = _context_row(outputs, negative, size), np.uint64(negative & (MARKS - 1))
         if j < outputs.pace:
             prefetch_row(outputs.contexts, row, size)
-        if negative == word:
-            continue
-        block = end if end - block == OUTPUTS else block
-        rows[end], labels[end], names[end], twin = row, 0, negative, block
-        while names[twin] != negative:
-            twin += one
-        labels[twin] -= 1
-        end += np.uint64(twin == end)
+        if negative != word and not (terms.marks[mark] == t and _counted_again(terms, end, negative)):
+            rows[end], labels[end], names[end], terms.marks[mark] = row, -1, negative, t
+            end += one
     for pad in range(-np.int64(end) % OUTPUTS):
         rolled()
         rows[end + np.uint64(pad)], labels[end + np.uint64(pad)] = offset(outputs, terms.spare) + pad * padded(size), 0
