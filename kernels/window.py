@@ -21,6 +21,7 @@ from w2vtui_kernels.simd import (
     load,
     load_within,
     padded,
+    prefetch_row,
     rolled,
     store,
     tile,
@@ -181,6 +182,8 @@ def train_windows(
                 taken -= 1
                 s.free[np.uint64(taken)] = slot
             left += 1
+            leaving = words[np.uint64(min(left + 1, len(words) - 1))]
+            prefetch_row(inputs.words, leaving * size, size)  # back from any other thread
         if t == last:
             break
         while entered < end:

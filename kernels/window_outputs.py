@@ -97,8 +97,7 @@ def list_terms(outputs: Outputs, word: int, noise: np.ndarray, t: int, terms: Te
         rolled()
         negative = noise[np.uint64(t * outputs.pace + outputs.lags[j])]
         row, mark = _context_row(outputs, negative, size), np.uint64(negative & (MARKS - 1))
-        if j < outputs.pace:
-            prefetch_row(outputs.contexts, row, size)
+        prefetch_row(outputs.contexts, row, size)  # also at each reuse: another thread may have taken it
         if negative != word and not (terms.marks[mark] == t and _counted_again(terms, end, negative)):
             rows[end], labels[end], names[end], terms.marks[mark] = row, -1, negative, t
             end += one
