@@ -1,5 +1,9 @@
 """Errors that name a cause and a cure. The command line prints them without a traceback."""
 
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class UserError(Exception):
     """Something that the user can put right."""
@@ -19,3 +23,12 @@ class DivergedError(TrainingError):
 
 class Notice(UserWarning):
     """The job was done, with something that the user should know."""
+
+
+@contextmanager
+def gathered_notices() -> Iterator[list[str]]:
+    """Hold back the block's warnings. Once it ends, the list has the text of each Notice."""
+    notices: list[str] = []
+    with warnings.catch_warnings(record=True, category=Notice, action="always") as caught:
+        yield notices
+    notices += [str(warning.message) for warning in caught if issubclass(warning.category, Notice)]

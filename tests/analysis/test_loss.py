@@ -2,9 +2,9 @@ import math
 
 import numpy as np
 import pytest
+from single_steps import sample_loss
 
-from w2vtui.analysis.loss import draw_pairs, sample_loss, untrained_loss
-from w2vtui.errors import InputError
+from w2vtui.analysis.loss import draw_pairs, untrained_loss
 from w2vtui.settings import Settings
 from w2vtui.vectors.embedding import Embedding
 
@@ -59,6 +59,5 @@ def test_cbow_takes_the_mean_or_the_sum_of_the_window(cbow_mean, totals):
     assert set(pairs.mix.sum(axis=1).tolist()) == totals
 
 
-def test_text_without_a_pair_is_refused():
-    with pytest.raises(InputError, match="two words"):
-        sample_loss(model({"centre": np.ones((3, 1))}, model="softmax"), np.array([0, -1, 1, -1]))
+def test_text_without_a_pair_gives_no_pairs():
+    assert draw_pairs(model({"centre": np.ones((3, 1))}, model="softmax"), np.array([0, -1, 1, -1])) is None

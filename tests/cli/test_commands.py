@@ -27,7 +27,7 @@ from w2vtui.settings import Settings
         ("train sample:cat --init absent.kv", "absent.kv: No such file"),
         ("train sample:cat --validation absent.txt", "absent.txt: No such file"),
         ("train sample:cat --early-stopping 2", "--validation"),
-        ("train sample:cat --epochs 0", "--epochs must be from 1"),
+        ("train sample:cat --epochs 0", "--epochs must be a number from 1"),
         ("train sample:cat --alpha nan", "alpha must be"),
         ("train sample:cat --checkpoint-every 0", "above 0"),
         ("train sample:cat --encoding klingon", "not a text encoding"),

@@ -3,11 +3,11 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from single_steps import glove_step
 
 from w2vtui import GloVe
 from w2vtui.errors import InputError
 from w2vtui.models import glove_job
-from w2vtui.models.glove import glove_step
 
 SIDES = ("centre", "context")
 

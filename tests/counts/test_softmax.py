@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 from scipy.special import log_softmax
+from single_steps import softmax_step
 
 from w2vtui import SoftmaxSkipGram
 from w2vtui.corpus.cooccurrence import count_cooccurrences, distance_weights
 from w2vtui.errors import InputError
 from w2vtui.models import pairs_job, softmax
 from w2vtui.models.pairs_job import list_pairs
-from w2vtui.models.softmax import softmax_step
 from w2vtui.models.softmax_job import Stepper
 from w2vtui_kernels.product import multiply
 from w2vtui_kernels.softmax import CENTRE_DECAYS, CONTEXT_DECAYS, take_steps

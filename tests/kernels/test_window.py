@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit, log_expit
+from single_steps import window_step
 
 from w2vtui import FastText, Word2Vec
 from w2vtui.models.window_trainer import WindowTrainer
@@ -94,7 +95,7 @@ def test_one_step_equals_the_twin(size, kind, mode, outputs, rate, seed):
     theirs = copy.deepcopy(ours)
     window = rng.permutation(len(WORDS))[: rng.integers(2, 13)].tolist()
     middle, negatives = int(rng.integers(len(window))), rng.permutation(len(WORDS))[: outputs[1]].tolist()
-    tally = WindowTrainer(ours).step(window, middle, negatives, rate)
+    tally = window_step(WindowTrainer(ours), window, middle, negatives, rate)
     assert tally.loss == pytest.approx(twin(theirs, window, middle, negatives, rate), rel=1e-4, abs=1e-4)
     assert tally.pairs == (len(window) - 1 if mode["sg"] else 1)
     assert_same_tables(ours, theirs)
@@ -104,7 +105,7 @@ def test_one_step_equals_the_twin(size, kind, mode, outputs, rate, seed):
 def test_a_negative_drawn_twice_counts_twice_and_the_target_is_left_out(negatives):
     ours = untrained(Word2Vec, 1, vector_size=20, sg=1)
     theirs = copy.deepcopy(ours)
-    tally = WindowTrainer(ours).step([0, 1, 2, 3], 2, negatives, 0.025)
+    tally = window_step(WindowTrainer(ours), [0, 1, 2, 3], 2, negatives, 0.025)
     assert tally.loss == pytest.approx(twin(theirs, [0, 1, 2, 3], 2, negatives, 0.025), rel=1e-5)
     assert_same_tables(ours, theirs)
 
@@ -126,7 +127,7 @@ def test_a_chunk_equals_its_windows_one_by_one(sg):
     plan, loss = plan_windows(ids, 40, 260, lookup, trainer.keep, 4, True, seed)[0], 0
     for t in range(plan.first, plan.last):
         low, high = max(plan.begins[t], t - plan.reaches[t]), min(plan.ends[t], t + plan.reaches[t] + 1)
-        loss += single.step(plan.words[low:high].tolist(), t - low, [], 0.02).loss
+        loss += window_step(single, plan.words[low:high].tolist(), t - low, [], 0.02).loss
     assert tally.loss == pytest.approx(loss, rel=1e-4)
     assert_same_tables(ours, theirs)
 
@@ -134,23 +135,23 @@ def test_a_chunk_equals_its_windows_one_by_one(sg):
 def test_the_loss_is_not_clipped():
     model = untrained(Word2Vec, 0, vector_size=2, sg=1, negative=1)
     model.wv.vectors[0], model.syn1neg[1], model.syn1neg[2] = (30, 0), (-10, 0), (5, 0)
-    assert WindowTrainer(model).step([0, 1], 1, [2], 0.025).loss == pytest.approx(300 + 150)
+    assert window_step(WindowTrainer(model), [0, 1], 1, [2], 0.025).loss == pytest.approx(300 + 150)
 
 
 def test_zero_context_vectors_cost_log_2_for_each_term_kept():
     model = untrained(Word2Vec, 0, vector_size=20, sg=1)
     model.syn1neg[:] = 0
-    assert WindowTrainer(model).step([0, 1], 1, [1, 2, 3, 3, 4], 0.025).loss == pytest.approx(5 * np.log(2))
+    assert window_step(WindowTrainer(model), [0, 1], 1, [1, 2, 3, 3, 4], 0.025).loss == pytest.approx(5 * np.log(2))
 
 
 def test_a_record_holds_what_the_step_did():
     model = untrained(Word2Vec, 4, vector_size=20, sg=1)
     trainer = WindowTrainer(model)
     trainer.watch([3])
-    trainer.step([5, 6], 0, [7, 8, 9, 10, 11], 0.025)
+    window_step(trainer, [5, 6], 0, [7, 8, 9, 10, 11], 0.025)
     assert not trainer.records
     u, v = model.wv.vectors.astype(float), model.syn1neg.astype(float)
-    trainer.step([3, 4], 1, [7, 8, 9, 10, 11], 0.025)
+    window_step(trainer, [3, 4], 1, [7, 8, 9, 10, 11], 0.025)
     (record,), outputs = trainer.records[0], [4, 7, 8, 9, 10, 11]
     loss, du, dv = block(u[3:4], v[outputs], np.array([1, -1, -1, -1, -1, -1]))
     assert (record["centre"], record["context"], record["outputs"][: record["terms"]].tolist()) == (3, 4, outputs)

@@ -14,9 +14,10 @@ from gensim.models.fasttext import load_facebook_vectors, save_facebook_model
 from gensim.utils import RULE_DEFAULT, RULE_DISCARD, RULE_KEEP
 from hypothesis import given
 from hypothesis import strategies as st
+from single_steps import sample_loss
 
 import w2vtui
-from w2vtui.analysis.loss import sample_loss, untrained_loss
+from w2vtui.analysis.loss import untrained_loss
 from w2vtui.errors import InputError, Notice, TrainingError
 from w2vtui.vectors.from_model import ModelView
 

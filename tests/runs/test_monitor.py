@@ -12,9 +12,9 @@ import numpy as np
 import pytest
 from gensim.test.utils import datapath
 from gensim.utils import simple_preprocess
+from single_steps import sample_loss
 
 from w2vtui import Monitor, load_vectors
-from w2vtui.analysis.loss import sample_loss
 from w2vtui.analysis.neighbours import neighbours
 from w2vtui.errors import DivergedError, InputError
 from w2vtui.runs import folder, observer

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from single_steps import glove_step, softmax_step, window_step
 
 import w2vtui
 from w2vtui.analysis import steps
@@ -14,8 +15,6 @@ from w2vtui.analysis.objectives import forward
 from w2vtui.analysis.trace import trace_example
 from w2vtui.analysis.tracer import Tracer
 from w2vtui.analysis.weights import Weights
-from w2vtui.models.glove import glove_step
-from w2vtui.models.softmax import softmax_step
 from w2vtui.models.tracing import embedding_of
 from w2vtui.models.window_trainer import WindowTrainer
 from w2vtui.settings import Settings
@@ -37,7 +36,7 @@ WORD = st.integers(0, 7)  # few words, so that inputs, negatives and the middle 
 def assert_step_is_the_kernels(model, embedding, inputs, middle, negatives, rate):
     traced = trace_example(embedding, Example(tuple(inputs), middle, tuple(negatives)), rate)
     half = len(inputs) // 2
-    tally = WindowTrainer(model).step([*inputs[:half], middle, *inputs[half:]], half, negatives, rate)
+    tally = window_step(WindowTrainer(model), [*inputs[:half], middle, *inputs[half:]], half, negatives, rate)
     after = embedding_of(model).tables
     moved = [name for name in ("centre", "whole_words", "ngrams", "context", "nodes") if name in after]
     moved = moved[1:] if "ngrams" in after else moved

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 import msgspec
 import numpy as np
 
+from w2vtui.analysis.neighbours import unit_rows
+
 WORSE = 1.1
 """A loss this many times the untrained one has diverged."""
 RISE = 1.1
@@ -83,7 +85,7 @@ def collapse_alert(vectors: np.ndarray) -> Alert | None:
     count = len(vectors)
     if count < 10 or vectors.shape[1] < 3:
         return None
-    directions = _directions(vectors)
+    directions = unit_rows(vectors)
     mean_cosine = (np.square(directions.sum(axis=0)).sum() - np.square(directions).sum()) / (count * (count - 1))
     if not mean_cosine > ALIKE:
         return None
@@ -93,7 +95,7 @@ def collapse_alert(vectors: np.ndarray) -> Alert | None:
 
 def neighbour_lists(vectors: np.ndarray, probes: int = 40, top: int = 10) -> np.ndarray:
     """The nearest rows to each of some evenly spread rows. It calls no BLAS, whose threads would slow a trainer."""
-    directions = _directions(vectors)
+    directions = unit_rows(vectors)
     rows = np.unique(np.linspace(0, len(vectors) - 1, probes, dtype=np.int64))
     cosines = np.einsum("pd,nd->pn", directions[rows], directions)
     cosines[np.arange(len(rows)), rows] = -np.inf
@@ -104,9 +106,3 @@ def neighbour_lists(vectors: np.ndarray, probes: int = 40, top: int = 10) -> np.
 def churn(before: np.ndarray, after: np.ndarray) -> float:
     """The share of neighbours that are new, between two results of `neighbour_lists`."""
     return 1 - float((after[:, :, None] == before[:, None, :]).any(axis=2).mean())
-
-
-def _directions(vectors: np.ndarray) -> np.ndarray:
-    with np.errstate(all="ignore"):
-        scaled = vectors / np.sqrt(np.einsum("nd,nd->n", vectors, vectors))[:, None]
-    return np.where(np.isfinite(scaled), scaled, 0)

@@ -8,9 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from w2vtui.analysis.examples import is_cbow, steps_by_pairs
-from w2vtui.analysis.objectives import settings_of
 from w2vtui.analysis.sampling import frequencies, keep_probabilities, noise_distribution, survivors, weighting_of
-from w2vtui.errors import InputError
 from w2vtui.settings import Settings
 from w2vtui.vectors.embedding import Embedding
 
@@ -50,17 +48,6 @@ class Pairs:
             log_sums[at : at + step] = top[:, 0] + np.log(np.exp(scores - top).sum(axis=1, dtype=np.float64))
         observed = np.einsum("nd,nd->n", self.mix @ centres, context[self.targets]) + bias[self.targets]
         return float(np.mean(self.mix @ log_sums - observed))
-
-
-def sample_loss(embedding: Embedding, text: np.ndarray, count: int = PAIRS, seed: int = 0) -> float:
-    """The mean loss per pair on word ids with -1 after each sentence.
-
-    GloVe's own loss needs counts on the scale of its corpus, so it is judged, like full softmax, by -log P(c | o).
-    """
-    settings_of(embedding, "A loss")
-    if (pairs := draw_pairs(embedding, text, count, seed)) is None:
-        raise InputError("No sentence of this text has two words that the model knows.")
-    return pairs.loss(embedding.tables)
 
 
 def draw_pairs(

@@ -86,6 +86,13 @@ def unit(vector: np.ndarray, name: str = "the query") -> np.ndarray:
     return wide / length
 
 
+def unit_rows(vectors: np.ndarray) -> np.ndarray:
+    """Each row at length one, or zero if it has no direction."""
+    with np.errstate(all="ignore"):
+        scaled = vectors / np.sqrt(np.einsum("nd,nd->n", vectors, vectors, dtype=np.float64))[:, None]
+    return np.where(np.isfinite(scaled), scaled, 0).astype(np.result_type(vectors, np.float32))
+
+
 def inverse_lengths(embedding: Embedding) -> np.ndarray:
     """One over each row's length, or NaN for a row with no direction. Kept for as long as the embedding lives."""
     if embedding not in _scales:

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from w2vtui.analysis.neighbours import unit_rows
+
 
 class Plane(NamedTuple):
     """Two fixed axes. Keep one while training goes on, and the words move while the map stands still."""
@@ -16,7 +18,7 @@ class Plane(NamedTuple):
     """The vectors have two dimensions or one, and are shown as they are."""
 
     def project(self, vectors: np.ndarray) -> np.ndarray:
-        points: np.ndarray = ((vectors if self.raw else _directions(vectors)) - self.centre) @ self.axes.T
+        points: np.ndarray = ((vectors if self.raw else unit_rows(vectors)) - self.centre) @ self.axes.T
         return points
 
 
@@ -25,7 +27,7 @@ def fit_plane(vectors: np.ndarray) -> Plane:
     size = vectors.shape[1]
     if size <= 2:
         return Plane(np.zeros(size), np.eye(2, size), 1.0, True)
-    directions = _directions(vectors)
+    directions = unit_rows(vectors)
     centre = directions.mean(axis=0)
     _, spreads, found = np.linalg.svd(directions - centre, full_matrices=False)
     axes = np.zeros((2, size))
@@ -34,9 +36,3 @@ def fit_plane(vectors: np.ndarray) -> Plane:
     axes *= np.where(axes[[0, 1], abs(axes).argmax(axis=1)] < 0, -1, 1)[:, None]
     total = float(np.sum(spreads**2))
     return Plane(centre, axes, float(np.sum(spreads[:2] ** 2)) / total if total else 1.0, False)
-
-
-def _directions(vectors: np.ndarray) -> np.ndarray:
-    wide = np.asarray(vectors, np.float64)
-    with np.errstate(all="ignore"):
-        return np.nan_to_num(wide / np.linalg.norm(wide, axis=1, keepdims=True), posinf=0, neginf=0)

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -37,7 +38,7 @@ def create_run(job: Job, path: str | os.PathLike[str] | None = None, *, listed: 
     if job.validation and reads_once([job.validation]):
         raise InputError("--validation needs a file, which a resumed run can read again.")
     piped = not job.saved_corpus and reads_once(job.sources)
-    _keep_apart(home() if path is None else Path(path).expanduser(), job.sources)
+    keep_apart(home() if path is None else Path(path).expanduser(), job.sources)
     if path is not None:
         _make_way(Path(path).expanduser())
     # The trainer outlives its terminal, and would take the end of a broken pipe for the end of the corpus.
@@ -69,12 +70,15 @@ def reads_once(sources: list[str]) -> bool:
     return any(source.sole_chance for source in find_sources(sources))
 
 
-def _keep_apart(place: Path, sources: list[str]) -> None:
+def keep_apart(place: Path, sources: Sequence[str]) -> None:
+    """Refuse to write where a corpus folder would take it in. Hidden folders are never read."""
     for source in map(Path, sources):
         if source.is_dir() and place.resolve().is_relative_to(source.resolve()):
             inside = place.resolve().relative_to(source.resolve())
             if not any(part.startswith(".") for part in inside.parts):
-                raise InputError(f"A run in {place} would be read as part of the corpus. Put it outside {source}.")
+                raise InputError(
+                    f"What is written in {place} would be read as part of the corpus. Put it outside {source}."
+                )
 
 
 def _make_way(run: Path) -> None:

@@ -11,7 +11,7 @@ from w2vtui.corpus import samples
 from w2vtui.corpus.sources import check_encoding, is_path
 from w2vtui.errors import InputError
 from w2vtui.machine import usable_cpus
-from w2vtui.models.limits import check_settings
+from w2vtui.models.limits import COMMAND_RANGES, check_settings
 from w2vtui.settings import Settings
 
 if TYPE_CHECKING:
@@ -28,14 +28,6 @@ ONLY_FOR = {
     "method": ("softmax",),
 }
 """The settings that some models lack, and the models that have them."""
-_RANGES = {
-    **dict.fromkeys(("sg", "hs", "cbow_mean"), (0, 1)),
-    **dict.fromkeys(("min_count", "seed", "bucket"), (0, 2**32 - 1)),
-    **dict.fromkeys(("epochs", "max_vocab_size", "max_final_vocab"), (1, 2**31 - 1)),
-    "min_n": (1, 1000),
-    "max_n": (0, 1000),
-}
-"""For the settings that the Python classes take as loosely as gensim does."""
 
 
 class Job(msgspec.Struct, frozen=True, kw_only=True):
@@ -87,13 +79,11 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
     def check(self) -> None:
         settings, model = self.settings, self.settings.model
         check_settings(settings)
+        check_settings(settings, COMMAND_RANGES, _flag)
         check_encoding(self.encoding)
         for name, models in ONLY_FOR.items():
             if getattr(settings, name) is not None and model not in models:
                 raise InputError(f"{_flag(name)} is for --model {' or '.join(models)}, not {model}.")
-        for name, (low, high) in _RANGES.items():
-            if (value := getattr(settings, name)) is not None and not low <= value <= high:
-                raise InputError(f"{_flag(name)} must be from {low} to {high:,}, not {value}.")
         faults = {
             f"--sg {settings.sg} contradicts --model {model}. Leave out --sg.": (
                 model in ("sgns", "cbow") and settings.sg == (model == "cbow")

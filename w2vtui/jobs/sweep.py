@@ -18,7 +18,7 @@ from w2vtui.analysis.scores import RESTRICT_VOCAB, Score
 from w2vtui.corpus.encoded import Corpus
 from w2vtui.errors import InputError
 from w2vtui.files import atomic
-from w2vtui.jobs.folder import CORPUS, JOB, read_job
+from w2vtui.jobs.folder import CORPUS, JOB, keep_apart, read_job
 from w2vtui.jobs.job import Job
 from w2vtui.runs.folder import VECTORS
 from w2vtui.runs.home import remember
@@ -143,9 +143,7 @@ def locked(folder: Path) -> Iterator[None]:
 
 def make_folder(folder: Path, sources: Sequence[str]) -> None:
     """Make the folder, or see that it is empty or a sweep's."""
-    for source in map(Path, sources):
-        if source.is_absolute() and source.is_dir() and folder.resolve().is_relative_to(source.resolve()):
-            raise InputError(f"The sweep {folder} would be read as part of the corpus. Put it outside {source}.")
+    keep_apart(folder, sources)
     if not (is_sweep(folder) or (folder / LOCK).exists()):
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
             raise InputError(f"{folder} exists, and is neither a sweep nor an empty folder. Choose a new folder.")

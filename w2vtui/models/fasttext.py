@@ -1,6 +1,5 @@
 """gensim's FastText, trained by our kernels."""
 
-import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
@@ -28,6 +27,10 @@ class FastText(Word2Vec, gensim.models.FastText):
 
     _stock: Any = gensim.models.FastText
 
+    @wraps(gensim.models.FastText.__init__)  # type: ignore[misc]
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+
     @wraps(gensim.models.FastText.build_vocab)
     def build_vocab(self, *args: Any, **kwargs: Any) -> None:
         with _replaced(self, "estimate_memory", lambda **_: {}):  # it hashes every n-gram, for a line of the log
@@ -54,6 +57,3 @@ class FastText(Word2Vec, gensim.models.FastText):
         wv.vectors = wv.vectors_vocab
         if wv.bucket:
             wv.vectors = compose(wv.vectors_vocab, wv.vectors_ngrams, *flatten(wv.buckets_word, np.uint32))
-
-
-FastText.__signature__ = inspect.signature(gensim.models.FastText)

@@ -1,14 +1,14 @@
 """GloVe, in gensim's idiom."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from w2vtui.models.count_model import CountModel, scatter
-from w2vtui.models.glove_job import GloveJob, fit_in_order
+from w2vtui.models.glove_job import GloveJob
 from w2vtui.models.vocabulary import TrimRule
-from w2vtui_kernels.glove import BIAS, BIAS_SUM, CELL, EXTRAS, FREE, SUM
+from w2vtui_kernels.glove import BIAS, BIAS_SUM, EXTRAS, SUM
 
 _COLUMNS = {"bias": BIAS, "sums": SUM, "bias_sums": BIAS_SUM}
 
@@ -75,21 +75,3 @@ class GloVe(CountModel):
         for rows in (centre, context):
             scatter(rows, size + 1, 1 / size, random)
             rows[:, size + 1 : size + EXTRAS] = 1
-
-
-def glove_step(
-    values: Mapping[str, Any], count: float, rate: float, x_max: float, power: float
-) -> tuple[dict[str, np.ndarray], float]:
-    """The kernel's step for one cell: the values after it, and the loss before it.
-
-    `values` has one word's item of each of `GloVe.tables()`. Biases that are left out are 0, and sums 1.
-    """
-    model = GloVe(vector_size=len(values["centre"]), x_max=x_max, power=power)
-    model.centre_rows, model.context_rows = np.zeros((2, 1, model.width), np.float32)
-    for name, table in model.tables().items():
-        table[0] = values.get(name, name.endswith("sums"))
-    tables = model.centre_rows, model.context_rows
-    for rows in tables:
-        rows[0, model.vector_size + FREE] = 1
-    loss = fit_in_order(model, np.array([(0, 0, count)], CELL), tables, rate)
-    return {name: table[0] for name, table in model.tables().items()}, loss

@@ -8,11 +8,9 @@ import numpy as np
 
 from w2vtui.errors import InputError
 from w2vtui.models.count_model import CountModel, scatter
-from w2vtui.models.pairs_job import PairsJob, PairStepper
+from w2vtui.models.pairs_job import PairsJob
 from w2vtui.models.softmax_job import CountsJob, SoftmaxJob, exact_loss
 from w2vtui.models.vocabulary import TrimRule
-from w2vtui_kernels.pairs import PAIR
-from w2vtui_kernels.simd import LINE, aligned
 
 MOST_WORDS = 250_000
 SAMPLED_FROM = 100_000
@@ -139,17 +137,3 @@ def _defaults(method: str, vector_size: int) -> dict[str, Any]:
     if method == "counts":  # Adam moves each coordinate by about the rate, so a longer vector needs a lower one
         return {"alpha": round(2 / math.sqrt(max(100, vector_size)), 3), "weighting": "linear"}
     raise InputError(f"method must be counts or pairs, not {method!r}.")
-
-
-def softmax_step(
-    centre: np.ndarray, context: np.ndarray, observed: int, rate: float, context_bias: np.ndarray | None = None
-) -> tuple[np.ndarray, np.ndarray, float]:
-    """The pair kernel's step on copies of one u and the whole table v: both after it, and the loss before it."""
-    size = len(centre)
-    u, v = (aligned(rows, (size // LINE + 1) * LINE) for rows in (1, len(context)))
-    u[0, :size], v[:, :size] = centre, context
-    if context_bias is not None:
-        u[0, size], v[:, size] = 1, context_bias
-    pair = np.array([(0, range(len(context))[observed], 1)], PAIR)
-    loss = PairStepper(u, v, np.ones(1, np.uint8)).fit(pair, np.array([rate], np.float64))
-    return u[0, :size], v[:, :size], loss

@@ -148,10 +148,10 @@ class WindowTrainer:
         windows, noise, breaks = plan_chunk(ids, span, lookup, *how, seed)
         if span[0] // _RELEASE < span[1] // _RELEASE or span[1] == len(ids):
             release(ids[: span[0]][-4 * _RELEASE :])  # the system maps pages around those asked for
-        loss, pairs = self._run(windows, noise, *self._workspace(len(windows.words)), rates)
+        loss, pairs = self.run(windows, noise, *self.workspace(len(windows.words)), rates)
         return Tally(span[1] - span[0] - breaks, windows.last - windows.first, pairs, loss)
 
-    def _workspace(self, words: int) -> tuple[Outputs, window.Scratch]:
+    def workspace(self, words: int) -> tuple[Outputs, window.Scratch]:
         """This thread's own, kept from chunk to chunk: time spent holding the GIL is what limits many threads."""
         own, shared = self.own, self.outputs
         if getattr(own, "words", -1) < words:
@@ -160,21 +160,7 @@ class WindowTrainer:
             own.scratch = window.Scratch.sized(own.words, shared, self.window)
         return own.outputs, own.scratch
 
-    def step(self, words: Sequence[int], middle: int, negatives: Sequence[int], rate: float) -> Tally:
-        """Train the one window `words`, whose middle word is words[middle], against the given noise words."""
-        if not all(0 <= word < len(self.keep) for word in (*words, *negatives)) or not 0 <= middle < len(words):
-            raise IndexError("A word of the window is not in the vocabulary.")
-        count, reach = len(words), max(middle, len(words) - 1 - middle)
-        if reach > self.window or len(negatives) != len(self.outputs.lags):
-            raise ValueError(f"The model has a window of {self.window} and {len(self.outputs.lags)} negatives.")
-        begins, ends, reaches = (np.full(count, value, np.int32) for value in (0, count, reach))
-        windows = Windows(np.array(words, np.int32), begins, ends, reaches, middle, middle + 1)
-        outputs, scratch = self._workspace(count)
-        outputs = outputs._replace(lags=np.arange(len(negatives), dtype=np.int64), pace=0)
-        loss, pairs = self._run(windows, np.array(negatives, np.int32), outputs, scratch, (rate, rate))
-        return Tally(1, 1, pairs, loss)
-
-    def _run(
+    def run(
         self, windows: Windows, noise: np.ndarray, outputs: Outputs, scratch: window.Scratch, rates: tuple[float, float]
     ) -> tuple[float, int]:
         records = np.zeros(PER_CHUNK if len(self.watched) else 0, RECORD)

@@ -5,6 +5,7 @@ import os
 import time
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from functools import wraps
 from typing import Any, Self, cast
 
 import gensim.models
@@ -32,6 +33,7 @@ class Word2Vec(FastVocabulary):
     alpha: float
     min_alpha: float
 
+    @wraps(gensim.models.Word2Vec.__init__)  # type: ignore[misc]
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         given = inspect.signature(self._stock).bind(*args, **kwargs).arguments
         if given.get("sentences") is None and given.get("corpus_file") is None:
@@ -142,6 +144,3 @@ class Word2Vec(FastVocabulary):
         model.__class__ = cls
         model._give_each_word_a_lock()
         return model
-
-
-Word2Vec.__signature__ = inspect.signature(gensim.models.Word2Vec)

@@ -1,12 +1,11 @@
 """The export key: a format, a file name, and a question before anything is replaced."""
 
 import os
-import warnings
 from functools import partial
 from pathlib import Path
 from typing import cast
 
-from w2vtui.errors import Notice
+from w2vtui.errors import gathered_notices
 from w2vtui.tui.page import Page
 from w2vtui.tui.widgets.prompt import Question
 from w2vtui.vectors.formats import ENDINGS, FORMATS, Format, words_file
@@ -52,9 +51,8 @@ def _export(page: Page, format: Format, out: Path, replace: bool) -> None:
     def work() -> str:
         from w2vtui.jobs.export import export_source
 
-        with warnings.catch_warnings(record=True, category=Notice, action="always") as caught:
+        with gathered_notices() as notices:
             written = export_source(source, out, format=format, replace=replace)
-        notices = [str(warning.message) for warning in caught if issubclass(warning.category, Notice)]
         return " ".join([f"Wrote {' and '.join(map(str, written))}.", *notices])
 
     page.say(f"Writing {out}…", "muted")

@@ -21,7 +21,6 @@ from textual.strip import Strip
 from w2vtui.errors import UserError
 from w2vtui.text import visible
 from w2vtui.tui.palette import console
-from w2vtui.tui.scene import Empty as Empty
 from w2vtui.tui.scene import Scene
 from w2vtui.tui.widgets.chrome import Footer, Header
 from w2vtui.tui.widgets.lines import paint

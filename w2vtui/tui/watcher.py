@@ -2,13 +2,12 @@
 
 import threading
 import time
-import warnings
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from w2vtui.analysis.neighbours import inverse_lengths
-from w2vtui.errors import Notice, UserError
+from w2vtui.errors import UserError, gathered_notices
 from w2vtui.runs.home import list_runs
 from w2vtui.runs.reader import POINT_CURVES, Run
 from w2vtui.tui.pace import Pace
@@ -51,9 +50,9 @@ def _same_words(scene: Scene, words: Sequence[str]) -> bool:
 def open_vectors(scene: Scene, notice: Callable[[str], object]) -> Scene:
     from w2vtui.runs.sources import open_source
 
-    with warnings.catch_warnings(record=True, category=Notice, action="always") as caught:
+    with gathered_notices() as notices:
         embedding = open_source(scene.source)
-    if notices := [str(warning.message) for warning in caught if issubclass(warning.category, Notice)]:
+    if notices:
         notice(" ".join(notices))
     inverse_lengths(embedding)
     return replace(scene, embedding=embedding)

@@ -22,8 +22,7 @@ from w2vtui.table import Bar, Cell, Column, Table
 from w2vtui.text import compact, visible
 from w2vtui.tui.page import Page, key
 from w2vtui.tui.scene import Scene
-from w2vtui.tui.screens.sampling import percent
-from w2vtui.tui.widgets.axis import Axis, number
+from w2vtui.tui.widgets.axis import Axis, fine_percent, number
 from w2vtui.tui.widgets.panel import Panel, View
 from w2vtui.tui.widgets.plot import Dots, Label, Layer, Line, Plot
 
@@ -63,7 +62,7 @@ class CountsPage(Page[CountsState]):
         names = {"first": first, "second": second, "chosen": ""}
         rows = [_row(probe, names.get(probe.tie, probe.tie))[: len(columns)] for probe in probes]
         scale = observed(scene.vectors()).scale
-        detail = f"in {percent(1 / scale)} of the corpus" * (scale > 1.001)
+        detail = f"in {fine_percent(1 / scale)} of the corpus" * (scale > 1.001)
         return View(Group(heading, Text(), Table(columns, rows, gap=1 + wide)), detail)
 
     def view_fit(self, scene: Scene, state: CountsState, size: Size) -> View:
@@ -104,7 +103,11 @@ def _words(scene: Scene, state: CountsState) -> list[str]:
 
 def _row(probe: Probe, tie: str) -> list[Cell]:
     word = Text(visible(probe.word), TIES[probe.tie])
-    counted: list[Cell] = [percent(probe.given_first), percent(probe.given_second), Text(_ratio(probe.ratio), "bold")]
+    counted: list[Cell] = [
+        fine_percent(probe.given_first),
+        fine_percent(probe.given_second),
+        Text(_ratio(probe.ratio), "bold"),
+    ]
     return [
         word,
         *counted,

@@ -16,8 +16,8 @@ from w2vtui.table import Cell, Column, Table
 from w2vtui.text import duration
 from w2vtui.tui import comparing
 from w2vtui.tui.curves import figure
-from w2vtui.tui.page import Empty, Page, key, message
-from w2vtui.tui.scene import Scene
+from w2vtui.tui.page import Page, key, message
+from w2vtui.tui.scene import Empty, Scene
 from w2vtui.tui.widgets.chrome import badge, percent, progress_bar, shortened
 from w2vtui.tui.widgets.panel import Panel, Stack, View
 from w2vtui.tui.widgets.prompt import Question

@@ -19,7 +19,7 @@ from w2vtui.table import Bar, Cell, Column, Table
 from w2vtui.text import compact, visible
 from w2vtui.tui.page import Page, key
 from w2vtui.tui.scene import Scene
-from w2vtui.tui.widgets.axis import Axis, number
+from w2vtui.tui.widgets.axis import Axis, fine_percent, number
 from w2vtui.tui.widgets.panel import Panel, Stack, View
 from w2vtui.tui.widgets.plot import Columns, Dots, Layer, Line, Mark, Plot
 
@@ -35,14 +35,6 @@ class SamplingState:
     exponent: float | None = None
     sample: float | None = None
     words: tuple[str, ...] = ()
-
-
-def percent(share: float) -> str:
-    """A share with two or three figures, however small."""
-    if not np.isfinite(share):
-        return "–"
-    places = 0 if share >= 0.9995 or not share else 1 if share >= 0.01 else 2 if share >= 1e-3 else 3
-    return f"{share:.{places}%}" if not 0 < share < 1e-5 else number(share)
 
 
 class SamplingPage(Page[SamplingState]):
@@ -84,10 +76,18 @@ class SamplingPage(Page[SamplingState]):
         for row in words:
             frequency, noise, seen = found.frequency[row], found.noise[row], found.windows.seen[row]
             cells: list[Cell] = [Text(visible(embedding.words[row]), "bold warn" * (row in chosen))]
-            cells += [compact(np.asarray(embedding.counts)[row]), percent(frequency), Bar(frequency / top, "third")]
-            cells += [percent(noise), percent(found.noise_drawn[row] / draws), Bar(noise / top, "second")] * noisy
-            kept = percent(found.windows.kept[row] / seen if seen else np.nan)
-            rows.append([*cells, percent(found.keep[row]), kept, Bar(found.keep[row], "good")])
+            cells += [
+                compact(np.asarray(embedding.counts)[row]),
+                fine_percent(frequency),
+                Bar(frequency / top, "third"),
+            ]
+            cells += [
+                fine_percent(noise),
+                fine_percent(found.noise_drawn[row] / draws),
+                Bar(noise / top, "second"),
+            ] * noisy
+            kept = fine_percent(found.windows.kept[row] / seen if seen else np.nan)
+            rows.append([*cells, fine_percent(found.keep[row]), kept, Bar(found.keep[row], "good")])
         return View(Table(columns, rows, gap=1 + (size.width > 100)), _settings(scene, state, found))
 
     def view_ranks(self, scene: Scene, state: SamplingState, size: Size) -> View:
@@ -181,7 +181,7 @@ def _settings(scene: Scene, state: SamplingState, found: sampling.Survey) -> str
     )
     parts = ["preview:"] * ((exponent, sample) != own or embedding.settings is None)
     parts += [f"exponent {exponent:g},"] * _noisy(scene, state) + [f"sample {number(sample) if sample else 'off'},"]
-    return " ".join([*parts, f"{percent(float(found.frequency @ found.keep))} of the corpus is trained"])
+    return " ".join([*parts, f"{fine_percent(float(found.frequency @ found.keep))} of the corpus is trained"])
 
 
 SHARES_HELP = """corpus is the word's share of the text. noise is its chance of being drawn as a negative, in \

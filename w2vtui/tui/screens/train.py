@@ -17,9 +17,9 @@ from w2vtui.table import Bar, Cell, Column, Table
 from w2vtui.text import compact, visible
 from w2vtui.tui import curves, facts
 from w2vtui.tui.controls import Controls
-from w2vtui.tui.page import Empty, Page, key
+from w2vtui.tui.page import Page, key
 from w2vtui.tui.palette import series
-from w2vtui.tui.scene import Scene, cosine
+from w2vtui.tui.scene import Empty, Scene, cosine
 from w2vtui.tui.widgets.panel import Panel, Stack, View
 
 SMOOTHING = (0, 0.6, 0.9, 0.98)

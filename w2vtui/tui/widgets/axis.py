@@ -24,6 +24,14 @@ def number(value: float) -> str:
     return (f"{value:.4g}" if abs(value) >= 1e-3 else f"{value:.2g}").replace("e-0", "e-").replace("e+", "e")
 
 
+def fine_percent(share: float) -> str:
+    """A share with two or three figures, however small."""
+    if not np.isfinite(share):
+        return "–"
+    places = 0 if share >= 0.9995 or not share else 1 if share >= 0.01 else 2 if share >= 1e-3 else 3
+    return f"{share:.{places}%}" if not 0 < share < 1e-5 else number(share)
+
+
 @dataclass(frozen=True)
 class Axis:
     """An end that is not given comes from the data. Ends are in the data's units, also on a log scale."""

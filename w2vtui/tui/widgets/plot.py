@@ -1,5 +1,6 @@
 """A plot as a Rich renderable: curves, dots, arrows, levels and labelled points. Later layers lie on top."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -174,14 +175,14 @@ def _draw_line(canvas: Canvas, line: Line, x: np.ndarray, y: np.ndarray) -> None
     if isinstance(line, Columns) and len(x):
         across = np.arange(2 * canvas.columns)
         distances = abs(across[:, None] - np.nan_to_num(x, nan=np.inf))
-        near = distances.min(axis=1) <= max(np.ptp(x) / max(len(x) - 1, 1) / 2, 0.5)
+        near = distances.min(axis=1) <= max(np.ptp(x.clip(-1e9, 1e9)) / max(len(x) - 1, 1) / 2, 0.5)
         tops = np.where(near & (np.asarray(line.y) > 0)[distances.argmin(axis=1)], y[distances.argmin(axis=1)], np.nan)
         canvas.segments(across, tops, across, np.full(len(across), 4 * canvas.rows - 1), line.style)
         return
     canvas.dots(x, y, line.style)
     if not isinstance(line, Dots):
         canvas.segments(x[:-1], y[:-1], x[1:], y[1:], line.style)
-    if isinstance(line, Arrow) and 3 <= np.hypot(x[-1] - x[0], y[-1] - y[0]) < np.inf:
+    if isinstance(line, Arrow) and 3 <= math.dist((x[0], y[0]), (x[-1], y[-1])) < math.inf:
         back = np.arctan2(y[0] - y[-1], x[0] - x[-1]) + np.array([-0.55, 0.55])
         canvas.segments(x[[-1, -1]], y[[-1, -1]], x[-1] + 3 * np.cos(back), y[-1] + 3 * np.sin(back), line.style)
 
