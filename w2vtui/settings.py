@@ -62,3 +62,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
             return "full softmax"
         terms = ["hierarchical softmax"] * bool(self.hs) + [f"{self.negative} negatives"] * bool(self.negative)
         return f"{'skip-gram' if self.sg else 'CBOW'}, {' and '.join(terms)}"
+
+    @property
+    def title(self) -> str:
+        return "FastText " * (self.model == "fasttext") + self.objective

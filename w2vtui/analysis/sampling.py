@@ -137,6 +137,7 @@ def drawn_windows(
     embedding: Embedding, sample: float | None = None, draws: int = WORDS_DRAWN, seed: int = 0
 ) -> WindowDraws:
     """Run the kernel's own subsampler and window planner on that many words, in the vocabulary's proportions."""
+    from w2vtui.corpus.spill import read_only
     from w2vtui_kernels.plan import plan_windows
     from w2vtui_kernels.rng import seed_for
 
@@ -145,8 +146,7 @@ def drawn_windows(
     keep = as_thresholds(keep_probabilities(embedding, sample))
     settings = embedding.settings or Settings(model="sgns")
     window, shrink = settings.window or 1, weighting_of(settings) == "linear"
-    ids = np.repeat(words, seen)
-    ids.flags.writeable = False  # as in training, whose compiled code then serves
+    ids = read_only(np.repeat(words, seen))
     plan, _ = plan_windows(ids, 0, draws, words, keep, window, shrink, seed_for(seed, 1))
     return WindowDraws(
         seen, np.bincount(plan.words, minlength=len(seen)), np.bincount(plan.reaches, minlength=window + 1)[1:]

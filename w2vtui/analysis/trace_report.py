@@ -238,10 +238,6 @@ def change(before: float, after: float, places: int = 4) -> Text:
     )
 
 
-def title(settings: Settings) -> str:
-    return "FastText " * (settings.model == "fasttext") + settings.objective
-
-
 @dataclass(frozen=True)
 class Report:
     trace: Trace
@@ -253,7 +249,7 @@ class Report:
             return Rule(Text(text, "bold"), align="left", style="faint")
 
         parts = Group(
-            *(heading(title(trace.settings)), sentence(trace), formula(trace), Text()),
+            *(heading(trace.settings.title), sentence(trace), formula(trace), Text()),
             *(terms(trace), Text(), heading(gradient_formula(trace)), gradients(trace), Text()),
             heading(f"after one step at rate {trace.rate:g}"),
             Text.assemble("loss ", change(trace.loss, trace.loss_after)),

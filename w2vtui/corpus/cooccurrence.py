@@ -8,8 +8,10 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
-from w2vtui.corpus.budget import budget, in_order, on_disk, release, writer
+from w2vtui.corpus.budget import budget, writer
+from w2vtui.corpus.spill import on_disk, read_only, release
 from w2vtui.errors import InputError
+from w2vtui.threads import in_order
 from w2vtui_kernels.counts import count_rows, index_positions, tally_words
 
 CELL_BYTES = 8
@@ -93,8 +95,7 @@ def count_cooccurrences(
     ids, weights, memory = np.ascontiguousarray(ids, np.int32), distance_weights(weighting, window), budget(memory)
     if len(ids) and ids.max() >= size:
         raise InputError(f"Word id {ids.max()} is outside a vocabulary of {size} words.")
-    ids = ids.view()
-    ids.flags.writeable = False  # one compilation serves mapped and fresh ids
+    ids = read_only(ids)
     index = _Index(ids, size, workers)
     pairs = index.occurrences * 2 * window
     most = np.minimum(pairs, size)

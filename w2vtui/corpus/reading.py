@@ -2,9 +2,7 @@
 
 import os
 import warnings
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, groupby
 
 from w2vtui.corpus import tables
@@ -13,6 +11,7 @@ from w2vtui.corpus.sources import BLOCK, Named, Source, check_encoding, find_sou
 from w2vtui.corpus.splitting import Pieces, Speller, Splitter
 from w2vtui.corpus.tokens import check_mode, segmenting_hint
 from w2vtui.errors import InputError, Notice
+from w2vtui.threads import in_order
 
 LONGEST_PIECE = 1 << 28
 
@@ -97,13 +96,4 @@ def _split_ahead(splitter: Splitter, blocks: Iterable[bytes], workers: int) -> I
     """Split blocks on a second thread, while this one reads the next and spells out the last."""
     blocks = iter(blocks)
     yield splitter.split(next(blocks))  # any compiling happens on the caller's thread
-    if workers < 2:
-        yield from map(splitter.split, blocks)
-        return
-    with ThreadPoolExecutor(1, "w2vtui-split") as pool:
-        waiting: deque[Future[Pieces]] = deque()
-        for block in blocks:
-            waiting.append(pool.submit(splitter.split, block))
-            if len(waiting) > 3:
-                yield waiting.popleft().result()
-        yield from (future.result() for future in waiting)
+    yield from in_order(splitter.split, blocks, 1, ahead=4) if workers > 1 else map(splitter.split, blocks)

@@ -27,14 +27,29 @@ def spill_folder() -> Path:
     return Path(tempfile.gettempdir())
 
 
-def release(part: np.ndarray) -> None:
-    """If this slice is of a mapped file, stop counting its pages as ours. They stay in the system's cache."""
-    owner: Any = part
-    while isinstance(owner, np.ndarray):
-        owner = owner.base
-    if isinstance(owner, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED") and part.size:
-        start = part.ctypes.data - np.frombuffer(owner, np.uint8).ctypes.data
-        owner.madvise(mmap.MADV_DONTNEED, start - start % mmap.PAGESIZE, part.nbytes + start % mmap.PAGESIZE)
+def on_disk(array: np.ndarray) -> bool:
+    return isinstance(_owner(array), mmap.mmap)
+
+
+def release(*parts: np.ndarray) -> None:
+    """Stop counting as ours the pages of those slices that are of a mapped file. They stay in the system's cache."""
+    for part in parts:
+        if on_disk(part) and hasattr(mmap, "MADV_DONTNEED") and part.size:
+            start = part.ctypes.data - np.frombuffer(owner := _owner(part), np.uint8).ctypes.data
+            owner.madvise(mmap.MADV_DONTNEED, start - start % mmap.PAGESIZE, part.nbytes + start % mmap.PAGESIZE)
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    """A view for a kernel. A mapped array may be read-only, and each kind would cost a compilation."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def _owner(array: Any) -> Any:
+    while isinstance(array, np.ndarray):
+        array = array.base
+    return array
 
 
 class ArrayWriter:

@@ -7,6 +7,7 @@ import numpy as np
 
 from w2vtui.corpus.encoded import Builder, with_room
 from w2vtui.corpus.sentences import BREAK, Numbering
+from w2vtui.corpus.spill import read_only
 from w2vtui.corpus.tokens import split_pieces
 from w2vtui_kernels import pieces as kernels
 
@@ -71,9 +72,7 @@ class Splitter:
             starts = self.starts[at : min(at + _STEP, self.known) + 1]
             edges = (np.repeat(starts - starts[0], 2)[1:]).astype(np.uint32)
             edges[1::2] -= 1
-            text = self.store[starts[0] :]
-            text.flags.writeable = False
-            self._number(text, edges, at, out[: len(starts) - 1])
+            self._number(read_only(self.store[starts[0] :]), edges, at, out[: len(starts) - 1])
 
 
 class Speller:

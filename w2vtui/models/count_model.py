@@ -16,7 +16,7 @@ from w2vtui.analysis.sampling import as_thresholds, keep_chances
 from w2vtui.corpus.budget import budget
 from w2vtui.corpus.cooccurrence import CELL_BYTES, Counts, count_cooccurrences, distance_weights, expected_cells
 from w2vtui.corpus.encoded import Corpus
-from w2vtui.corpus.spill import IN_MEMORY, IdWriter
+from w2vtui.corpus.spill import IN_MEMORY, IdWriter, read_only
 from w2vtui.errors import DivergedError, InputError, TrainingError
 from w2vtui.models.count_job import Counted, CountJob, threads
 from w2vtui.models.inputs import as_corpus, check_source, read_once
@@ -315,8 +315,7 @@ class CountModel(SaveLoad):
             if held is corpus or held.fingerprint == corpus.fingerprint:
                 return _counted[self]
         lookup, keep = corpus.lookup(self.wv.key_to_index), _thresholds(self.wv.expandos["count"], self.sample)
-        writer, tokens, step = IdWriter(), corpus.ids.view(), 1 << 18
-        tokens.flags.writeable = False  # one compilation serves mapped and fresh ids
+        writer, tokens, step = IdWriter(), read_only(corpus.ids), 1 << 18
         seed = seed_for(self.seed or 0)
         for start in range(0, len(tokens), step):
             writer.write(subsample(tokens, start, min(start + step, len(tokens)), lookup, keep, seed))

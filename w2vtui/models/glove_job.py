@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from w2vtui.corpus.budget import budget, in_order, release, writer
+from w2vtui.corpus.budget import budget, writer
+from w2vtui.corpus.spill import release
 from w2vtui.models.count_job import Counted, CountJob, shortest_time, threads
 from w2vtui.models.loop import Chunk, Tally
+from w2vtui.threads import in_order
 from w2vtui_kernels.glove import CELL, FREE, RUN, Objective, Tables, cut_tiles, fit_tiles
 from w2vtui_kernels.records import PER_CHUNK, RECORD
 from w2vtui_kernels.rng import seed_for

@@ -1,8 +1,8 @@
 """gensim's random starting vectors, bit for bit, drawn on several threads."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
+
+from w2vtui.threads import in_order
 
 _STRETCH = 1 << 18
 """Numbers drawn and scaled while they are in the cache. It is even, since one step of the generator gives two."""
@@ -18,6 +18,5 @@ def random_rows(rows: int, size: int, seed: int | None, workers: int) -> np.ndar
         part -= 1
         part /= size
 
-    with ThreadPoolExecutor(workers) as pool:
-        list(pool.map(fill, range(0, table.size, _STRETCH)))
+    list(in_order(fill, range(0, table.size, _STRETCH), workers))
     return table

@@ -11,6 +11,7 @@ from w2vtui.analysis.health import Alert, loss_alert, subsampling_alert
 from w2vtui.analysis.loss import untrained_loss
 from w2vtui.corpus.encoded import Corpus, spread_sample
 from w2vtui.corpus.sentences import BREAK, encode_batches
+from w2vtui.corpus.spill import read_only
 from w2vtui.errors import TrainingError
 from w2vtui.models.inputs import read_once, word_lists
 from w2vtui.models.loop import Chunk, Tally
@@ -60,9 +61,7 @@ class WindowJob:
             self.source, self.lookup = now, cast(Corpus, now).lookup(self.model.wv.key_to_index)
         seed, before = self.model.seed or 0, 0.0
         for number, (ids, after) in enumerate(self._batches()):
-            ids = ids.view()
-            ids.flags.writeable = False  # one compilation serves mapped and fresh ids
-            train = partial(self._train, ids, seed_for(seed, self.call, epoch, number))
+            train = partial(self._train, read_only(ids), seed_for(seed, self.call, epoch, number))
             size = self.size if len(ids) > 2 * self.size else max(1, len(ids))
             for start in range(0, len(ids), size):
                 span = start, min(start + size, len(ids))

@@ -68,7 +68,7 @@ def _figures(scene: Scene, status: Status) -> tuple[list[Text], list[Text]]:
     if status.live and status.epoch:
         now.append(fact("time", duration(status.seconds)))
     if settings := status.settings:
-        fixed.append(Text(("FastText " if settings.model == "fasttext" else "") + settings.objective))
+        fixed.append(Text(settings.title))
         fixed.append(Text.assemble(f"{status.vocabulary:,} × {settings.vector_size}", (" vectors", "muted")))
         if status.kept is not None:
             fixed.append(Text.assemble(f"{status.kept:.0%}", (" of text trained", "muted")))

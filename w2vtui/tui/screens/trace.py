@@ -132,7 +132,7 @@ class TracePage(Page[TraceState]):
         trace = self.bench(scene).tracer.trace
         back = "; w goes back to the corpus" * (trace.embedding.text is not None)
         typed = None if trace.example.sentence else f"typed words{back}"
-        return View(Group(report.sentence(trace), report.formula(trace)), report.title(trace.settings), typed)
+        return View(Group(report.sentence(trace), report.formula(trace)), trace.settings.title, typed)
 
     def view_terms(self, scene: Scene, state: TraceState, size: Size) -> View:
         bench = self.bench(scene)
