@@ -31,7 +31,7 @@ def timed() -> Iterator[Result]:
     result.peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
-def in_fresh_process(function: Callable[..., Result], *args: Any) -> Result:
+def in_fresh_process(function: Callable[..., Any], *args: Any) -> Any:
     """So that each side has its own peak memory, and inherits nothing."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(function, *args).result()

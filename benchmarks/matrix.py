@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from gensim.test.utils import datapath
-from harness import Result, interleave, timed
+from harness import Result, in_fresh_process, interleave, timed
 from window_models import MODELS, PACKAGES, compare
 
 SETTINGS = [{"vector_size": 50}, {"vector_size": 300}, {"window": 2}, {"window": 15}, {"negative": 15}]
@@ -80,9 +80,10 @@ def main() -> None:
         for corpus in args.others:
             cell(corpus)
         with tempfile.TemporaryDirectory() as folder:
-            cell(one_line(Path(folder), args.corpus), "lines")  # gensim's corpus_file would skip nearly all of it
-            cell(walks(Path(folder)), min_count=1)
-            cell(baskets(Path(folder)))
+            line = in_fresh_process(one_line, Path(folder), args.corpus)
+            cell(line, "lines")  # gensim's corpus_file would skip nearly all of it
+            cell(in_fresh_process(walks, Path(folder)), min_count=1)  # a child inherits our peak memory
+            cell(in_fresh_process(baskets, Path(folder)))
     if "small" in args.groups:
         script("w2vtui", 1, args.workers, 0)  # fills the kernel cache
         for name, sg in ("SGNS", 1), ("CBOW", 0):
