@@ -5,12 +5,13 @@ import subprocess
 import sys
 import tempfile
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 from gensim.test.utils import datapath
 from harness import Result, in_fresh_process, interleave, timed
-from window_models import MODELS, PACKAGES, compare
+from window_models import MODELS, PACKAGES, Rereading, compare, maker
 
 SETTINGS = [{"vector_size": 50}, {"vector_size": 300}, {"window": 2}, {"window": 15}, {"negative": 15}]
 SCRIPT = "from {package} import Word2Vec; Word2Vec(corpus_file={corpus!r}, sg={sg}, workers={workers}, seed={seed})"
@@ -49,8 +50,17 @@ def script(package: str, sg: int, workers: int, seed: int) -> Result:
     return Result(result.seconds)
 
 
+def calls(package: str, model: str, corpus: Path, workers: int, seed: int) -> Result:
+    trained = maker(package, model, workers=workers, seed=seed)()
+    trained.build_vocab(corpus_file=str(corpus))
+    with timed() as result:
+        for sentence in islice(Rereading(corpus), 100):
+            trained.train([sentence], total_examples=1, epochs=1)
+    return Result(result.seconds)
+
+
 def main() -> None:
-    groups = ["models", "settings", "interfaces", "corpora", "small"]
+    groups = ["models", "settings", "interfaces", "corpora", "small", "calls"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="plain text, a sentence a line")
     parser.add_argument("others", type=Path, nargs="*", help="more real corpora")
@@ -89,6 +99,9 @@ def main() -> None:
         for name, sg in ("SGNS", 1), ("CBOW", 0):
             sides = {side: partial(script, package, sg, args.workers) for side, package in PACKAGES.items()}
             interleave(f"{name} on the Lee corpus (60,000 words): the whole script", sides, max(args.rounds, 15))
+    for model in ("sgns", "hs") if "calls" in args.groups else ():
+        sides = {side: partial(calls, package, model, args.corpus, args.workers) for side, package in PACKAGES.items()}
+        interleave(f"{model}: 100 calls of train, on one sentence each", sides, args.rounds)
 
 
 if __name__ == "__main__":
