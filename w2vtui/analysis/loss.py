@@ -30,7 +30,10 @@ class Pairs:
     """For each output table, each pair's rows and their signs: 1 to pull, -1 to push, 0 for no term."""
 
     def loss(self, tables: Mapping[str, np.ndarray], centres: np.ndarray | None = None) -> float:
-        """The mean per pair. `centres` stands in for the rows `words` of the centre table."""
+        """The mean per pair. `centres` stands in for the rows `words` of the centre table.
+
+        GloVe's own loss needs counts on the scale of its corpus, so it is judged, like full softmax, by -log P(c | o).
+        """
         with np.errstate(all="ignore"):
             centres = tables["centre"][self.words] if centres is None else centres
             if not self.terms:

@@ -18,7 +18,8 @@ class Plane(NamedTuple):
     """The vectors have two dimensions or one, and are shown as they are."""
 
     def project(self, vectors: np.ndarray) -> np.ndarray:
-        points: np.ndarray = ((vectors if self.raw else unit_rows(vectors)) - self.centre) @ self.axes.T
+        wide = np.asarray(vectors, np.float64)
+        points: np.ndarray = ((wide if self.raw else unit_rows(wide)) - self.centre) @ self.axes.T
         return points
 
 
@@ -27,7 +28,7 @@ def fit_plane(vectors: np.ndarray) -> Plane:
     size = vectors.shape[1]
     if size <= 2:
         return Plane(np.zeros(size), np.eye(2, size), 1.0, True)
-    directions = unit_rows(vectors)
+    directions = unit_rows(np.asarray(vectors, np.float64))
     centre = directions.mean(axis=0)
     _, spreads, found = np.linalg.svd(directions - centre, full_matrices=False)
     axes = np.zeros((2, size))

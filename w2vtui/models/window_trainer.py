@@ -52,9 +52,8 @@ class WindowTrainer:
             self.units = flatten(wv.buckets_word, np.uint32)
         self.paths: tuple[np.ndarray, ...] = np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0, np.uint8)
         if model.hs:
-            if len(points := wv.expandos.get("point", ())) != len(wv) or int in set(
-                map(type, points)
-            ):  # 0 for a new word
+            points = wv.expandos.get("point", ())
+            if len(points) != len(wv) or int in set(map(type, points)):  # a word added since the tree was built has 0
                 model.create_binary_tree()
             self.paths = tuple(huffman_paths(wv).values())
         self.hot_visits = [np.zeros(0)] * 2
