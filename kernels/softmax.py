@@ -150,11 +150,12 @@ def _normalise(problem: Problem, space: Space, centres: np.ndarray, group: int, 
 
 
 @inline
-def _adam(side: Side, word: int, free: int, gradient: np.ndarray, row: int, rate: float, decays: tuple) -> None:
+def _adam(side: Side, word: int, free: float, gradient: np.ndarray, row: int, rate: float, decays: tuple) -> None:
     width = side.rows.shape[1]
-    at = word * width
+    at, moves = word * width, width if free else 0
+    rate = rate * free if free else rate  # a frozen word's bias still moves
     for k in range(0, width, LANES):
-        g = load(gradient, row * width, k) * load(side.moves, free * width, k)
+        g = load(gradient, row * width, k) * load(side.moves, moves, k)
         first = fma(load(side.first, at, k), decays[0], g * (1 - decays[0]))
         second = fma(load(side.second, at, k), decays[1], g * g * (1 - decays[1]))
         store(side.first, at, k, first)

@@ -1,8 +1,11 @@
 """Errors that name a cause and a cure. The command line prints them without a traceback."""
 
+import inspect
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+_LIBRARIES = ("w2vtui.", "gensim.", "contextlib")
 
 
 class UserError(Exception):
@@ -23,6 +26,14 @@ class DivergedError(TrainingError):
 
 class Notice(UserWarning):
     """The job was done, with something that the user should know."""
+
+
+def notify(message: object) -> None:
+    """Give a Notice, as from the line of the user's program that led to it."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_back and frame.f_globals.get("__name__", "").startswith(_LIBRARIES):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(str(message), Notice, stacklevel=level)
 
 
 @contextmanager

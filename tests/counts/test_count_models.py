@@ -241,6 +241,6 @@ def test_training_that_cannot_start_says_why(make, topics):
     model = make(topics)
     with pytest.raises(InputError, match="epochs"):
         model.train(topics, epochs=0)
-    model.wv.add_vectors(["extra"], np.ones((1, 20)))
+    model.vector_size = 40
     with pytest.raises(TrainingError, match="no longer fits"):
         model.train(topics)

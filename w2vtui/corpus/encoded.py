@@ -49,6 +49,27 @@ class Corpus:
         return len(self.ids) - self.words
 
     @cached_property
+    def examples(self) -> int:
+        """How many sentences going through it gives, since a long one comes in pieces."""
+        count, last = 0, -1
+        for at in range(0, len(self.ids), _BLOCK):
+            ends = at + np.flatnonzero(self.ids[at : at + _BLOCK] == BREAK)
+            count += int(np.maximum(1, -(-(np.diff(ends, prepend=last) - 1) // LONGEST_SENTENCE)).sum())
+            last = ends[-1] if len(ends) else last
+            release(self.ids[at : at + _BLOCK])
+        return count
+
+    def check(self) -> None:
+        """Kernels index by the ids without checking them."""
+        ids = self.ids
+        plain = isinstance(ids, np.ndarray) and ids.dtype == np.int32 and ids.ndim == 1 and ids.flags.c_contiguous
+        if plain and len(ids):
+            plain = ids.min() >= BREAK and ids.max() < len(self.tokens)
+            release(ids)
+        if not (plain and len(self.counts) == len(self.tokens)):
+            raise InputError("The corpus is damaged: its ids do not fit its tokens.")
+
+    @cached_property
     def fingerprint(self) -> str:
         """The same for the same words in the same sentences, however they were stored."""
         digest = hashlib.sha256(json.dumps(self.tokens, default=repr).encode())
@@ -102,10 +123,9 @@ class Corpus:
             index = json.loads(Path(folder, "tokens.json").read_bytes())
             ids = np.asarray(np.load(Path(folder, "ids.npy"), mmap_mode="r"))
             corpus = cls(index["tokens"], np.load(Path(folder, "counts.npy")), ids, index["mode"])
-            # Kernels index by these numbers without checking them.
-            in_range = not len(ids) or (ids.min() == ids[-1] == BREAK and ids.max() < len(corpus.tokens))
-            if not (ids.dtype == np.int32 and ids.ndim == 1 and in_range and len(corpus.counts) == len(corpus.tokens)):
-                raise ValueError("its ids do not fit its tokens")
+            corpus.check()
+            if len(ids) and ids[-1] != BREAK:
+                raise ValueError("its last sentence has no end")
         except (OSError, ValueError, KeyError, EOFError) as error:
             raise InputError(f"{folder} does not hold a whole saved corpus: {error}") from error
         return corpus

@@ -43,9 +43,9 @@ def export_source(
     embedding, content = _open(source, chosen)
     _check_place(out, chosen, replace)  # again, since opening can take minutes
     if chosen in ("kv", "model"):
-        from w2vtui.models.saving import save_atomically
+        from w2vtui.models.saving import save
 
-        save_atomically(_model(embedding, content) if chosen == "model" else _wv(embedding, content, top, vectors), out)
+        save(_model(embedding, content) if chosen == "model" else _wv(embedding, content, top, vectors), out)
     else:
         write_vectors(select(embedding, top, vectors), out, chosen)
     if "ngrams" in embedding.tables and vectors in ("default", "centre"):

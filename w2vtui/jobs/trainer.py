@@ -76,11 +76,11 @@ def _train(job: Job, run: Path, monitor: Monitor) -> dict[str, Any]:
 
 
 def _save(results: dict[str, Any], run: Path) -> None:
-    from w2vtui.models.saving import save_atomically
+    from w2vtui.models.saving import save
 
     gc.collect(1)
     for name, result in results.items():
-        save_atomically(result, run / name)
+        save(result, run / name)
 
 
 if __name__ == "__main__":

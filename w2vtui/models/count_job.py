@@ -20,6 +20,10 @@ class Counted(NamedTuple):
 
     corpus: Corpus
     lookup: np.ndarray
+    keep: np.ndarray
+    """Each word's threshold for subsampling."""
+    how: tuple[object, ...]
+    """The other settings that the counts depend on."""
     ids: np.ndarray
     """Word ids after subsampling, with -1 after each sentence."""
     counts: Counts
@@ -55,13 +59,16 @@ class CountJob:
         raise NotImplementedError
 
     def state(self) -> dict[str, np.ndarray]:
-        return {name: getattr(self.model, name) for name in ("centre_rows", "context_rows", "free")}
+        return {name: getattr(self.model, name) for name in ("centre_rows", "context_rows")}
 
     def settle(self) -> None:
-        self.model.refresh_vectors()
+        self.model._publish()
+
+    def refresh(self) -> None:
+        self.model._check()
 
     def watch(self, words: Sequence[int]) -> None:
-        watched = np.zeros(len(self.model.wv) if len(words) else 0, np.uint8)
+        watched = np.zeros(len(self.counts.totals) if len(words) else 0, np.uint8)
         watched[list(words)] = 1
         self.watched = watched
 

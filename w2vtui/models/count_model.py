@@ -1,16 +1,14 @@
 """What GloVe and full softmax share: gensim's idiom around two tables that are fitted to co-occurrence counts."""
 
 import logging
-import os
+import operator
 import time
 from collections.abc import Iterable, Sequence
 from numbers import Integral
-from typing import Any, ClassVar, NamedTuple, Self
-from weakref import WeakKeyDictionary
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from gensim.models import KeyedVectors
-from gensim.utils import SaveLoad
 
 from w2vtui.analysis.sampling import as_thresholds, keep_chances
 from w2vtui.corpus.budget import budget
@@ -18,13 +16,15 @@ from w2vtui.corpus.cooccurrence import CELL_BYTES, Counts, count_cooccurrences, 
 from w2vtui.corpus.encoded import Corpus
 from w2vtui.corpus.spill import IN_MEMORY, IdWriter, read_only
 from w2vtui.errors import DivergedError, InputError, TrainingError
+from w2vtui.models.base import Model
 from w2vtui.models.count_job import Counted, CountJob, threads
-from w2vtui.models.inputs import as_corpus, check_source, read_once
+from w2vtui.models.inputs import CorpusFile, Sentences
+from w2vtui.models.layout import NEW, Layout, trainable
 from w2vtui.models.limits import check_settings
-from w2vtui.models.loop import Training, phase
-from w2vtui.models.saving import save_atomically
+from w2vtui.models.loop import Training, phase, reports_errors
 from w2vtui.models.vocabulary import TrimRule, build_vocabulary
 from w2vtui.text import duration
+from w2vtui.vectors.from_model import locks
 from w2vtui_kernels.counts import subsample
 from w2vtui_kernels.rng import seed_for
 from w2vtui_kernels.simd import LINE, aligned
@@ -37,9 +37,6 @@ REAL_TEXT = 0.55
 PAIRS_A_SECOND = 1e8
 """Roughly what one thread counts. Counting is a small part of any run."""
 
-# Kept beside the models and not in them, so that no save carries a corpus along.
-_counted: WeakKeyDictionary[Any, tuple[tuple, Counted]] = WeakKeyDictionary()
-
 
 class Forecast(NamedTuple):
     """What counting and training should need, besides the corpus itself."""
@@ -49,12 +46,17 @@ class Forecast(NamedTuple):
     seconds: float
 
 
-class CountModel(SaveLoad):
+class CountModel(Model):
     """`centre_rows` and `context_rows` have a row a word: its vector, what else its kernel keeps, and then zeros."""
 
     kind: ClassVar[str]
     extras: ClassVar[int]
     """How many values follow the vector in a row."""
+    _derives_vectors = True
+    _unsaved = (*Model._unsaved, "_counted", "_held")
+    _counted: Counted | None = None
+    _held: tuple[np.ndarray, ...] = ()
+    """The tables that kernels are working on."""
 
     vector_size: int
     window: int
@@ -77,8 +79,8 @@ class CountModel(SaveLoad):
         self._check_settings()
         self.wv = KeyedVectors(self.vector_size)
         self.centre_rows, self.context_rows = aligned(0, self.width), aligned(0, self.width)
-        self.free = np.ones(0, np.uint8)
-        """0 for each frozen word."""
+        self.free = np.ones(0, np.float32)
+        """The factor on each word's updates, as the kernels take it. It follows `wv.vectors_lockf`."""
         self.losses: list[float] = []
         """The mean loss of each epoch of the latest `train` call."""
         self.corpus_count = self.corpus_total_words = self.train_count = 0
@@ -88,9 +90,9 @@ class CountModel(SaveLoad):
         if sentences is not None or corpus_file is not None:
             callbacks = tuple(callbacks)
             with phase(callbacks, "reading"):
-                corpus = self._read(sentences, corpus_file)
-                self.build_vocab(corpus, trim_rule=trim_rule)
-            self.train(corpus, callbacks=callbacks)
+                corpus = self._reader.store(sentences, corpus_file, self.workers).corpus
+                self.build_vocab(corpus_iterable=corpus, trim_rule=trim_rule)
+            self.train(corpus_iterable=corpus, callbacks=callbacks)
 
     def __str__(self) -> str:
         return f"{type(self).__name__}<vocab={len(self.wv)}, vector_size={self.vector_size}, alpha={self.alpha}>"
@@ -102,29 +104,26 @@ class CountModel(SaveLoad):
     @property
     def centre_vectors(self) -> np.ndarray:
         """u, a row for each word of `wv`. It is a view of the live table."""
-        return self.centre_rows[:, : self.vector_size]
+        return self._columns("centre_rows", slice(self.vector_size))
 
     @property
     def context_vectors(self) -> np.ndarray:
         """v, a row for each word of `wv`. It is a view of the live table."""
-        return self.context_rows[:, : self.vector_size]
+        return self._columns("context_rows", slice(self.vector_size))
 
     @property
     def cooccurrences(self) -> Counts | None:
         """What the model was last trained on. It is not saved, so a loaded model has None."""
-        return _counted[self][1].counts if self in _counted else None
+        self._follow_order()
+        return self._counted.counts if self._counted else None
 
     def tables(self) -> dict[str, np.ndarray]:
-        locks = {} if self.free.all() else {"locks": self.free.astype(np.float32)}
-        return {"centre": self.centre_vectors, "context": self.context_vectors, **locks}
+        tables, factors = {"centre": self.centre_vectors, "context": self.context_vectors}, self._locks()
+        return tables if (factors == 1).all() else tables | {"locks": factors}
 
     def current_vectors(self) -> np.ndarray:
-        with np.errstate(all="ignore"):
-            return self.centre_vectors + self.context_vectors
-
-    def refresh_vectors(self) -> None:
-        """Bring `wv` up to date with the two tables."""
-        self.wv.vectors, self.wv.norms = self.current_vectors(), None
+        self._follow_order()
+        return self._derived_vectors()
 
     def build_vocab(
         self,
@@ -136,34 +135,29 @@ class CountModel(SaveLoad):
         trim_rule: TrimRule | None = None,
     ) -> None:
         """Choose the words as gensim does, and give them vectors. With `update`, known words keep theirs."""
+        self._require_idle()
         self._check_settings()
-        corpus = self._read(corpus_iterable, corpus_file)
+        stored = self._reader.store(corpus_iterable, corpus_file, self.workers)
         if update:
             self._require_words()
+            self._check()
         names = ("min_count", "max_vocab_size", "max_final_vocab", "sorted_vocab")
         settings = {name: getattr(self, name) for name in names}
-        wv = build_vocabulary(corpus, self.vector_size, trim_rule=trim_rule, **settings)
-        words, counts, kept = wv.index_to_key, wv.expandos["count"], len(self.wv) if update else 0
+        wv = build_vocabulary(stored.corpus, self.vector_size, update=update, trim_rule=trim_rule, **settings)
+        words, counts, kept = wv.index_to_key, wv.expandos.get("count", np.zeros(0, int)), len(self.wv) if update else 0
         if update:
             merged = dict(zip(self.wv.index_to_key, self.wv.expandos["count"].tolist(), strict=True))
             for word, count in zip(words, counts.tolist(), strict=True):
                 merged[word] = merged.get(word, 0) + count
             wv, words, counts = self.wv, list(merged), np.array(list(merged.values()))
         self._check_vocabulary(len(words))
-        self.sample = self.sample_for(counts)
+        self._choose_sample(counts)
         if update:
             wv.index_to_key, wv.key_to_index = words, {word: row for row, word in enumerate(words)}
-        wv.expandos = {"count": counts, "sample_int": _thresholds(counts, self.sample)}
-        self.wv, self.corpus_count, self.corpus_total_words = wv, corpus.sentences, corpus.words
-        _counted.pop(self, None)
+            wv.allocate_vecattrs()
+        wv.expandos |= {"count": counts, "sample_int": _thresholds(counts, self.sample)}
+        self.wv, self.corpus_count, self.corpus_total_words = wv, stored.examples, stored.corpus.words
         self._grow(kept)
-
-    def start_from(self, rows: np.ndarray, vectors: np.ndarray, freeze: bool = False) -> None:
-        """Make these the vectors of these words. Training leaves frozen ones as they are, though not their biases."""
-        self._own_tables()
-        self._put(rows, vectors)
-        self.free[rows], self.warm = not freeze, True
-        self.refresh_vectors()
 
     def sample_for(self, word_counts: np.ndarray) -> float:
         """The value of `sample` that a vocabulary with these counts would be trained with."""
@@ -187,10 +181,11 @@ class CountModel(SaveLoad):
         counting = 2 * self.window * length / PAIRS_A_SECOND / threads(self.workers)
         return Forecast(fixed, disk, counting + job.seconds(self, words, cells, length))
 
+    @reports_errors
     def train(
         self,
-        corpus_iterable: Any = None,
-        corpus_file: Any = None,
+        corpus_iterable: Sentences | None = None,
+        corpus_file: CorpusFile | None = None,
         total_examples: int | None = None,
         total_words: int | None = None,
         epochs: int | None = None,
@@ -209,15 +204,16 @@ class CountModel(SaveLoad):
             given = {"epochs": epochs, "alpha": start_alpha, "min_alpha": end_alpha}
             self._change({name: value for name, value in given.items() if value is not None})
             self._require_words()
-            corpus = self._read(corpus_iterable, corpus_file)
+            corpus = self._reader.store(corpus_iterable, corpus_file, self.workers).corpus
         with phase(callbacks, "counting"):
-            self._own_tables()
-            _counted[self] = self._count(corpus)
-            job = self._job_class()(self, _counted[self][1])
+            self._check()
+            self._counted = self._count(corpus)
+            job = self._job_class()(self, self._counted)
         logger.info("training %s on %i cells, for about %s", self, job.counts.cells, duration(job.estimate or 0))
         training, began = Training(self, job, self.epochs, job.threads, callbacks), time.perf_counter()
         self.losses, self.running_training_loss, self.trained = [], 0.0, True
-        with job.pool:
+        self._held = self.centre_rows, self.context_rows
+        with self._training(), job.pool:
             total = training.run(lambda training: self._end_epoch(training, job))
         self.train_count += 1
         self.total_train_time += time.perf_counter() - began
@@ -228,26 +224,23 @@ class CountModel(SaveLoad):
         """The loss summed over the finished epochs of the latest `train` call."""
         return self.running_training_loss
 
-    def save(self, fname_or_handle: Any, *args: Any, **kwargs: Any) -> None:
-        """Save atomically. The corpus, its counts and the callbacks are left out."""
-        save_atomically(self, fname_or_handle, *args, **kwargs)
-
-    @classmethod
-    def load(cls, fname: Any, mmap: str | None = None) -> Self:
-        model = super().load(os.fspath(fname), mmap)
-        if not isinstance(model, cls):
-            raise InputError(f"{fname} holds a {type(model).__name__}, not a {cls.__name__}.")
-        return model
-
     def _job_class(self) -> type[CountJob]:
         raise NotImplementedError
 
-    def _fill(self, centre: np.ndarray, context: np.ndarray, random: np.random.Generator) -> None:
-        """Give the rows of the vocabulary's last words, which are zero, their first values."""
+    def _fill(self, centre: np.ndarray, context: np.ndarray, rows: np.ndarray, random: np.random.Generator) -> None:
+        """Give first values to `centre` and `context`, which are zero and will be the rows of these words."""
         raise NotImplementedError
 
+    def _derived_vectors(self) -> np.ndarray:
+        with np.errstate(all="ignore"):
+            return self.centre_rows[:, : self.vector_size] + self.context_rows[:, : self.vector_size]
+
     def _put(self, rows: np.ndarray, vectors: np.ndarray) -> None:
-        self.centre_vectors[rows] = self.context_vectors[rows] = vectors / 2
+        self.centre_rows[rows, : self.vector_size] = self.context_rows[rows, : self.vector_size] = vectors / 2
+        self.warm |= bool(len(rows))
+
+    def _choose_sample(self, word_counts: np.ndarray) -> None:
+        self.sample = self.sample_for(word_counts)
 
     def _check_vocabulary(self, words: int) -> None:
         """Refuse a vocabulary that is too large."""
@@ -277,44 +270,88 @@ class CountModel(SaveLoad):
         if not len(self.wv):
             raise TrainingError("There is no vocabulary yet: call build_vocab first.")
 
-    def _read(self, sentences: Any, corpus_file: Any) -> Corpus:
-        check_source(sentences, corpus_file)
-        return as_corpus(read_once(self, sentences, corpus_file), None)
-
     def _grow(self, kept: int) -> None:
         """Make a row for each word, keeping the first `kept` rows."""
-        centre, context = aligned(len(self.wv), self.width), aligned(len(self.wv), self.width)
+        wv, centre, context = self.wv, aligned(len(self.wv), self.width), aligned(len(self.wv), self.width)
+        factors = np.ones(len(wv), np.float32)
         if kept:
             centre[:kept], context[:kept] = self.centre_rows, self.context_rows
+            factors[:kept] = np.resize(locks(wv)["locks"], kept)
         else:
             self.trained = self.warm = False
-        self._fill(centre[kept:], context[kept:], np.random.default_rng(seed_for(self.seed or 0, kept)))
-        self.centre_rows, self.context_rows = centre, context
-        self.free = np.r_[self.free[:kept], np.ones(len(self.wv) - kept, np.uint8)]
-        self.refresh_vectors()
+        self._fill(centre[kept:], context[kept:], np.arange(kept, len(wv)), self._random(kept))
+        self.centre_rows, self.context_rows, wv.vectors_lockf, self._counted = centre, context, factors, None
+        self._publish()
 
-    def _own_tables(self) -> None:
-        """Kernels check no bounds, and need aligned memory that they may write. A loaded model has no such tables."""
+    def _random(self, kept: int) -> np.random.Generator:
+        return np.random.default_rng(seed_for(self.seed or 0, kept))
+
+    def _word_tables(self) -> dict[str, tuple[object, float]]:
+        return {"centre_rows": (self, 0), "context_rows": (self, 0), "vectors_lockf": (self.wv, 1)}
+
+    def _rearrange(self, origins: np.ndarray) -> None:
+        self._counted, new = None, np.flatnonzero(origins == NEW)
+        self.wv.allocate_vecattrs(["count"], [int])
+        self._check_tables()
+        centre, context = aligned(len(new), self.width), aligned(len(new), self.width)
+        self._fill(centre, context, new, self._random(len(origins) - len(new)))
+        self.centre_rows[new], self.context_rows[new] = centre, context
+
+    def _follow_order(self) -> None:
+        """For members that may be read often: sorting replaces the list of words, and adding lengthens it."""
+        layout, words = self._layout, self.wv.index_to_key
+        if layout and (words is not layout.listed or len(words) != len(layout.keys)):
+            self._follow_wv()
+
+    def _columns(self, table: str, columns: slice | int) -> np.ndarray:
+        self._follow_order()
+        return getattr(self, table)[:, columns]
+
+    def _locks(self) -> np.ndarray:
+        """A word that was added by hand, and so has no count, is not trained."""
+        counted = self.wv.expandos.get("count", np.ones(len(self.wv))) > 0
+        return np.resize(locks(self.wv)["locks"], len(counted)) * counted
+
+    def _check_tables(self) -> None:
+        """Kernels need aligned memory that they may write. A loaded model has no such tables."""
         shape = (len(self.wv), self.width)
-        tables_fit = self.centre_rows.shape == self.context_rows.shape == shape and self.free.shape == shape[:1]
-        if not tables_fit or max(self.wv.key_to_index.values(), default=0) >= len(self.wv):
-            raise TrainingError("wv or vector_size was changed, and no longer fits the model. Call build_vocab.")
+        if self.wv.vector_size != self.vector_size or not self.centre_rows.shape == self.context_rows.shape == shape:
+            raise TrainingError("vector_size or a table was changed, and no longer fits wv. Call build_vocab.")
+        if self._trainings and any(map(operator.is_not, self._held, (self.centre_rows, self.context_rows))):
+            raise TrainingError("A table was replaced during training. Change its numbers in place.")
         for name in ("centre_rows", "context_rows"):
             table = getattr(self, name)
             plain = type(table) is np.ndarray and table.dtype == np.float32 and table.flags.carray
             if not plain or table.ctypes.data % (4 * LINE):
                 setattr(self, name, aligned(*shape))
                 getattr(self, name)[:] = table
-        self.free = (np.asarray(self.free) != 0).astype(np.uint8)
+        if self._trainings:
+            self.free[:] = self._locks()
+        else:
+            self.free, self._held = self._locks(), ()
 
-    def _count(self, corpus: Corpus) -> tuple[tuple, Counted]:
-        """Count the corpus, unless it is the one last counted. The key holds the settings that the counts depend on."""
-        key = (self.window, self.weighting, self.sample, self.seed, self.memory)
-        if self in _counted and _counted[self][0] == key:
-            held = _counted[self][1].corpus
-            if held is corpus or held.fingerprint == corpus.fingerprint:
-                return _counted[self]
-        lookup, keep = corpus.lookup(self.wv.key_to_index), _thresholds(self.wv.expandos["count"], self.sample)
+    def _load_specials(self, *args: Any, **kwargs: Any) -> None:
+        super()._load_specials(*args, **kwargs)
+        self._migrate()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._migrate()
+
+    def _migrate(self) -> None:
+        """In format 1 the locks are only in `free`, as bytes, and changes to `wv` have not reached the tables."""
+        if hasattr(self, "free") and self.free.dtype == np.uint8 and self._layout:
+            self.wv.vectors_lockf = np.asarray(self.free, np.float32)
+            self._layout = Layout(self.wv.index_to_key[: len(self.free)], {}, None)
+
+    def _count(self, corpus: Corpus) -> Counted:
+        """Count the corpus, unless the same words were last counted in the same way."""
+        how = (self.window, self.weighting, self.seed, self.memory)
+        lookup = trainable(corpus.lookup(self.wv.key_to_index), self.wv)
+        keep, last = _thresholds(self.wv.expandos["count"], self.sample), self._counted
+        alike = last and last.how == how and np.array_equal(last.lookup, lookup) and np.array_equal(last.keep, keep)
+        if last and alike and (last.corpus is corpus or last.corpus.fingerprint == corpus.fingerprint):
+            return last
         writer, tokens, step = IdWriter(), read_only(corpus.ids), 1 << 18
         seed = seed_for(self.seed or 0)
         for start in range(0, len(tokens), step):
@@ -328,7 +365,7 @@ class CountModel(SaveLoad):
                 "There is nothing to train on: no sentence has two words of the vocabulary"
                 + (f" after subsampling (sample={self.sample:g})." if self.sample else ".")
             )
-        return key, Counted(corpus, lookup, ids, counts)
+        return Counted(corpus, lookup, keep, how, ids, counts)
 
     def _end_epoch(self, training: Training, job: CountJob) -> None:
         losses: Sequence[float] = training.losses

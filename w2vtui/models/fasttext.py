@@ -25,7 +25,9 @@ def _replaced(owner: Any, method: str, replacement: Callable[..., Any]) -> Itera
 class FastText(Word2Vec, gensim.models.FastText):
     """Takes the arguments and methods of `gensim.models.FastText`."""
 
-    _stock: Any = gensim.models.FastText
+    _stock = gensim.models.FastText
+    _input_table = "vectors_vocab"
+    _derives_vectors = True
 
     @wraps(gensim.models.FastText.__init__)  # type: ignore[misc]
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -37,7 +39,7 @@ class FastText(Word2Vec, gensim.models.FastText):
             super().build_vocab(*args, **kwargs)
 
     def prepare_weights(self, update: bool = False) -> None:
-        with _replaced(self.wv, "adjust_vectors", self._compose):  # gensim's own takes seconds
+        with _replaced(self.wv, "adjust_vectors", self._publish):  # gensim's own takes seconds
             super().prepare_weights(update)
 
     def _draw_starting_vectors(self) -> None:
@@ -45,15 +47,50 @@ class FastText(Word2Vec, gensim.models.FastText):
         if wv.vectors_ngrams is None:
             wv.vectors_ngrams = random_rows(wv.bucket, wv.vector_size, self.seed + 1, self.workers)
 
-    def _give_each_word_a_lock(self) -> None:
-        """FastText's locks are on its units, and `vectors_lockf` has no effect."""
+    def _word_tables(self) -> dict[str, tuple[object, float]]:
+        return super()._word_tables() | {"vectors_vocab": (self.wv, 0), "vectors_vocab_lockf": (self.wv, 1)}
 
-    def _clear_post_train(self) -> None:
-        self.wv.norms = None
-        self._compose()
+    def _rearrange(self, origins: np.ndarray) -> None:
+        super()._rearrange(origins)
+        self.wv.recalc_char_ngram_buckets()
 
-    def _compose(self) -> None:
+    def _check_tables(self) -> None:
+        super()._check_tables()
         wv = self.wv
-        wv.vectors = wv.vectors_vocab
         if wv.bucket:
-            wv.vectors = compose(wv.vectors_vocab, wv.vectors_ngrams, *flatten(wv.buckets_word, np.uint32))
+            self._require_table(wv, "vectors_ngrams", wv.bucket)
+            if len(wv.buckets_word or ()) != len(wv):
+                wv.recalc_char_ngram_buckets()
+
+    def _trained_tables(self) -> dict[str, np.ndarray]:
+        return super()._trained_tables() | ({"ngrams": self.wv.vectors_ngrams} if self.wv.bucket else {})
+
+    def _derived_vectors(self) -> np.ndarray:
+        wv = self.wv
+        if not wv.bucket:
+            return wv.vectors_vocab
+        return compose(wv.vectors_vocab, wv.vectors_ngrams, *flatten(wv.buckets_word, np.uint32))
+
+    def _put(self, rows: np.ndarray, vectors: np.ndarray) -> None:
+        set_word_vectors(self.wv, rows, vectors)
+
+    def _publish(self) -> None:
+        """A word that was added by hand keeps its vector, though other words train its n-grams."""
+        wv = self.wv
+        if self._layout is None or self._words_changed():
+            super()._publish()
+            return
+        added = np.flatnonzero(wv.expandos.get("count", np.ones(0))[: len(wv.vectors)] == 0)
+        self._put(added, vectors := wv.vectors[added])
+        wv.vectors, wv.norms = self._derived_vectors(), None
+        wv.vectors[added] = vectors
+        self._note_layout()
+
+
+def set_word_vectors(wv: Any, rows: np.ndarray, vectors: np.ndarray) -> None:
+    """Give these words these vectors: a word's own row takes up whatever its n-grams lack."""
+    if wv.bucket and len(rows):
+        starts, buckets = flatten([wv.buckets_word[row] for row in rows], np.uint32)
+        from_ngrams = compose(np.zeros_like(vectors), wv.vectors_ngrams, starts, buckets)
+        vectors = (vectors - from_ngrams) * (np.diff(starts) + 1)[:, None]
+    wv.vectors_vocab[rows] = vectors

@@ -7,8 +7,9 @@ import numpy as np
 
 from w2vtui.models.count_model import CountModel, scatter
 from w2vtui.models.glove_job import GloveJob
+from w2vtui.models.loop import reports_errors
 from w2vtui.models.vocabulary import TrimRule
-from w2vtui_kernels.glove import BIAS, BIAS_SUM, EXTRAS, SUM
+from w2vtui_kernels.glove import BIAS, BIAS_SUM, EXTRAS, FREE, SUM
 
 _COLUMNS = {"bias": BIAS, "sums": SUM, "bias_sums": BIAS_SUM}
 
@@ -26,6 +27,7 @@ class GloVe(CountModel):
     x_max: float
     power: float
 
+    @reports_errors
     def __init__(
         self,
         sentences: Iterable[Any] | None = None,
@@ -53,11 +55,11 @@ class GloVe(CountModel):
 
     @property
     def centre_bias(self) -> np.ndarray:
-        return self.centre_rows[:, self.vector_size + BIAS]
+        return self._columns("centre_rows", self.vector_size + BIAS)
 
     @property
     def context_bias(self) -> np.ndarray:
-        return self.context_rows[:, self.vector_size + BIAS]
+        return self._columns("context_rows", self.vector_size + BIAS)
 
     def tables(self) -> dict[str, np.ndarray]:
         """Besides the vectors and biases, each one's AdaGrad sum: `centre_sums`, `centre_bias_sums` and so on."""
@@ -70,8 +72,12 @@ class GloVe(CountModel):
     def _job_class(self) -> type[GloveJob]:
         return GloveJob
 
-    def _fill(self, centre: np.ndarray, context: np.ndarray, random: np.random.Generator) -> None:
+    def _fill(self, centre: np.ndarray, context: np.ndarray, rows: np.ndarray, random: np.random.Generator) -> None:
         size = self.vector_size
-        for rows in (centre, context):
-            scatter(rows, size + 1, 1 / size, random)
-            rows[:, size + 1 : size + EXTRAS] = 1
+        for table in (centre, context):
+            scatter(table, size + 1, 1 / size, random)
+            table[:, size + 1 : size + EXTRAS] = 1
+
+    def _check_tables(self) -> None:
+        super()._check_tables()
+        self.centre_rows[:, self.vector_size + FREE] = self.context_rows[:, self.vector_size + FREE] = self.free

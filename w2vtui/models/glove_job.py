@@ -11,7 +11,7 @@ from w2vtui.corpus.spill import release
 from w2vtui.models.count_job import Counted, CountJob, shortest_time, threads
 from w2vtui.models.loop import Chunk, Tally
 from w2vtui.threads import in_order
-from w2vtui_kernels.glove import CELL, FREE, RUN, Objective, Tables, cut_tiles, fit_tiles
+from w2vtui_kernels.glove import CELL, RUN, Objective, Tables, cut_tiles, fit_tiles
 from w2vtui_kernels.records import PER_CHUNK, RECORD
 from w2vtui_kernels.rng import seed_for
 from w2vtui_kernels.simd import Constant, aligned
@@ -26,14 +26,13 @@ CHUNK_VALUES = 8e8
 class GloveJob(CountJob):
     def __init__(self, model: Any, counted: Counted) -> None:
         super().__init__(model, counted)
+        self.tables = model.centre_rows, model.context_rows
         self.shift = int(np.clip(np.log2(self.counts.cells / TILE_CELLS) // 2, 0, 8))
         self.blocks = 1 << self.shift
         self.threads = min(self.threads, self.blocks)
         self.scratches = [_scratch() for _ in range(self.threads)]
         self.cells, self.starts, self.lengths = self._cut()
         self.ceiling = 100 * (1 + np.log(1 + self.counts.totals.max()) ** 2)
-        for table in (model.centre_rows, model.context_rows):
-            table[:, model.vector_size + FREE] = model.free
 
     @staticmethod
     def seconds(model: Any, words: int, cells: int, length: int) -> float:
@@ -88,7 +87,7 @@ class GloveJob(CountJob):
         tasks = np.column_stack([i, j, rounds - rounds[0], self.starts[i, j], self.starts[i, j] + lengths])
         model, board = self.model, counters(2 * self.blocks + 2)
         records, losses = np.zeros(PER_CHUNK, RECORD), np.zeros(len(tasks))
-        tables, objective = (model.centre_rows, model.context_rows), _objective(model, model.alpha * factor)
+        tables, objective = self.tables, _objective(model, model.alpha * factor)
         self.together(
             fit_tiles, (self.cells, tasks, tables, *objective, self.watched, records, losses, board), self.scratches
         )

@@ -5,7 +5,7 @@ Besides gensim's four methods, a callback may have any of these:
 on_phase(name)              "reading", "counting", "compiling" or "training" begins. It may come on any thread.
 on_start(training)          Before `on_train_begin`: the place for `restore` and `watch`.
 on_chunk(training)          Between chunks, at most every 20 ms, on the thread that called `train`.
-on_train_error(error)       `train` is about to raise this.
+on_train_error(error)       A constructor or `train` is about to raise this. It may be told more than once.
 """
 
 import math
@@ -15,7 +15,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol
+from functools import wraps
+from typing import Any, NamedTuple, ParamSpec, Protocol, TypeVar
 
 import numpy as np
 
@@ -23,6 +24,8 @@ from w2vtui.errors import DivergedError, TrainingError
 from w2vtui_kernels.jit import on_compile
 
 REPORT_EVERY = 0.02
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -78,6 +81,9 @@ class Job(Protocol):
     def settle(self) -> None:
         """Bring the model's public arrays up to date, for a callback or for the end of training."""
 
+    def refresh(self) -> None:
+        """Check the model after a user's callback, and take in whatever that has changed."""
+
     def watch(self, words: Sequence[int]) -> None:
         """Record updates that touch these words."""
 
@@ -93,14 +99,40 @@ def tell(callbacks: Iterable[Any], hook: str, *args: Any) -> None:
 
 @contextmanager
 def phase(callbacks: Sequence[Any], name: str) -> Iterator[None]:
-    """Announce a phase, any compiling within it, and any error that ends it."""
+    """Announce a phase, and any compiling within it."""
     tell(callbacks, "on_phase", name)
-    try:
-        with on_compile(lambda busy: tell(callbacks, "on_phase", "compiling" if busy else name)):
-            yield
-    except BaseException as error:
-        tell(callbacks, "on_train_error", error)
-        raise
+    with on_compile(lambda busy: tell(callbacks, "on_phase", "compiling" if busy else name)):
+        yield
+
+
+def reports_errors(method: Callable[P, T]) -> Callable[P, T]:
+    """Tell the method's `callbacks` of any error that ends it, even one in its arguments."""
+
+    @wraps(method)
+    def reporting(*args: P.args, **kwargs: P.kwargs) -> T:
+        callbacks: Any = kwargs.get("callbacks")
+        if "callbacks" in kwargs:
+            kwargs["callbacks"] = callbacks = tuple(callbacks or ())
+        try:
+            return method(*args, **kwargs)
+        except BaseException as error:
+            tell(callbacks or (), "on_train_error", error)
+            raise
+
+    return reporting
+
+
+def check_finite(tables: Iterable[np.ndarray], epoch: int, rate: float) -> None:
+    with np.errstate(all="ignore"):
+        if not all(np.isfinite([table.min(), table.max()]).all() for table in tables if table.size):
+            raise _diverged("the vectors are", epoch, rate)
+
+
+def _diverged(what: str, epoch: int, rate: float) -> DivergedError:
+    return DivergedError(
+        f"Training diverged in epoch {epoch}: {what} no longer finite at a rate of {rate:.3g}. "
+        "Lower the learning rate (alpha)."
+    )
 
 
 @dataclass(eq=False)
@@ -124,6 +156,8 @@ class Training:
     losses: list[float] = field(default_factory=list)
     """The mean loss per pair of each finished epoch."""
     stopped: bool = False
+    _settled: bool = False
+    """Whether the model's public arrays are up to date, and may hold what a callback has put there."""
     _running: deque[tuple[Chunk, float, Future[Tally]]] = field(default_factory=deque)
 
     @property
@@ -173,7 +207,8 @@ class Training:
             finally:
                 pool.shutdown(cancel_futures=True)
                 self._running.clear()
-                self.job.settle()
+                if not self._settled:
+                    self.job.settle()
         return self.total
 
     def finish(self) -> None:
@@ -205,23 +240,18 @@ class Training:
         self.chunk, self.done, self.rate = self.chunk + 1, chunk.done, chunk.rate * factor
         self.total, self.this_epoch = self.total + tally, self.this_epoch + tally
         if not math.isfinite(tally.loss):
-            raise self._diverged("the loss is")
+            raise _diverged("the loss is", self.epoch + 1, self.rate)
 
     def _tell_gensim(self, hook: str) -> None:
-        """A callback that sets `reads_live_arrays` does not need the public arrays settled, which can be slow."""
-        if not all(getattr(callback, "reads_live_arrays", False) for callback in self.callbacks):
-            self.job.settle()
+        """A callback that sets `reads_live_arrays` changes nothing, and needs no settled arrays, which can be slow."""
+        if all(getattr(callback, "reads_live_arrays", False) for callback in self.callbacks):
+            tell(self.callbacks, hook, self.model)
+            return
+        self.job.settle()
+        self._settled = True
         tell(self.callbacks, hook, self.model)
+        self.job.refresh()
+        self._settled = False
 
     def _check_arrays(self) -> None:
-        with np.errstate(all="ignore"):
-            if not all(
-                np.isfinite([table.min(), table.max()]).all() for table in self.job.state().values() if table.size
-            ):
-                raise self._diverged("the vectors are")
-
-    def _diverged(self, what: str) -> DivergedError:
-        return DivergedError(
-            f"Training diverged in epoch {min(self.epoch + 1, self.epochs)}: {what} no longer finite at a rate of "
-            f"{self.rate:.3g}. Lower the learning rate (alpha)."
-        )
+        check_finite(self.job.state().values(), min(self.epoch + 1, self.epochs), self.rate)

@@ -8,6 +8,8 @@ import numpy as np
 
 from w2vtui.errors import InputError
 from w2vtui.models.count_model import CountModel, scatter
+from w2vtui.models.inputs import Reader
+from w2vtui.models.loop import reports_errors
 from w2vtui.models.pairs_job import PairsJob
 from w2vtui.models.softmax_job import CountsJob, SoftmaxJob, exact_loss
 from w2vtui.models.vocabulary import TrimRule
@@ -36,7 +38,10 @@ class SoftmaxSkipGram(CountModel):
     """H(c|o) of the counts last trained on: no model's loss is lower."""
     frequency_loss = math.nan
     """H(c) of the same: the loss of a model that knows only frequencies."""
+    automatic_sample: float | None = None
+    """The value of `sample`, if it was chosen from the corpus. It is chosen again for each new vocabulary."""
 
+    @reports_errors
     def __init__(
         self,
         sentences: Iterable[Any] | None = None,
@@ -67,7 +72,7 @@ class SoftmaxSkipGram(CountModel):
     @property
     def context_bias(self) -> np.ndarray:
         """All zero under the method "pairs"."""
-        return self.context_rows[:, self.vector_size]
+        return self._columns("context_rows", self.vector_size)
 
     @property
     def perplexities(self) -> list[float]:
@@ -77,11 +82,12 @@ class SoftmaxSkipGram(CountModel):
     def tables(self) -> dict[str, np.ndarray]:
         return super().tables() | ({"context_bias": self.context_bias} if self.method == "counts" else {})
 
-    def current_vectors(self) -> np.ndarray:
-        return super().current_vectors() if self.method == "counts" else self.centre_vectors.copy()
+    def _derived_vectors(self) -> np.ndarray:
+        return super()._derived_vectors() if self.method == "counts" else self.centre_rows[:, : self.vector_size].copy()
 
     def context_probabilities(self, centre: Hashable) -> np.ndarray:
         """P(context | centre) for each word of `wv`."""
+        self._follow_wv()
         scores = (self.context_vectors @ self.centre_vectors[self.wv.get_index(centre)]).astype(np.float64)
         scores += self.context_bias
         terms = np.exp(scores - scores.max())
@@ -95,29 +101,36 @@ class SoftmaxSkipGram(CountModel):
     def corpus_loss(self, corpus_iterable: Any = None, corpus_file: Any = None) -> float:
         """The exact mean loss per pair of the vectors as they stand, on any corpus, counted as for training."""
         self._require_words()
-        self._own_tables()
-        return exact_loss(self, self._count(self._read(corpus_iterable, corpus_file))[1])
+        corpus = Reader().store(corpus_iterable, corpus_file, self.workers).corpus
+        self._check()
+        return exact_loss(self, self._count(corpus))
 
     def _job_class(self) -> type[SoftmaxJob]:
         return CountsJob if self.method == "counts" else PairsJob
 
-    def _fill(self, centre: np.ndarray, context: np.ndarray, random: np.random.Generator) -> None:
+    def _fill(self, centre: np.ndarray, context: np.ndarray, rows: np.ndarray, random: np.random.Generator) -> None:
         size, counts = self.vector_size, self.wv.expandos["count"]
         if self.method == "pairs":
             scatter(centre, size, 1 / size, random)
             return
-        for rows in (centre, context):
-            scatter(rows, size, 0.2, random)
-        centre[:, size], context[:, size] = 1, np.log(counts[len(counts) - len(context) :] / counts.mean())
+        for table in (centre, context):
+            scatter(table, size, 0.2, random)
+        centre[:, size], context[:, size] = 1, np.log(np.maximum(counts[rows], 0.1) / max(counts.mean(), 0.1))
 
     def _put(self, rows: np.ndarray, vectors: np.ndarray) -> None:
         if self.method == "counts":
             super()._put(rows, vectors)
         else:
-            self.centre_vectors[rows] = vectors
+            self.centre_rows[rows, : self.vector_size] = vectors
+            self.warm |= bool(len(rows))
+
+    def _choose_sample(self, word_counts: np.ndarray) -> None:
+        automatic = self.sample in (None, self.automatic_sample)
+        super()._choose_sample(word_counts)
+        self.automatic_sample = self.sample if automatic else None
 
     def sample_for(self, word_counts: np.ndarray) -> float:
-        if self.sample is not None:
+        if self.sample is not None and self.sample != self.automatic_sample:
             return self.sample
         if self.method == "pairs" or word_counts.sum() < SAMPLED_FROM:
             return 0.0

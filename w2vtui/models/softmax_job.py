@@ -98,7 +98,7 @@ class CountsJob(SoftmaxJob):
         return super().state() | moments
 
     def chunks(self, epoch: int) -> Iterator[Chunk]:
-        words, random = len(self.model.wv), self.random(epoch)
+        words, random = len(self.counts.totals), self.random(epoch)
         each, passes = schedule(words)
         batches = np.concatenate([self.stepper.batches(random.permutation(words)) for _ in range(passes)])
         steps = len(batches)

@@ -75,10 +75,10 @@ def _text(corpus: Any, embedding: Embedding) -> np.ndarray:
     from w2vtui.corpus.encoded import spread_sample
     from w2vtui.corpus.reading import read_corpus
     from w2vtui.corpus.sentences import UNKNOWN
-    from w2vtui.models.inputs import as_corpus
+    from w2vtui.models.inputs import Reader
 
     is_path = isinstance(corpus, str | os.PathLike)
-    read = read_corpus(os.fspath(corpus), tokens=embedding.tokens) if is_path else as_corpus(corpus, None)
+    read = read_corpus(os.fspath(corpus), tokens=embedding.tokens) if is_path else Reader().store(corpus, None).corpus
     lookup = np.array([embedding.index.get(str(token), UNKNOWN) for token in read.tokens], np.int32)
     return spread_sample(read.ids, CORPUS_WORDS, lookup)
 

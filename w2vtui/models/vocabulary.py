@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator
 from itertools import compress
 from typing import Any
 
@@ -12,18 +12,24 @@ from gensim.utils import keep_vocab_item
 
 from w2vtui.analysis.sampling import as_thresholds, keep_chances
 from w2vtui.corpus.encoded import Builder, Corpus
-from w2vtui.errors import TrainingError
+from w2vtui.corpus.sentences import BREAK
+from w2vtui.errors import TrainingError, notify
+from w2vtui.models import hooks
+from w2vtui.models.base import Model
 from w2vtui.models.huffman import codes_and_points
-from w2vtui.models.inputs import is_list, not_a_list, read_once
+from w2vtui.models.inputs import CorpusFile, Sentences, Stored, check_sentence, is_list
+from w2vtui.vectors.to_gensim import make_cum_table
 
 logger = logging.getLogger("gensim.models.word2vec")  # where users of gensim listen
 
 TrimRule = Callable[[Any, int, int], int]
 
 
-class FastVocabulary(gensim.models.Word2Vec):
+class FastVocabulary(Model, gensim.models.Word2Vec):
     """The vocabulary half of the model. Updates, dry runs and pruning in mid-stream are left to gensim."""
 
+    _unsaved = (*Model._unsaved, "_hooks_announced")
+    _hooks_announced = False
     highest_count = 0
     text_seen: tuple[int, str] | None = None
     """The first string that the latest scan met in place of a sentence, with its number."""
@@ -33,39 +39,64 @@ class FastVocabulary(gensim.models.Word2Vec):
 
     def scan_vocab(
         self,
-        corpus_iterable: Iterable[Any] | None = None,
-        corpus_file: Any = None,
+        corpus_iterable: Sentences | None = None,
+        corpus_file: CorpusFile | None = None,
         progress_per: int = 10000,
         workers: int | None = None,
         trim_rule: TrimRule | None = None,
     ) -> tuple[int, int]:
+        self._require_idle()
         self.text_seen = None
-        source = read_once(self, corpus_iterable, corpus_file)
-        if self.max_vocab_size:
-            words, sentences = self._scan_vocab(
-                corpus_iterable if is_list(corpus_iterable) else source, progress_per, trim_rule
+        source = self._reader.read(corpus_iterable, corpus_file, self.workers)
+        if self._defers_to_gensim(hooks.SCANNING):
+            as_given = corpus_iterable is not None and not isinstance(corpus_iterable, Iterator)
+            scanned = source.corpus if isinstance(source, Stored) and not as_given else corpus_iterable
+            words, sentences = self._scan_vocab(scanned, progress_per, trim_rule)
+        elif not isinstance(source, Stored):
+            checked = self._checked(source)
+            words, sentences = (
+                self._scan_vocab(checked, progress_per, trim_rule) if self.max_vocab_size else self._count(checked)
             )
-        elif isinstance(source, Corpus):
-            self.raw_vocab = defaultdict(int, zip(source.tokens, source.counts.tolist(), strict=True))
-            words, sentences = source.words, source.sentences
+        elif self.max_vocab_size:
+            scanned = corpus_iterable if is_list(corpus_iterable) else source.corpus
+            words, sentences = self._scan_vocab(scanned, progress_per, trim_rule)[0], source.examples
         else:
-            words, sentences = self._count(iter(source))
+            corpus = source.corpus
+            self.raw_vocab = defaultdict(int, zip(corpus.tokens, corpus.counts.tolist(), strict=True))
+            words, sentences = corpus.words, source.examples
         self.highest_count = max(self.raw_vocab.values(), default=0)
         logger.info("collected %i word types from %i raw words and %i sentences", len(self.raw_vocab), words, sentences)
         return words, sentences
 
-    def _count(self, source: Iterable[Any]) -> tuple[int, int]:
-        builder, sentences = Builder(), 0
+    def _defers_to_gensim(self, names: tuple[str, ...]) -> bool:
+        """Whether one of these methods is overridden. The first time, a notice says what that costs."""
+        if not hooks.overridden(self, names):
+            return False
+        if not self._hooks_announced:
+            self._hooks_announced = True
+            listed = ", ".join(hooks.overridden(self, hooks.SCANNING + hooks.TRAINING))
+            message = f"{type(self).__name__} overrides {listed}, so gensim's own, slower code does that work."
+            notify(message)
+        return True
 
-        def measured(sentence: Any) -> Any:
-            nonlocal sentences
-            if isinstance(sentence, str) and not self.text_seen:
-                self.text_seen = sentences + 1, sentence[:60]
-                self._scan_vocab([sentence], 1, None)  # for its warning
-            sentences += 1
-            return sentence
+    def _checked(self, source: Sentences) -> Iterator[Any]:
+        """As in gensim, a string in place of a sentence only gets a warning here. `train` refuses it."""
+        for number, sentence in enumerate(source, 1):
+            if isinstance(sentence, str):
+                if not self.text_seen:
+                    self.text_seen = number, sentence[:60]
+                    self._scan_vocab([sentence], 1, None)  # for gensim's line in the log
+                    message = f"Sentence {number} is a string, not a list of words, so its letters count as words."
+                    notify(message)
+            elif type(sentence) is not list:
+                check_sentence(number, sentence)
+            yield sentence
 
-        words = sum(map(len, builder.tally(map(measured, source)))) - sentences
+    def _count(self, source: Sentences) -> tuple[int, int]:
+        builder, words, sentences = Builder(), 0, 0
+        for ids in builder.tally(source):
+            breaks = int(np.count_nonzero(ids == BREAK))
+            words, sentences = words + len(ids) - breaks, sentences + breaks
         self.raw_vocab = defaultdict(int, zip(builder.index, builder.counts.tolist(), strict=False))
         return words, sentences
 
@@ -79,7 +110,9 @@ class FastVocabulary(gensim.models.Word2Vec):
         dry_run: bool = False,
     ) -> dict[str, int]:
         wv, raw = self.wv, self.raw_vocab
-        if update or dry_run or wv.expandos:
+        if not dry_run:
+            self._require_idle()
+        if update or dry_run:
             return dict(super().prepare_vocab(update, keep_raw_vocab, trim_rule, min_count, sample, dry_run))
         self.min_count, self.sample = min_count or self.min_count, sample or self.sample
         counts = np.array(list(raw.values())) if raw else np.zeros(0, np.int64)
@@ -87,14 +120,14 @@ class FastVocabulary(gensim.models.Word2Vec):
         if self.max_final_vocab is not None:
             dropped = np.sort(counts)[::-1][self.max_final_vocab :]
             self.effective_min_count = floor = max(floor, dropped[0].item() + 1 if len(dropped) else 1)
+            self.add_lifecycle_event("prepare_vocab", msg=f"max_final_vocab leaves effective_min_count={floor}")
         kept = counts >= floor
         if trim_rule is not None:
             kept = np.array([keep_vocab_item(word, count, floor, trim_rule) for word, count in raw.items()], bool)
         wv.index_to_key, counts = list(compress(raw, kept.tolist())), counts[kept]
         wv.key_to_index = {word: row for row, word in enumerate(wv.index_to_key)}
         keep = keep_chances(counts, self.sample)
-        if len(counts):
-            wv.expandos = {"count": counts, "sample_int": as_thresholds(keep)}
+        wv.expandos = {"count": counts, "sample_int": as_thresholds(keep)} if len(counts) else {}
         report = {
             "drop_unique": len(raw) - len(counts),
             "retain_total": counts.sum().item(),
@@ -102,7 +135,12 @@ class FastVocabulary(gensim.models.Word2Vec):
             "downsample_total": int(keep @ counts),
             "num_retained_words": len(counts),
         }
-        self.add_lifecycle_event("prepare_vocab", msg=f"effective_min_count={floor}, sample={self.sample}: {report}")
+        for message in (
+            f"effective_min_count={floor} keeps {len(counts)} of {len(raw)} distinct words",
+            f"effective_min_count={floor} keeps {report['retain_total']} words of the corpus",
+            f"sample={self.sample} keeps about {report['downsample_total']} of those",
+        ):
+            self.add_lifecycle_event("prepare_vocab", msg=message)
         if not keep_raw_vocab:
             self.raw_vocab = defaultdict(int)
         if self.null_word:
@@ -115,6 +153,9 @@ class FastVocabulary(gensim.models.Word2Vec):
             self.make_cum_table()
         return report
 
+    def _word_tables(self) -> dict[str, tuple[object, float]]:
+        return {}
+
     def create_binary_tree(self) -> None:
         if len(self.wv) < 2:
             super().create_binary_tree()
@@ -122,9 +163,7 @@ class FastVocabulary(gensim.models.Word2Vec):
             self.wv.expandos.update(codes_and_points(self.wv.expandos["count"][: len(self.wv)]))
 
     def make_cum_table(self, domain: int = 2**31 - 1) -> None:
-        counts = self.wv.expandos.get("count", np.zeros(0))[: len(self.wv)]
-        running = np.cumsum(counts.astype(np.float64) ** float(self.ns_exponent))
-        self.cum_table = np.round(running / running[-1:] * domain).astype(np.uint32)
+        make_cum_table(self, domain)
 
     def require_words(self) -> None:
         """Say why the vocabulary is empty, if it is."""
@@ -133,7 +172,7 @@ class FastVocabulary(gensim.models.Word2Vec):
         if not hasattr(self, "effective_min_count"):
             raise TrainingError("There is no vocabulary yet: call build_vocab before train.")
         if self.text_seen:
-            raise not_a_list(*self.text_seen)
+            check_sentence(*self.text_seen)
         if not self.highest_count:
             raise TrainingError("The corpus is empty: it has no words.")
         cause = f"min_count={self.min_count}"
@@ -148,11 +187,15 @@ class FastVocabulary(gensim.models.Word2Vec):
 
 
 def build_vocabulary(
-    corpus: Corpus, vector_size: int, *, trim_rule: TrimRule | None = None, **settings: Any
+    corpus: Corpus, vector_size: int, *, update: bool = False, trim_rule: TrimRule | None = None, **settings: Any
 ) -> gensim.models.KeyedVectors:
-    """The words that gensim's vocabulary arguments select, with `count` and `sample_int` but no vectors yet."""
+    """The words that gensim's vocabulary arguments select, with `count` and `sample_int` but no vectors yet.
+
+    Only for an `update` may there be none.
+    """
     builder = FastVocabulary(vector_size=vector_size, negative=0, **settings)
     builder.scan_vocab(corpus, trim_rule=trim_rule)
     builder.prepare_vocab(trim_rule=trim_rule)
-    builder.require_words()
+    if not update:
+        builder.require_words()
     return builder.wv

@@ -3,16 +3,20 @@
 from typing import Any
 
 import numpy as np
+from gensim.models import KeyedVectors
 
-from w2vtui.errors import InputError
+from w2vtui.errors import InputError, notify
+from w2vtui.models.base import Model
+from w2vtui.models.fasttext import set_word_vectors
+from w2vtui.models.layout import NEW, rows_of
 from w2vtui.vectors.from_model import compose, flatten
 
 
-def warm_start(model: Any, vectors: Any, freeze: bool = False) -> int:
-    """Give the model's words the values that the KeyedVectors `vectors` has for them, and return how many there are.
+def warm_start(model: Any, vectors: KeyedVectors, freeze: bool = False) -> int:
+    """Give the model's words the values that `vectors` has for them, and return how many there are.
 
-    The model is any of ours or gensim's, after `build_vocab`. With `freeze`, training leaves those vectors as they are;
-    in FastText that freezes their n-grams too.
+    The model is any of ours or gensim's, after `build_vocab`. FastText takes the n-grams too, if they are laid out as
+    its own are. With `freeze`, training leaves those vectors as they are; in FastText that freezes their n-grams too.
     """
     wv = model.wv
     if vectors.vector_size != wv.vector_size:
@@ -20,33 +24,48 @@ def warm_start(model: Any, vectors: Any, freeze: bool = False) -> int:
             f"The starting vectors have {vectors.vector_size} dimensions and the model has {wv.vector_size}. "
             f"Set vector_size (--vector-size) to {vectors.vector_size}."
         )
-    rows = np.array([row for row, word in enumerate(wv.index_to_key) if word in vectors.key_to_index], np.int64)
-    values = np.asarray(vectors.vectors[[vectors.key_to_index[wv.index_to_key[row]] for row in rows]], np.float32)
+    origins = rows_of(wv.index_to_key, vectors.index_to_key)
+    if (origins == NEW).all():  # a text file spells item numbers as strings
+        origins = rows_of(list(map(str, wv.index_to_key)), list(map(str, vectors.index_to_key)))
+    rows = np.flatnonzero(origins != NEW)
+    values = np.asarray(vectors.vectors[origins[rows]], np.float32)
     usable = np.isfinite(values).all(axis=1)
     rows, values = rows[usable], values[usable]
     if not len(rows):
         raise InputError("The starting vectors have none of the corpus's words. Check letter case and --tokens.")
-    if hasattr(model, "start_from"):
-        model.start_from(rows, values, freeze)
+    if isinstance(model, Model):
+        model._check()
+    _take_ngrams(wv, vectors)
+    if isinstance(model, Model):
+        model._put(rows, values)
+        model._publish()
     elif hasattr(wv, "bucket"):
-        _start_fasttext(wv, rows, values, freeze)
+        set_word_vectors(wv, rows, values)
+        wv.vectors = compose(wv.vectors_vocab, wv.vectors_ngrams, *flatten(wv.buckets_word, np.uint32))
     else:
         wv.vectors[rows] = values
-        if freeze:
-            wv.vectors_lockf = _locked(wv.vectors_lockf, len(wv), rows)
     wv.norms = None
+    if freeze and hasattr(wv, "bucket"):
+        buckets = flatten([wv.buckets_word[row] for row in rows], np.uint32)[1]
+        wv.vectors_vocab_lockf = _locked(wv.vectors_vocab_lockf, len(wv), rows)
+        wv.vectors_ngrams_lockf = _locked(wv.vectors_ngrams_lockf, max(1, wv.bucket), buckets)
+    elif freeze:
+        wv.vectors_lockf = _locked(getattr(wv, "vectors_lockf", np.ones(1)), len(wv), rows)
+    if isinstance(model, Model):
+        model._note_layout()
     return len(rows)
 
 
-def _start_fasttext(wv: Any, rows: np.ndarray, values: np.ndarray, freeze: bool) -> None:
-    """A word's own row takes up whatever its n-grams lack."""
-    starts, buckets = flatten([wv.buckets_word[row] for row in rows], np.uint32)
-    from_ngrams = compose(np.zeros_like(values), wv.vectors_ngrams, starts, buckets)
-    wv.vectors_vocab[rows] = (values - from_ngrams) * (np.diff(starts) + 1)[:, None]
-    wv.vectors[rows] = values
-    if freeze:
-        wv.vectors_vocab_lockf = _locked(wv.vectors_vocab_lockf, len(wv), rows)
-        wv.vectors_ngrams_lockf = _locked(wv.vectors_ngrams_lockf, max(1, wv.bucket), buckets)
+def _take_ngrams(wv: KeyedVectors, source: KeyedVectors) -> None:
+    if not getattr(source, "bucket", 0):
+        return
+    ours, theirs = ({name: getattr(each, name, 0) for name in ("bucket", "min_n", "max_n")} for each in (wv, source))
+    if ours == theirs:
+        wv.vectors_ngrams[:] = source.vectors_ngrams
+        return
+    needed = ", ".join(f"{name}={value}" for name, value in theirs.items())
+    message = f"The starting vectors' n-grams were left out. Only a FastText model with {needed} can take them."
+    notify(message)
 
 
 def _locked(locks: np.ndarray, length: int, rows: np.ndarray) -> np.ndarray:

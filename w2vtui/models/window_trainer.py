@@ -29,50 +29,38 @@ _RELEASE = 1 << 20
 
 
 class WindowTrainer:
-    """The kernels check nothing, so every shape and type is checked here. Settings are read once, as it is made."""
+    """For a model that has passed its `_check`. Settings are read once, as this is made."""
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, records: deque[np.ndarray] | None = None) -> None:
         wv = model.wv
         self.model, self.window, self.shrink = model, min(int(model.window), 10**9), bool(model.shrink_windows)
         self.mode = window.SKIP_GRAM if model.sg else window.CBOW_MEAN if model.cbow_mean else window.CBOW_SUM
         self.keep = np.full(len(wv), 2**32 - 1, np.uint32)
         if model.sample and "sample_int" in wv.expandos:
-            self.keep[:] = _per_word(wv, "sample_int")
+            self.keep[:] = wv.expandos["sample_int"]
         self.short_keep = self.keep[: np.flatnonzero(self.keep != self.keep[-1]).max(initial=0) + 2]
         self.noise = np.zeros((0, 2), np.uint32)
         if model.negative:
-            if model.cum_table is None or len(model.cum_table) != len(wv):
-                _per_word(wv, "count")
-                model.make_cum_table()
             self.noise = alias_table(np.diff(model.cum_table.astype(np.float64), prepend=0))
+        self.tables = {name: np.asarray(table) for name, table in model._trained_tables().items()}
         self.units = np.zeros(0, np.int64), np.zeros(0, np.uint32)
-        if getattr(wv, "bucket", 0):
-            if len(wv.buckets_word or ()) != len(wv):
-                wv.recalc_char_ngram_buckets()
+        if "ngrams" in self.tables:
             self.units = flatten(wv.buckets_word, np.uint32)
+            _check_rows(self.units[1], self.tables["ngrams"], "n-grams")
         self.paths: tuple[np.ndarray, ...] = np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0, np.uint8)
         if model.hs:
-            points = wv.expandos.get("point", ())
-            if len(points) != len(wv) or int in set(map(type, points)):  # a word added since the tree was built has 0
-                model.create_binary_tree()
             self.paths = tuple(huffman_paths(wv).values())
+            _check_rows(self.paths[1], self.tables["nodes"], "Huffman paths")
         self.hot_visits = [np.zeros(0)] * 2
         self.damping = [np.ones(1, np.float32)] * 2
         self.watched = np.zeros(0, np.uint8)
-        self.records: deque[np.ndarray] = deque(maxlen=1000)
+        self.records: deque[np.ndarray] = deque() if records is None else records
         self.bind()
 
     def bind(self) -> None:
-        """Take the model's arrays and locks as they are now: a callback may have replaced them."""
-        model, wv, words = self.model, self.model.wv, len(self.keep)
+        """Put together the kernel's arguments."""
+        model, wv = self.model, self.model.wv
         nothing = np.zeros((0, wv.vector_size), np.float32)
-        self.tables = {"words": self._table(wv, "vectors_vocab" if hasattr(wv, "bucket") else "vectors", words)}
-        if len(self.units[1]):
-            self.tables["ngrams"] = self._table(wv, "vectors_ngrams", int(self.units[1].max()) + 1)
-        if len(self.noise):
-            self.tables["contexts"] = self._table(model, "syn1neg", words)
-        if len(self.paths[0]):
-            self.tables["nodes"] = self._table(model, "syn1", int(self.paths[1].max(initial=0)) + 1)
         word_locks, ngram_locks = map(_combined, locks(wv).values(), self.damping)
         self.inputs = Inputs(
             self.tables["words"], word_locks, self.tables.get("ngrams", nothing), ngram_locks, *self.units
@@ -94,18 +82,6 @@ class WindowTrainer:
         )
         self.lead, self.size = int(lags.max(initial=-1)) + 1, Constant(wv.vector_size)
         self.own = threading.local()
-
-    def _table(self, owner: Any, name: str, rows: int) -> np.ndarray:
-        """The array as the kernel needs it. One that is read-only, strided or not float32 is replaced by a copy."""
-        table, size = getattr(owner, name, None), self.model.wv.vector_size
-        if not isinstance(table, np.ndarray) or table.ndim != 2 or len(table) < rows or table.shape[1] != size:
-            raise TrainingError(
-                f"The model's {name} should have {rows} rows of {size}, but is {getattr(table, 'shape', 'missing')}. "
-                "Settings or vocabulary were changed without build_vocab."
-            )
-        table = np.require(table, np.float32, ["C", "A", "W"])
-        setattr(owner, name, table)
-        return np.asarray(table)
 
     @property
     def cost(self) -> float:
@@ -187,8 +163,6 @@ def _combined(locks: np.ndarray, damping: np.ndarray) -> np.ndarray:
     return np.array(locks[:1] if (locks == locks[0]).all() else locks)
 
 
-def _per_word(wv: Any, name: str) -> np.ndarray:
-    wv.allocate_vecattrs()
-    if name not in wv.expandos:
-        raise TrainingError(f"The model's words have no {name}: call build_vocab before train.")
-    return np.asarray(wv.expandos[name])
+def _check_rows(rows: np.ndarray, table: np.ndarray, what: str) -> None:
+    if len(rows) and not 0 <= rows.min() <= rows.max() < len(table):
+        raise TrainingError(f"The {what} in wv point past the end of their table. Call build_vocab.")

@@ -1,25 +1,25 @@
 """gensim's Word2Vec, trained by our kernels."""
 
-import inspect
 import os
 import time
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from functools import wraps
-from typing import Any, Self, cast
+from typing import Any, ClassVar, Self, cast
 
 import gensim.models
 import numpy as np
+from gensim.models.callbacks import CallbackAny2Vec
 
-from w2vtui.corpus.encoded import Corpus
-from w2vtui.errors import Notice, TrainingError
-from w2vtui.models.inputs import check_source, is_list, read_once, refuse_text
+from w2vtui.errors import TrainingError, notify
+from w2vtui.models import hooks
+from w2vtui.models.inputs import CorpusFile, Sentences, check_source, refuse_text
+from w2vtui.models.layout import NEW, rearranged, rows_of
 from w2vtui.models.limits import check_settings
-from w2vtui.models.loop import Training, phase
-from w2vtui.models.saving import save_atomically
+from w2vtui.models.loop import Training, check_finite, phase, reports_errors
 from w2vtui.models.starting import random_rows
-from w2vtui.models.vocabulary import FastVocabulary
+from w2vtui.models.vocabulary import FastVocabulary, TrimRule
 from w2vtui.models.window_job import WindowJob
+from w2vtui.vectors.from_model import padded
 
 
 class Word2Vec(FastVocabulary):
@@ -28,56 +28,132 @@ class Word2Vec(FastVocabulary):
     `losses` lists the mean loss per pair of each epoch of the latest `train` call.
     """
 
-    _stock: Any = gensim.models.Word2Vec
+    _stock: ClassVar[type] = gensim.models.Word2Vec
+    _input_table: ClassVar[str] = "vectors"
+    """The table of `wv` that holds each word's own trained row."""
     losses: Sequence[float] = ()
     alpha: float
     min_alpha: float
+    min_alpha_yet_reached: float
+    syn1: np.ndarray
+    syn1neg: np.ndarray
 
-    @wraps(gensim.models.Word2Vec.__init__)  # type: ignore[misc]
+    @reports_errors
+    @wraps(gensim.models.Word2Vec.__init__)
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        given = inspect.signature(self._stock).bind(*args, **kwargs).arguments
-        if given.get("sentences") is None and given.get("corpus_file") is None:
-            super().__init__(**given)
-            return
-        sentences, corpus_file, trim_rule = (
-            given.pop(name, None) for name in ("sentences", "corpus_file", "trim_rule")
-        )
-        callbacks = tuple(given.pop("callbacks", ()))
-        super().__init__(**given)
-        with phase(callbacks, "reading"):
-            refuse_text(sentences)
-            self._check_corpus_sanity(sentences, corpus_file)
-            self.build_vocab(sentences, corpus_file, trim_rule=trim_rule)
-        totals = self.corpus_count, self.corpus_total_words
-        self.train(sentences, corpus_file, *totals, self.epochs, compute_loss=self.compute_loss, callbacks=callbacks)
+        refuse_text(args[0] if args else kwargs.get("sentences"))
+        super().__init__(*args, **kwargs)
 
     def _check_corpus_sanity(self, corpus_iterable: Any = None, corpus_file: Any = None, passes: int = 1) -> None:
         check_source(corpus_iterable, corpus_file)
         check_settings(self)
 
-    def prepare_weights(self, update: bool = False) -> None:
-        super().prepare_weights(update)
-        self._give_each_word_a_lock()
+    # The vocabulary, and the tables that go with it.
+
+    def prepare_vocab(
+        self,
+        update: bool = False,
+        keep_raw_vocab: bool = False,
+        trim_rule: TrimRule | None = None,
+        min_count: int | None = None,
+        sample: float | None = None,
+        dry_run: bool = False,
+    ) -> dict[str, int]:
+        """As gensim's. A word that a new vocabulary shares with the old one keeps its vector and its lock."""
+        self._follow_wv()
+        wv, words, vectors = self.wv, self.wv.index_to_key, self.wv.vectors
+        if update or dry_run or not words:
+            return super().prepare_vocab(update, keep_raw_vocab, trim_rule, min_count, sample, dry_run)
+        wv.vectors = vectors[:0]  # gensim's sort would shuffle them
+        try:
+            report = super().prepare_vocab(update, keep_raw_vocab, trim_rule, min_count, sample, dry_run)
+        finally:
+            wv.vectors = vectors
+        origins, self._layout = rows_of(wv.index_to_key, words), None
+        for name, (owner, fresh) in self._word_tables().items():
+            if name.endswith("_lockf") and len(locks := getattr(owner, name, np.ones(0))) == len(words):
+                setattr(owner, name, rearranged(locks, origins, fresh))
+        if len(table := getattr(wv, self._input_table)) == len(words):
+            drawn = random_rows(len(wv), wv.vector_size, self.seed, self.workers)
+            setattr(wv, self._input_table, rearranged(table, origins, drawn))
+        return report
 
     def init_weights(self) -> None:
+        self._follow_wv()
         self._draw_starting_vectors()  # gensim keeps a table that has the right shape
         super().init_weights()
+        self._note_new_tables()
+
+    def update_weights(self) -> None:
+        super().update_weights()
+        self._note_new_tables()
 
     def _draw_starting_vectors(self) -> None:
         if not len(self.wv.vectors):
             self.wv.vectors = random_rows(len(self.wv), self.wv.vector_size, self.seed, self.workers)
 
-    def _give_each_word_a_lock(self) -> None:
-        """`intersect_word2vec_format` needs that. New words are not locked."""
-        locks = getattr(self.wv, "vectors_lockf", np.ones(1, np.float32))
+    def _note_new_tables(self) -> None:
+        """Each word gets a lock, as `intersect_word2vec_format` needs. New words are not locked."""
+        locks = np.asarray(getattr(self.wv, "vectors_lockf", [1]), np.float32)
         if len(locks) < len(self.wv):
             new = np.full(len(self.wv) - len(locks), locks[0] if len(locks) == 1 else 1, np.float32)
             self.wv.vectors_lockf = np.concatenate([locks, new])
+        self._note_layout()
 
+    def _word_tables(self) -> dict[str, tuple[object, float]]:
+        return {"syn1neg": (self, 0), "vectors_lockf": (self.wv, 1)}
+
+    def _rearrange(self, origins: np.ndarray) -> None:
+        """Huffman paths move with their words. A word that was added has none, and is never drawn as noise."""
+        wv = self.wv
+        if self.negative and "count" in wv.expandos:
+            self.make_cum_table()
+        if self.hs and "point" in wv.expandos and hasattr(self, "syn1"):
+            for row in np.flatnonzero(origins == NEW):
+                if not isinstance(wv.expandos["point"][row], np.ndarray):
+                    wv.expandos["point"][row], wv.expandos["code"][row] = np.zeros(0, np.uint32), np.zeros(0, np.uint8)
+            self.syn1 = padded(self.syn1, len(wv))
+
+    def _check_tables(self) -> None:
+        wv = self.wv
+        self._require_table(wv, self._input_table, len(wv))
+        if self.negative:
+            self._require_table(self, "syn1neg", len(wv))
+            if self.cum_table is None or len(self.cum_table) != len(wv):
+                self.make_cum_table()
+        if self.hs:
+            if "point" not in wv.expandos or int in set(map(type, wv.expandos["point"])):
+                self.create_binary_tree()
+            self._require_table(self, "syn1", len(wv) - 1, or_more=True)
+
+    def _require_table(self, owner: object, name: str, rows: int, or_more: bool = False) -> None:
+        """One that is read-only, strided or not float32 is replaced by a copy."""
+        table, size = getattr(owner, name, None), self.wv.vector_size
+        shape: tuple[int, ...] = table.shape if isinstance(table, np.ndarray) else ()
+        if len(shape) != 2 or shape[1] != size or shape[0] < rows or (shape[0] > rows and not or_more):
+            raise TrainingError(
+                f"The model's {name} should have {rows:,} rows of {size}, but is {shape or 'missing'}. "
+                "Settings or vocabulary were changed without build_vocab."
+            )
+        setattr(owner, name, np.require(table, np.float32, ["C", "A", "W"]))
+
+    def _trained_tables(self) -> dict[str, np.ndarray]:
+        """The arrays that training changes, under their names in a checkpoint."""
+        outputs = {"contexts": self.syn1neg} if self.negative else {}
+        if self.hs:
+            outputs["nodes"] = self.syn1
+        return {"words": getattr(self.wv, self._input_table), **outputs}
+
+    def _clear_post_train(self) -> None:
+        self._publish()
+
+    # Training.
+
+    @reports_errors
     def train(
         self,
-        corpus_iterable: Iterable[Any] | None = None,
-        corpus_file: Any = None,
+        corpus_iterable: Sentences | None = None,
+        corpus_file: CorpusFile | None = None,
         total_examples: int | None = None,
         total_words: int | None = None,
         epochs: int | None = None,
@@ -97,14 +173,15 @@ class Word2Vec(FastVocabulary):
             self.alpha, self.min_alpha = start_alpha or self.alpha, end_alpha or self.min_alpha
             self._check_corpus_sanity(corpus_iterable, corpus_file)
             self.require_words()
+            self._check()
+            self.losses = []
+            if self._defers_to_gensim(hooks.TRAINING):
+                totals = {"total_examples": total_examples, "total_words": total_words, "epochs": epochs}
+                pace = {"queue_factor": queue_factor, "report_delay": report_delay, "compute_loss": compute_loss}
+                return self._train_by_gensim(corpus_iterable, corpus_file, callbacks, **totals, **pace, **kwargs)
             self._check_training_sanity(epochs=epochs, total_examples=total_examples, total_words=total_words)
-            self.epochs, self.compute_loss, self.running_training_loss = epochs, compute_loss, 0.0
-            source = read_once(self, corpus_iterable, corpus_file)
-            if isinstance(corpus_iterable, Iterator) and not cast(Corpus, source).words:
-                raise TrainingError("The iterator gave no words: it is empty, or already used up. Pass a fresh one.")
-            job = WindowJob(self, source, total_examples, total_words)
-            if is_list(corpus_iterable) and not all(getattr(each, "reads_live_arrays", False) for each in callbacks):
-                job.changeable = corpus_iterable
+            self.epochs, self.compute_loss, self.running_training_loss = len(range(epochs or 0)), compute_loss, 0.0
+            job = WindowJob(self, corpus_iterable, corpus_file, total_examples, total_words)
         self.add_lifecycle_event(
             "train", msg=f"training with {self.workers} workers on {len(self.wv)} words, by w2vtui"
         )
@@ -116,31 +193,80 @@ class Word2Vec(FastVocabulary):
             epoch, seconds = training.this_epoch, time.perf_counter() - since
             since += seconds
             self.losses, self.running_training_loss = list(training.losses), training.total.loss
-            self.min_alpha_yet_reached = training.rate
+            self.min_alpha_yet_reached = training.rate or self.min_alpha_yet_reached
             self.total_train_time += seconds
-            self._log_epoch_end(training.epoch, None, None, epoch.words, total_words, epoch.trained, seconds, False)
+            counted = job.examples, total_examples, epoch.words, total_words, epoch.trained
+            self._log_epoch_end(training.epoch, *counted, seconds, False)
 
-        total = training.run(after_epoch)
+        with self._training():
+            total = training.run(after_epoch)
         self._log_train_end(total.words, total.trained, time.perf_counter() - began, None)
         self.train_count += 1
-        if not any(hasattr(callback, "on_chunk") for callback in callbacks):  # a Monitor raises its own alerts
-            for alert in job.alerts(total, self.losses):
-                warnings.warn(str(alert), Notice, stacklevel=2)
+        monitored = any(hasattr(callback, "on_chunk") for callback in callbacks)  # a Monitor raises its own alerts
+        notices = [] if training.stopped else job.notices(total)
+        for notice in notices if monitored else [*notices, *job.alerts(total, self.losses)]:
+            notify(notice)
         training.finish()
         return int(total.trained), int(total.words)
 
-    def save(self, fname_or_handle: Any, *args: Any, **kwargs: Any) -> None:
-        """Save atomically, as a stock gensim model: w2vtui is not needed to open it."""
+    def _train_by_gensim(
+        self, sentences: Sentences | None, corpus_file: CorpusFile | None, callbacks: Sequence[Any], **options: Any
+    ) -> tuple[int, int]:
+        if isinstance(sentences, Iterator):
+            sentences = self._reader.passes(sentences)
+        elif corpus_file is not None:
+            corpus_file = os.fspath(corpus_file)
+            gensim.models.Word2Vec._check_corpus_sanity(self, corpus_file=corpus_file)
+        with self._training():
+            counts = super().train(sentences, corpus_file, callbacks=[*callbacks, _CheckAfterCallbacks()], **options)
+        check_finite(self._trained_tables().values(), self.epochs, self.min_alpha_yet_reached)
+        if not counts[0]:
+            notify("Nothing was trained: the corpus gave no word of the vocabulary.")
+        return counts
+
+    @wraps(gensim.models.Word2Vec.score)
+    def score(self, *args: Any, **kwargs: Any) -> np.ndarray:
+        if self.hs and len(self.wv):  # otherwise gensim says what is missing
+            self._check()
+        return super().score(*args, **kwargs)
+
+    @wraps(gensim.models.Word2Vec.predict_output_word)
+    def predict_output_word(self, *args: Any, **kwargs: Any) -> list[tuple[Any, float]] | None:
+        self._follow_wv()
+        return super().predict_output_word(*args, **kwargs)
+
+    # Files hold gensim's own classes, so that w2vtui is not needed to open them.
+
+    def _to_save(self) -> gensim.models.Word2Vec:
         stock: Any = object.__new__(self._stock)
-        vars(stock).update(vars(self))
+        vars(stock).update(self.__getstate__())
         if hasattr(stock, "callbacks"):
             stock.callbacks = ()
-        save_atomically(stock, fname_or_handle, *args, **kwargs)
+        return stock
 
     @classmethod
-    def load(cls, fname: Any, *args: Any, **kwargs: Any) -> Self:
-        """Open a model that this class or gensim's saved."""
-        model: Self = cls._stock.load(os.fspath(fname) if isinstance(fname, os.PathLike) else fname, *args, **kwargs)
-        model.__class__ = cls
-        model._give_each_word_a_lock()
-        return model
+    def _from_saved(cls, loaded: Any) -> Self | None:
+        """A stock Word2Vec or FastText becomes ours. Any other model of gensim's family stays what it is."""
+        from w2vtui.models.fasttext import FastText
+
+        for ours in (cls, Word2Vec, FastText):
+            if type(loaded) is ours._stock:
+                loaded.__class__ = ours
+                cast(Word2Vec, loaded)._adopt()
+        return loaded if isinstance(loaded, gensim.models.Word2Vec) else None
+
+    def _adopt(self) -> None:
+        """gensim's classes leave their tables short when words are added by hand."""
+        self.wv.allocate_vecattrs()
+        if len(self.wv) and not self.wv.expandos.get("count", np.ones(1))[-1]:
+            if hasattr(self, "syn1neg"):
+                self.syn1neg = padded(self.syn1neg, len(self.wv))
+            self._rearrange(np.where(self.wv.expandos["count"], np.arange(len(self.wv)), NEW))
+        self._note_new_tables()
+
+
+class _CheckAfterCallbacks(CallbackAny2Vec):
+    """gensim's kernels check no bounds either."""
+
+    def on_epoch_begin(self, model: Word2Vec) -> None:
+        model._check()

@@ -1,6 +1,6 @@
 """Word vectors with whatever else is known of their model: the one form that analysis works on."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -36,7 +36,14 @@ class Embedding:
     """The corpus, or a bounded sample of it, as int32 word ids with -1 after each sentence."""
     tokens: str = "whitespace"
     """How the corpus was split into words. Queries are normalised in the same way."""
+    keys: Sequence[Hashable] | None = None
+    """The model's own keys, if some are not strings. `words` then spells them as text."""
 
     @cached_property
     def index(self) -> Mapping[str, int]:
         return {word: row for row, word in enumerate(self.words)}
+
+
+def spelled(keys: Sequence[Hashable]) -> tuple[list[str], list[Hashable] | None]:
+    """An Embedding's `words` and `keys`."""
+    return list(map(str, keys)), None if all(isinstance(key, str) for key in keys) else list(keys)

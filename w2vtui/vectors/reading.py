@@ -4,6 +4,7 @@ import os
 import re
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,10 +12,11 @@ import numpy as np
 
 from w2vtui.downloads import PREFIX, gensim_file
 from w2vtui.errors import InputError
+from w2vtui.file_sets import read_set
 from w2vtui.vectors import arrays
-from w2vtui.vectors.embedding import Embedding
+from w2vtui.vectors.embedding import Embedding, spelled
 from w2vtui.vectors.fasttext_bin import is_fasttext, read_fasttext
-from w2vtui.vectors.from_model import ModelView
+from w2vtui.vectors.from_model import ModelView, word_counts
 from w2vtui.vectors.pickles import read_pickle
 from w2vtui.vectors.rows import examples, notice, read_rows
 from w2vtui.vectors.streams import opened, peek
@@ -41,6 +43,10 @@ def read_keyed_vectors(source: Source) -> "KeyedVectors":
 def read_content(source: Source) -> Any:
     """The model or KeyedVectors in one of gensim's own files; for any other file, an Embedding."""
     path = gensim_file(str(source)) if str(source).startswith(PREFIX) else Path(os.path.expanduser(source))  # noqa: PTH111
+    return read_set(path, partial(_read_file, path))
+
+
+def _read_file(path: Path) -> Any:
     with opened(path) as stream:
         start = peek(stream, 64)
         if _PICKLE.match(start):
@@ -51,6 +57,8 @@ def read_content(source: Source) -> Any:
             content = arrays.read_arrays(stream, path)
         else:
             content = read_rows(stream, str(path))
+        if not isinstance(content, Embedding):
+            _drop_unused_rows(_vectors_of(content))
         held = content if isinstance(content, Embedding) else _vectors_of(content)
     if len(dead := np.flatnonzero(~has_direction(held.vectors))):
         words = held.words if isinstance(held, Embedding) else held.index_to_key
@@ -70,13 +78,25 @@ def as_embedding(content: Any) -> Embedding:
         for part in (content, wv):
             with suppress(AttributeError, KeyError):
                 return replace(ModelView(part).embedding(), vectors=vectors)
-    return Embedding([str(word) for word in wv.index_to_key], vectors, wv.expandos.get("count"))
+    words, keys = spelled(wv.index_to_key)
+    return Embedding(words, vectors, word_counts(wv), keys=keys)
 
 
 def has_direction(vectors: np.ndarray) -> np.ndarray:
     """Which rows are finite and not zero."""
     low, high = vectors.min(axis=1), vectors.max(axis=1)
     return np.isfinite(low) & np.isfinite(high) & ((low != 0) | (high != 0))
+
+
+def _drop_unused_rows(wv: "KeyedVectors") -> None:
+    """`KeyedVectors(size, count=N)` keeps rows for keys to come, and lists None for each."""
+    if None not in wv.index_to_key:
+        return
+    used = [row for row, key in enumerate(wv.index_to_key) if key is not None or wv.key_to_index.get(None) == row]
+    wv.allocate_vecattrs()
+    wv.index_to_key, wv.vectors, wv.norms = [wv.index_to_key[row] for row in used], wv.vectors[used], None
+    wv.key_to_index, wv.next_index = {key: row for row, key in enumerate(wv.index_to_key)}, len(used)
+    wv.expandos = {name: values[used] for name, values in wv.expandos.items()}
 
 
 def _vectors_of(model: Any) -> "KeyedVectors":
