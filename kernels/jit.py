@@ -90,18 +90,37 @@ class _CacheImpl(caching.CompileResultCacheImpl):
     _locator_classes = (_Locator,)
 
 
+class _Files(caching.IndexDataCacheFile):
+    """A file for each signature, named by its hash, so that processes have no index to share.
+
+    Numba numbers its files in an index, and two processes can give one number to different signatures.
+    """
+
+    def save(self, key: Any, data: Any) -> None:
+        self._save_data(self._name(key), (key, data))
+
+    def load(self, key: Any) -> Any:
+        saved_key, data = self._load_data(self._name(key))
+        return data if saved_key == key else None
+
+    def _name(self, key: Any) -> str:
+        return self._data_name(int(hashlib.sha256(repr(key).encode()).hexdigest()[:16], 16))
+
+
 class _Cache(caching.FunctionCache):
     """A damaged or full cache costs a compilation, never the run."""
 
     _impl_class = _CacheImpl
 
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file = _Files(self.cache_path, self._impl.filename_base, self._impl.locator.get_source_stamp())
+
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         rtsys.initialize(target_context)  # Numba's own method first loads its whole compiler, which takes 0.1 s
         try:
             return self._load_overload(sig, target_context)
-        except Exception:  # unpickling a cut-off file can raise nearly anything
-            with suppress(OSError):
-                self.flush()
+        except Exception:  # the file is missing, or cut off: unpickling that can raise nearly anything
             return None
 
     def save_overload(self, sig: Any, data: Any) -> None:
