@@ -7,8 +7,8 @@ async with drive(make_run(), size=(160, 48)) as ui:
 """
 
 import asyncio
-import fcntl
 import math
+import os
 import socket
 import time
 from contextlib import ExitStack, asynccontextmanager
@@ -91,8 +91,8 @@ def make_run(make_embedding, monkeypatch):
             )
         elif state != "lost":
             written.append(events.Phase(state))
-            fcntl.flock(locks.enter_context((path / folder.LOCK).open("wb")), fcntl.LOCK_EX)
-            beat = Heartbeat(socket.gethostname(), 1, time.time(), 210_000_000)
+            locks.enter_context((path / folder.LOCK).open("wb"))
+            beat = Heartbeat(socket.gethostname(), os.getpid(), time.time(), 210_000_000)
             (path / folder.HEARTBEAT).write_bytes(msgspec.json.encode(beat))
         report(path, *written)
         return path

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument
 
 from w2vtui.cli.flags import RunName
+from w2vtui.cli.follow import check_room
 from w2vtui.cli.sweep import sweep_at
 from w2vtui.errors import TrainingError
 from w2vtui.jobs.reporting import say
@@ -51,6 +52,7 @@ def stop(run: RunName) -> None:
     view, answered = _tell(run, "stop")
     deadline = time.monotonic() + (_SAVING if answered else 0)
     while (status := view.refresh()).live and time.monotonic() < deadline:
+        check_room(status)
         time.sleep(0.05)
     if status.error:
         raise TrainingError(status.error)
@@ -68,6 +70,7 @@ def _tell(name: str, action: "Action", done: str = "", value: float | None = Non
 
     run = Run(find_run(name))
     answer = wait_for(run, send(run, action, value), _PATIENCE)
+    check_room(run.status)
     if answer and answer.error:
         raise TrainingError(answer.error)
     if answer and done:

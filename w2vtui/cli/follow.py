@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from typer import Exit
 
+from w2vtui.errors import TrainingError
 from w2vtui.jobs.process import Child, on_stop_signal
 from w2vtui.jobs.reporting import say
 from w2vtui.runs.folder import VECTORS, command_line
@@ -52,7 +53,7 @@ def start_and_follow(run: Path, *, plain: bool, detach: bool, trainers: int = 0,
 
 
 def progress_line(status: "Status") -> str:
-    parts = [status.state, status.detail if status.state == "reading" else ""]
+    parts = [status.state, status.detail if status.state in ("reading", "saving") else ""]
     if status.state in ("training", "paused") and status.loss is not None:
         parts += [f"epoch {status.epoch}/{status.epochs}", f"{status.progress:.0%}", f"loss {status.loss:.4g}"]
         parts += [f"{name} {value:.3g}" for name, value in status.measures.items()]
@@ -60,6 +61,15 @@ def progress_line(status: "Status") -> str:
     if status.state == "training" and status.time_left is not None:
         parts += [f"{duration(status.time_left)} left"]
     return "  ".join(filter(None, parts))
+
+
+def check_room(status: "Status") -> None:
+    """Raise if the run cannot end until the user has made room."""
+    if status.waiting_for_room:
+        raise TrainingError(
+            f"{status.name} has stopped training, and is {status.detail} that holds {status.path}. "
+            "Make room, and it will save its vectors and end."
+        )
 
 
 def _leave(run: Path, child: Child, trainers: int) -> None:
@@ -147,10 +157,11 @@ def _conclude(run: Path, child: Child, warned: set[str] | None = None, stopped: 
 
 
 def _warn(status: "Status", warned: set[str]) -> None:
-    """Give each kind of alert once. Fatal ones and notices are among the trainer's own lines."""
+    """Give each kind of alert once, and each failed save. Fatal ones and notices are among the trainer's own lines."""
     for alert in status.alerts:
-        if alert.kind not in (*warned, "notice") and not alert.fatal:
-            warned.add(alert.kind)
+        topic = alert.message if alert.kind == "disk" else alert.kind
+        if topic not in (*warned, "notice") and not alert.fatal:
+            warned.add(topic)
             say(f"warning: {alert}")
 
 

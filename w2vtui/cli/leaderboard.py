@@ -11,11 +11,11 @@ from typer import Exit
 
 from w2vtui.cli.columns import aligned
 from w2vtui.cli.evaluate import NOTHING_COVERED, figure
-from w2vtui.cli.follow import FAILED, STOPPED, has_terminal, progress_line
+from w2vtui.cli.follow import FAILED, STOPPED, check_room, has_terminal, progress_line
 from w2vtui.errors import InputError
 from w2vtui.jobs.process import Child, on_stop_signal
 from w2vtui.jobs.reporting import say
-from w2vtui.jobs.sweep import LOSSES, STOP, is_running, locked, read_plan, reopen
+from w2vtui.jobs.sweep import LOSSES, STOP, is_running, live_trials, locked, read_plan, reopen, stop_trials
 from w2vtui.jobs.sweep_board import Board, Figure, values
 from w2vtui.runs.folder import command_line
 
@@ -68,12 +68,17 @@ def resume(folder: Path, *, plain: bool, detach: bool) -> None:
 
 
 def stop(folder: Path) -> None:
-    if not is_running(folder):
+    if not (is_running(folder) or live_trials(folder)):
         raise InputError(f"The sweep {folder} is not running.")
     (folder / STOP).touch()
     say("Stopping: the trials in hand will checkpoint first.")
-    while _still_running(folder):
-        pass
+    while True:
+        running = _still_running(folder)
+        trials = live_trials(folder) if running else stop_trials(folder)
+        if not (running or trials):
+            break
+        for trial in trials:
+            check_room(trial.status)
     say(f"stopped. Carry on with: {command_line('resume', folder)}")
 
 

@@ -5,13 +5,12 @@ import json
 import math
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 import msgspec
-from filelock import FileLock, Timeout
 
 from w2vtui.analysis.judgements import STANDARD, Judgements
 from w2vtui.analysis.scores import RESTRICT_VOCAB, Score
@@ -20,8 +19,12 @@ from w2vtui.errors import InputError
 from w2vtui.files import atomic
 from w2vtui.jobs.folder import CORPUS, JOB, keep_apart, read_job
 from w2vtui.jobs.job import Job
-from w2vtui.runs.folder import VECTORS
+from w2vtui.runs.control import send
+from w2vtui.runs.folder import COMMANDS, VECTORS, is_run
 from w2vtui.runs.home import remember
+from w2vtui.runs.liveness import Pulse
+from w2vtui.runs.lock import WriterLock
+from w2vtui.runs.reader import Run
 from w2vtui.settings import Settings
 
 PLAN, LOCK, STOP, RESULTS = "sweep.json", "sweep.lock", "stop", "results"
@@ -122,23 +125,33 @@ def is_sweep(path: str | os.PathLike[str]) -> bool:
 
 
 def is_running(folder: Path) -> bool:
-    try:
-        with FileLock(folder / LOCK, timeout=0):
-            return False
-    except Timeout:
-        return True
-    except OSError:  # a folder that we may only read
-        return False
+    return Pulse(folder, LOCK).alive()
 
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """It waits a little, since `is_running` holds the lock for a moment."""
+    lock = WriterLock(folder, LOCK)
+    if not lock.acquire():
+        raise InputError(f"The sweep {folder} is already running.")
     try:
-        with FileLock(folder / LOCK, timeout=5):
-            yield
-    except Timeout:
-        raise InputError(f"The sweep {folder} is already running.") from None
+        yield
+    finally:
+        lock.release()
+
+
+def live_trials(folder: Path) -> list[Run]:
+    """The trials that have a trainer. On a cluster they can outlive the sweep's own process."""
+    return [Run(path) for path in folder.iterdir() if is_run(path) and Pulse(path).alive()]
+
+
+def stop_trials(folder: Path) -> list[Run]:
+    """Tell the live trials to stop, and return them. Call it until there are none."""
+    trials = live_trials(folder)
+    for run in trials:
+        if run.status.state != "saving" and not any((run.path / COMMANDS).glob("[0-9]*")):
+            with suppress(InputError):  # it has only just begun or ended
+                send(run, "stop")
+    return trials
 
 
 def make_folder(folder: Path, sources: Sequence[str]) -> None:

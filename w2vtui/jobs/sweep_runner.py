@@ -1,17 +1,17 @@
 """Carry out a sweep's missing trials. `python -m w2vtui.jobs.sweep_runner DIR` does it in a process of its own."""
 
+import time
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, wait
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from w2vtui.errors import UserError
 from w2vtui.jobs.process import on_stop_signal, serve
 from w2vtui.jobs.reporting import EXPECTED, explain
-from w2vtui.jobs.sweep import STOP, Outcome, Plan, Trial, locked, read_outcome, read_plan, write_outcome
+from w2vtui.jobs.sweep import STOP, Outcome, Plan, Trial, locked, read_outcome, read_plan, stop_trials, write_outcome
 from w2vtui.jobs.sweep_cluster import cluster_executor
 from w2vtui.jobs.sweep_local import Processes, places_for
 from w2vtui.jobs.sweep_trial import run_trial
-from w2vtui.runs.control import send
+from w2vtui.runs.recorder import is_full
 
 
 def run_sweep(folder: Path) -> None:
@@ -31,26 +31,31 @@ def _executor(folder: Path, plan: Plan, trials: list[Trial]) -> AbstractContextM
 
 def _run_all(folder: Path, plan: Plan, trials: list[Trial], executor: Executor) -> None:
     pending = {executor.submit(run_trial, folder, trial): trial.name for trial in trials}
-    told: set[Future[Outcome | None]] = set()
     while pending:
         for future in wait(pending, 0.2, FIRST_COMPLETED).done:
-            name = pending.pop(future)
             try:
-                outcome = future.result()
-            except CancelledError:
-                outcome = Outcome(plan.scoring, error="The connection to the scheduler was lost.")
-            except Exception as error:  # whatever it is, the other trials go on
-                cause = explain(error) if isinstance(error, EXPECTED) else f"{type(error).__name__}: {error}"
-                outcome = Outcome(plan.scoring, error=cause or type(error).__name__)
-            if outcome:
-                write_outcome(folder, name, outcome)
-        for future in pending.keys() - told if (folder / STOP).exists() else ():
-            try:
-                send(folder / pending[future], "stop")
-                told.add(future)
-            except UserError:  # it is not training
-                if future.cancel():
-                    del pending[future]
+                if outcome := _outcome(future, plan):
+                    write_outcome(folder, pending[future], outcome)
+            except OSError as error:
+                if not is_full(error):
+                    raise
+                if not (folder / STOP).exists():
+                    time.sleep(0.2)
+                    continue
+            del pending[future]
+        # Dask's `cancel` succeeds on a trial that is running, and leaves it running.
+        if (folder / STOP).exists() and not stop_trials(folder):
+            pending = {future: name for future, name in pending.items() if not future.cancel()}
+
+
+def _outcome(future: Future[Outcome | None], plan: Plan) -> Outcome | None:
+    try:
+        return future.result()
+    except CancelledError:
+        return Outcome(plan.scoring, error="The connection to the scheduler was lost.")
+    except Exception as error:  # whatever it is, the other trials go on
+        cause = explain(error) if isinstance(error, EXPECTED) else f"{type(error).__name__}: {error}"
+        return Outcome(plan.scoring, error=cause or type(error).__name__)
 
 
 if __name__ == "__main__":

@@ -28,7 +28,7 @@ def run_trial(folder: Path, trial: Trial) -> Outcome | None:
     run = Run(path)
     while (status := run.refresh()).live and status.trainers:  # a lost worker's heartbeat takes seconds to lapse
         time.sleep(0.2)
-    if status.state != "finished" and run_job(path) != "finished":
+    if status.state != "finished" and run_job(path, stop_file=folder / STOP) != "finished":
         if (folder / STOP).exists():
             return None
         raise TrainingError("It was stopped.")

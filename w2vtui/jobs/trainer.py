@@ -5,6 +5,7 @@ import math
 import sys
 import warnings
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +19,14 @@ from w2vtui.runs.monitor import Monitor
 from w2vtui.runs.reader import Run
 
 
-def run_job(run: Path | str, *, rate_factor: float | None = None, obey_signals: bool = False) -> str:
-    """Train and save, on any thread. Returns "finished" or "stopped"; a failure is recorded in the run, and raised."""
+def run_job(
+    run: Path | str, *, rate_factor: float | None = None, obey_signals: bool = False, stop_file: Path | None = None
+) -> str:
+    """Train and save, on any thread. Returns "finished" or "stopped"; a failure is recorded in the run, and raised.
+
+    It stops at once if `stop_file` exists by the time the run shows as live. So whoever makes that file and then stops
+    the live runs misses none.
+    """
     run = Path(run)
     job = read_job(run)
     monitor = Monitor(
@@ -30,9 +37,12 @@ def run_job(run: Path | str, *, rate_factor: float | None = None, obey_signals: 
         checkpoint_every=job.checkpoint_every,
         early_stopping=job.patience,
         evaluate=job.evaluate,
+        wait_for_room=True,
     )
     with monitor, on_stop_signal(lambda _: monitor.request("stop")) if obey_signals else nullcontext():
-        _save(_train(job, run, monitor), run)
+        if stop_file and stop_file.exists():
+            monitor.request("stop")
+        _save(_train(job, run, monitor), monitor)
     return Run(run).status.state
 
 
@@ -75,12 +85,12 @@ def _train(job: Job, run: Path, monitor: Monitor) -> dict[str, Any]:
     return ({MODEL: model} if job.settings.model in COUNT_MODELS else {}) | {VECTORS: model.wv}
 
 
-def _save(results: dict[str, Any], run: Path) -> None:
+def _save(results: dict[str, Any], monitor: Monitor) -> None:
     from w2vtui.models.saving import save_atomically
 
     gc.collect(1)
     for name, result in results.items():
-        save_atomically(result, run / name)
+        monitor.save(name, partial(save_atomically, result, monitor.path / name))
 
 
 if __name__ == "__main__":

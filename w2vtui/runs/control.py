@@ -5,7 +5,7 @@ import secrets
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Literal, cast, get_args
 
 import msgspec
 
@@ -42,18 +42,21 @@ def send(run: Run | str | os.PathLike[str], action: Action, value: float | None 
     try:
         with atomic(run.path / folder.COMMANDS / f"{command.id}.json", sync=False) as partial:
             partial.write_bytes(msgspec.json.encode(command))
-    except OSError as error:
-        raise InputError(f"Cannot leave a command in {run.path}: {error.strerror}.") from None
+    except OSError:
+        try:  # a full disk still takes an empty file
+            (run.path / folder.COMMANDS / f"{command.id}_{action}_{value or 0}.json").touch()
+        except OSError as error:
+            raise InputError(f"Cannot leave a command in {run.path}: {error.strerror}.") from None
     return command.id
 
 
 def wait_for(run: Run, command: str, timeout: float = 10) -> Mark | None:
-    """The mark that answers a command; None if the run ends or the time is up first. The command then still stands."""
+    """The mark that answers a command; None if first the run ends, its last save waits, or the time is up."""
     deadline = time.monotonic() + timeout
     while True:
         live = run.refresh().live
         answer = next((mark for mark in reversed(run.marks) if mark.command == command), None)
-        if answer or not live or time.monotonic() > deadline:
+        if answer or not live or run.status.waiting_for_room or time.monotonic() > deadline:
             return answer
         time.sleep(0.05)
 
@@ -62,8 +65,13 @@ def receive(run: Path) -> list[Command]:
     """Take the waiting commands, in the order sent."""
     commands = []
     for path in sorted((run / folder.COMMANDS).glob("[0-9]*.json")):
-        with suppress(OSError, msgspec.DecodeError):
+        with suppress(OSError, ValueError, msgspec.DecodeError):
             data = path.read_bytes()
             path.unlink()
-            commands.append(msgspec.json.decode(data, type=Command))
+            commands.append(msgspec.json.decode(data, type=Command) if data else _from_name(path.stem))
     return commands
+
+
+def _from_name(name: str) -> Command:
+    id, action, value = name.split("_")
+    return Command(cast(Action, action), float(value) or None, id)

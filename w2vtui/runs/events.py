@@ -12,6 +12,9 @@ import msgspec
 from w2vtui.analysis.health import Alert
 from w2vtui.settings import Settings
 
+WAITING_FOR_ROOM = "waiting for room on the disk"
+"""The detail of the phase "saving" while the disk is full."""
+
 
 class Event(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="event", tag=str.lower):
     time: float = msgspec.field(default_factory=time.time)

@@ -1,7 +1,7 @@
-"""Whether a run has a trainer, and whether it has a viewer."""
+"""Whether a run or a sweep has a writer, and whether a run has a viewer."""
 
+import os
 import socket
-import sys
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -9,10 +9,10 @@ from pathlib import Path
 import msgspec
 
 from w2vtui.runs import folder
-from w2vtui.runs.events import Point
+from w2vtui.runs.events import End, Health, Mark, Phase, Point
 
 SILENCE = 10.0
-"""Seconds without a heartbeat after which a trainer on another host is lost."""
+"""Seconds without a heartbeat after which a writer on another host is lost."""
 ATTENTION = 5.0
 """Seconds for which a viewer's sign counts."""
 
@@ -26,46 +26,57 @@ class Heartbeat(msgspec.Struct, frozen=True):
     memory: int = 0
     detail: str = ""
     point: Point | None = None
+    namespace: int = 0
+    """Where `pid` has its meaning: a container can have its host's name and process ids of its own."""
+    unwritten: list[Phase | Mark | Health | End] = []
+    """The latest events that a full disk has refused."""
+
+
+def pid_namespace() -> int:
+    """0 where there are none."""
+    with suppress(OSError):
+        return Path("/proc/self/ns/pid").stat().st_ino
+    return 0
 
 
 class Pulse:
-    """Follows a run's trainer without writing anything."""
+    """Follows the holder of a folder's `WriterLock`. It writes nothing and takes no lock."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, lock: str = folder.LOCK) -> None:
+        self._file, self._lock = path / folder.HEARTBEAT, path / lock
         self.heartbeat: Heartbeat | None = None
         self._changed = -SILENCE
 
     def alive(self) -> bool:
-        with suppress(OSError, msgspec.DecodeError):
-            latest = msgspec.json.decode((self.path / folder.HEARTBEAT).read_bytes(), type=Heartbeat, strict=False)
-            if self.heartbeat and latest.time != self.heartbeat.time:
-                self._changed = time.monotonic()  # holds even if the two hosts' clocks differ
-            self.heartbeat = latest
-        locked = _locked(self.path / folder.LOCK)
-        if locked or self.heartbeat is None:
-            return bool(locked)
-        if locked is not None and self.heartbeat.host == socket.gethostname():
+        try:
+            beat = msgspec.json.decode(self._file.read_bytes(), type=Heartbeat, strict=False)
+        except FileNotFoundError:
             return False
-        return min(abs(time.time() - self.heartbeat.time), time.monotonic() - self._changed) < SILENCE
+        except (OSError, msgspec.DecodeError):  # it is being rewritten, or a power cut has emptied it
+            with suppress(OSError):
+                return self._is_recent(self._file.stat().st_mtime)
+            return False
+        if self.heartbeat and beat.time != self.heartbeat.time:
+            self._changed = time.monotonic()  # holds even if the two hosts' clocks differ
+        self.heartbeat = beat
+        if beat.host == socket.gethostname() and beat.namespace in (0, pid_namespace()):
+            import psutil
 
+            try:
+                return any(self._is_lock(file.path) for file in psutil.Process(beat.pid).open_files())
+            except psutil.NoSuchProcess:
+                return False
+            except psutil.AccessDenied:
+                pass
+        return self._is_recent(beat.time)
 
-def _locked(path: Path) -> bool | None:
-    """None where locks cannot be asked about. The probe is shared, so viewers never take each other for a trainer."""
-    if sys.platform == "win32":
-        return None
-    import fcntl
-
-    try:
-        with path.open("rb") as file:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return True
-    except FileNotFoundError:
+    def _is_lock(self, path: str) -> bool:
+        with suppress(OSError):
+            return path.endswith(f"{os.sep}{self._lock.name}") and self._lock.samefile(path)
         return False
-    except OSError:
-        return None
-    return False
+
+    def _is_recent(self, moment: float) -> bool:
+        return min(abs(time.time() - moment), time.monotonic() - self._changed) < SILENCE
 
 
 def show_interest(path: Path) -> None:

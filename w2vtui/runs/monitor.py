@@ -5,7 +5,7 @@ import os
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
@@ -43,6 +43,7 @@ class Monitor:
     early_stopping      Stop after this many epochs without a lower held-out loss, and go back to the best
     evaluate            Draw the three standard scores while training
     trace               Words whose real updates are recorded
+    wait_for_room       On a full disk, hold the last checkpoint, the last snapshot and `save` until they fit
 
     The run ends with each call of `train`, and the next call takes it up again. In a `with` block it lasts to the end
     of the block.
@@ -63,6 +64,7 @@ class Monitor:
         early_stopping: int = 0,
         evaluate: bool = False,
         trace: Sequence[str] = (),
+        wait_for_room: bool = False,
     ) -> None:
         if not checkpoint_every >= 0 or early_stopping < 0:
             raise InputError("checkpoint_every and early_stopping cannot be negative.")
@@ -76,6 +78,7 @@ class Monitor:
         self.stopped = False
         """Whether the latest call of `train` was stopped on request."""
         self._recorder, self._guard = Recorder(self.path, self._notice_abandonment), threading.RLock()
+        self._recorder.waits_for_room = wait_for_room
         self._observer: Observer | None = None
         self._session: Session | None = None
         self._stock: StockTraining | None = None
@@ -127,6 +130,12 @@ class Monitor:
                 self._recorder.mark("stop", command=stop.id)
                 raise Stopped
         self._recorder.enter(name, detail)
+
+    def save(self, what: str, write: Callable[[], object]) -> None:
+        """Call `write` in the phase "saving". Under `wait_for_room` it is called again while the disk is full."""
+        self.phase("saving")
+        if error := self._recorder.save(what, write):
+            raise error
 
     def describe(self, name: str, tokens: str = "whitespace", fingerprint: str = "") -> None:
         """Name the corpus, and say how it was split into words. A resumed run refuses another fingerprint."""

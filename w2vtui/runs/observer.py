@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -80,8 +81,7 @@ class Observer:
     def begin(self, subject: Subject, held_out: Pairs | None, at: Point) -> None:
         words = subject.outline.words
         same_rows = words[: len(self._words)] == self._words or not self._words
-        with self.recorder.saving("a frame"):
-            self.snapshots.drop_frames(beyond=at.words if same_rows and at.words else -1)
+        self.recorder.save("a frame", partial(self.snapshots.drop_frames, at.words if same_rows and at.words else -1))
         self._subject, self._held_out, self._words = subject, held_out, words
         self._neighbours: np.ndarray | None = None
         self._published = time.monotonic()
@@ -144,14 +144,13 @@ class Observer:
         try:
             embedding = self._subject.embedding()
             if np.isfinite(embedding.vectors[:100]).all():  # else the last good snapshot stays
-                with self.recorder.saving("a snapshot"):
-                    self.snapshots.publish(embedding, at)
+                self.recorder.save("a snapshot", partial(self.snapshots.publish, embedding, at))
         finally:
             self._cost, self._published, self._published_at = time.thread_time() - began, time.monotonic(), at.words
 
     def _frame(self, at: Point) -> None:
-        with self.recorder.saving("a frame"):
-            self.snapshots.add_frame(self._subject.top(FRAME_NUMBERS // self._subject.model.wv.vector_size).vectors, at)
+        vectors = self._subject.top(FRAME_NUMBERS // self._subject.model.wv.vector_size).vectors
+        self.recorder.save("a frame", partial(self.snapshots.add_frame, vectors, at))
 
     def _churn(self, at: Point) -> None:
         vectors = self._subject.top(health.CHURN_WORDS).vectors

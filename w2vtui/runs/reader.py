@@ -67,6 +67,10 @@ class Status(msgspec.Struct, frozen=True, kw_only=True):
     def live(self) -> bool:
         return self.state not in ENDED
 
+    @property
+    def waiting_for_room(self) -> bool:
+        return self.detail == events.WAITING_FOR_ROOM
+
     def as_json(self) -> dict[str, Any]:
         return events.plain(self)
 
@@ -83,12 +87,12 @@ class Run:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).absolute()
         self.name = Path(os.path.normpath(self.path)).name
-        self._pulse = Pulse(self.path)
         self._reset()
         self.refresh()
 
     def _reset(self) -> None:
         self.manifest = folder.read_manifest(self.path)
+        self._pulse = Pulse(self.path)
         self.points: list[events.Point] = []
         self.marks: list[events.Mark] = []
         self.source = events.Source()
@@ -97,6 +101,7 @@ class Run:
         self._alerts: list[Alert] = []
         self._end: events.End | None = None
         self._phase, self._trainers, self._rate_factor = "starting", 0, 1.0
+        self._read_until = 0.0
         self._events = events.EventReader(self.path / folder.EVENTS)
         self._snapshots = SnapshotReader(self.path)
 
@@ -106,12 +111,10 @@ class Run:
             self._reset()  # removed, and made again
         alive = self._pulse.alive()  # first: a trainer writes its last event before it lets go
         trainers = self._trainers
-        for event in self._events.read():
-            self._take(event)
+        self._catch_up()
         if not alive and self._trainers > trainers:
             alive = self._pulse.alive()
-            for event in self._events.read():
-                self._take(event)
+            self._catch_up()
         awaited = not self._trainers and abs(time.time() - self.manifest.created) < FIRST_SIGN
         self.status = self._status(self._end.state if self._end else self._phase if alive or awaited else "lost")
         if watching and self.status.live:
@@ -146,6 +149,14 @@ class Run:
         """Recorded updates of the traced words, in order, as `updates.UPDATE`."""
         return read_updates(self.path)
 
+    def _catch_up(self) -> None:
+        for event in self._events.read():
+            self._take(event)
+            self._read_until = event.time
+        for event in self._pulse.heartbeat.unwritten if self._pulse.heartbeat else ():
+            if event.time > self._read_until and getattr(event, "name", "") != "starting":  # that one is counted
+                self._take(event)
+
     def _take(self, event: events.Event) -> None:
         match event:
             case events.Point():
@@ -156,7 +167,8 @@ class Run:
                 self._phase, self._end = name, None
                 self._trainers += name == "starting"
             case events.Mark():
-                self.marks.append(event)
+                if event not in self.marks:  # a heartbeat may have brought it first
+                    self.marks.append(event)
                 if event.action == "rate" and event.value and not event.error:
                     self._rate_factor = event.value
             case events.Rollback(words=words):

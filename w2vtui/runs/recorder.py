@@ -1,43 +1,51 @@
 """A trainer's hold on its run: the lock, the events, the heartbeat and the clock."""
 
-import os
+import errno
 import shutil
-import socket
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import Any
 
-import filelock
-import msgspec
 import psutil
 
 from w2vtui.analysis.health import Alert
 from w2vtui.errors import InputError
-from w2vtui.files import PARTIAL, atomic
+from w2vtui.files import PARTIAL
 from w2vtui.runs import events, folder
-from w2vtui.runs.liveness import Heartbeat, Pulse
+from w2vtui.runs.lock import WriterLock
 from w2vtui.text import visible
 
-BEAT_EVERY = 0.5
+RETRY_EVERY = 1.0
+"""The fewest seconds between attempts to save on a full disk."""
+
+
+def is_full(error: OSError) -> bool:
+    """Whether a write failed for want of room. NumPy gives a short write no error number."""
+    return error.errno in (errno.ENOSPC, errno.EDQUOT, None)
 
 
 class Recorder:
     """Once it is open, a folder that cannot be written never stops training. Any thread may report."""
 
     def __init__(self, path: Path, on_beat: Callable[[], None]) -> None:
-        self.path, self._on_beat = path, on_beat
+        self.path = path
         self.phase, self.detail, self.memory = "", "", 0
         self.point = events.Point()
         """The present figures."""
         self.alerts: dict[str, Alert] = {}
+        self.waits_for_room = False
+        """Whether, in the phase "saving", `save` waits until a full disk has room."""
         self._seconds, self._since = 0.0, time.monotonic()
         self._said: set[str] = set()
         self._guard = threading.RLock()
-        self._lock = filelock.FileLock(path / folder.LOCK, thread_local=False)
+        self._lock = WriterLock(path, figures=self._figures, on_beat=on_beat)
         self._events: events.EventWriter | None = None
+        self._unwritten: list[events.Event] = []
+        """What viewers most need of the events that a full disk has refused. The heartbeat carries it."""
 
     @property
     def is_open(self) -> bool:
@@ -45,42 +53,32 @@ class Recorder:
 
     def open(self, check: Callable[[], None] = lambda: None) -> None:
         """Become the run's one trainer. `check` may still refuse, before anything has changed."""
-        busy = InputError(
-            f"{self.path} already has a trainer. Watch it with: {folder.command_line('attach', self.path)}"
-        )
         try:
-            if Pulse(self.path).alive():
-                raise busy
-            self._lock.acquire(timeout=2)  # a viewer's probe holds it for an instant
-            try:
+            if not self._lock.acquire():
+                attach = folder.command_line("attach", self.path)
+                raise InputError(f"{self.path} already has a trainer. Watch it with: {attach}")
+            with ExitStack() as undo:
+                undo.callback(self._lock.release)
                 check()
                 self._remove_leftovers()
                 self._events = events.EventWriter(self.path / folder.EVENTS)
-            except BaseException:
-                self._lock.release()
-                raise
-        except filelock.Timeout:
-            raise busy from None
+                undo.pop_all()
         except OSError as error:
             raise InputError(f"Cannot write in the run {self.path}: {error.strerror}.") from None
-        self._closed = threading.Event()
-        self._beat()
         self.enter("starting")
-        threading.Thread(target=self._keep_beating, args=[self._closed], name="w2vtui heartbeat", daemon=True).start()
 
     def close(self, end: events.End, remove: Iterable[str] = ()) -> None:
-        """Files in `remove` go only once the end is on record."""
+        """Files in `remove` go only once the end is on record. If a full disk refuses that, the heartbeat keeps it."""
         with self._guard:
             if self._events is None:
                 return
             self._turn("")
-            self._closed.set()
-            self._remove(folder.HEARTBEAT)  # on a full disk, this makes room for the last word
             self.write(end)
-            self._remove(*remove)
+            if not self._unwritten:
+                self._remove(*remove)
             self._events.close()
             self._events = None
-            self._lock.release()
+            self._lock.release(keep_heartbeat=bool(self._unwritten))
 
     @property
     def seconds(self) -> float:
@@ -107,7 +105,12 @@ class Recorder:
             try:
                 if self._events:
                     self._events.write(event)
+                    self._unwritten = []
             except OSError as error:
+                if isinstance(event, events.Phase | events.Mark | events.Health | events.End):
+                    alike = [old for old in self._unwritten if type(old) is type(event)]
+                    outdated = alike[:-5] if isinstance(event, events.Mark) else alike
+                    self._unwritten = [*(old for old in self._unwritten if old not in outdated), event]
                 self.say(f"cannot write the events of {self.path}: {error.strerror}. Training goes on.")
 
     def mark(self, action: str, value: float | None = None, command: str = "", error: str = "") -> None:
@@ -131,17 +134,29 @@ class Recorder:
         with self._guard:
             return next((alert for alert in self.alerts.values() if alert.fatal), None)
 
-    @contextmanager
-    def saving(self, what: str) -> Iterator[None]:
-        """Turn a failed write into an alert, which the next good one clears."""
-        try:
-            yield
-        except OSError as error:
-            message = f"Could not save {what}: {error.strerror}. Any earlier one is still whole."
-            self.alert(what, Alert("disk", message, f"Make room on the disk that holds {self.path}."))
-            self.say(message)
-        else:
-            self.alert(what, None)
+    def save(self, what: str, write: Callable[[], object]) -> OSError | None:
+        """Call `write`. Its failure is returned, and is an alert until the next success."""
+        cure = f"Make room on the disk that holds {self.path}."
+        while True:
+            began = time.monotonic()
+            try:
+                write()
+            except OSError as error:
+                message = f"Could not save {what}: {error.strerror or error}."
+                if not (is_full(error) and self.waits_for_room and self.phase == "saving"):
+                    self.alert(what, Alert("disk", f"{message} Any earlier one is still whole.", cure))
+                    self.say(f"{message} Any earlier one is still whole.")
+                    return error
+                if self.detail != events.WAITING_FOR_ROOM:
+                    self.alert(what, None)  # so that the new one is reported
+                    self.alert(what, Alert("disk", f"{message} The trainer is waiting with its vectors.", cure))
+                    self.detail = events.WAITING_FOR_ROOM
+            else:
+                if self.detail == events.WAITING_FOR_ROOM:
+                    self.detail = ""
+                self.alert(what, None)
+                return None
+            time.sleep(max(RETRY_EVERY, 10 * (time.monotonic() - began)))  # each attempt takes what room there is
 
     def say(self, message: str) -> None:
         """Once, on stderr. A warning would not do: a filter could turn it into an error."""
@@ -166,18 +181,9 @@ class Recorder:
                 path.unlink()
         (self.path / folder.COMMANDS).mkdir(exist_ok=True)
 
-    def _keep_beating(self, closed: threading.Event) -> None:
-        while not closed.wait(BEAT_EVERY):
-            with self._guard:
-                if not closed.is_set():
-                    self._beat()
-            self._on_beat()
-
-    def _beat(self) -> None:
+    def _figures(self) -> dict[str, Any]:
         with suppress(OSError, psutil.Error):
             usage = psutil.Process().memory_info()
             self.memory = usage.rss - getattr(usage, "shared", 0)  # without mapped files
-            point = self.point if self.point.progress else None
-            beat = Heartbeat(socket.gethostname(), os.getpid(), time.time(), self.memory, self.detail, point)
-            with atomic(self.path / folder.HEARTBEAT, sync=False) as partial:
-                partial.write_bytes(msgspec.json.encode(events.plain(beat)))
+        point = self.point if self.point.progress else None
+        return {"memory": self.memory, "detail": self.detail, "point": point, "unwritten": self._unwritten}

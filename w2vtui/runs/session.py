@@ -1,9 +1,12 @@
 """One call of `train` under a Monitor: its curve and health, its commands, checkpoints and early stopping."""
 
 import math
+import shutil
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,6 +27,7 @@ from w2vtui.runs.observer import Observer
 from w2vtui.runs.stock import StockTraining
 from w2vtui.runs.subject import Subject
 from w2vtui.runs.updates import UpdateLog
+from w2vtui.text import size
 
 
 @dataclass(frozen=True)
@@ -91,6 +95,8 @@ class Session:
         )
         recorder.write(start)
         recorder.alert("sample", health.subsampling_alert(kept, subject.settings.sample))
+        if not self._resumed:
+            recorder.alert("room", self._room_alert())
         self.meter = Meter(training, subject, self._observer, untrained, self._words_before)
         self._observer.begin(subject, self._held_out, self.meter.now())
         self._updates = UpdateLog(recorder.path, self._traced, recorder.point.words) if self._traced else None
@@ -123,8 +129,9 @@ class Session:
         if not patience:
             self._recorder.alert("validation", health.overfitting_alert(loss, self._lowest))
         elif loss < self._best.loss:
-            with self._recorder.saving("the best vectors"):
-                self._best.keep(loss, training.epoch, training.job.state())
+            self._recorder.save(
+                "the best vectors", partial(self._best.keep, loss, training.epoch, training.job.state())
+            )
         elif loss > self._best.loss or training.epoch > self._best.epoch:
             over = training.epoch - self._best.epoch >= patience or training.epoch == training.epochs
             if over and self._best.epoch and not (self.interrupted and training.progress < 1):
@@ -137,6 +144,7 @@ class Session:
     def end(self, *, whole: bool) -> None:
         """`whole` is false after an error."""
         self.interrupted &= self.training.progress < 1
+        self._recorder.waits_for_room &= whole
         self._recorder.enter("saving")
         self.meter.read(last=True)
         if self._engine == "gensim" and not self._finite():  # our own loop has checked
@@ -186,12 +194,22 @@ class Session:
         if not problem:
             self._take_updates(save=True)
             facts = (self._engine, subject.settings, subject.fingerprint, position)
-            with recorder.saving(what):
-                Checkpoint(self._call, self._words_before, recorder.seconds, *facts).save(recorder.path, arrays)
+            checkpoint = Checkpoint(self._call, self._words_before, recorder.seconds, *facts)
+            recorder.save(what, partial(checkpoint.save, recorder.path, arrays))
             problem = recorder.alerts.get(what)
         self._checkpointed = time.monotonic()
         if announce:
             recorder.mark("checkpoint", command=command, error=str(problem or ""))
+
+    def _room_alert(self) -> health.Alert | None:
+        """A checkpoint and a snapshot are each written beside the one that they replace."""
+        path, needed = self._recorder.path, 4 * sum(table.nbytes for table in self.training.job.state().values())
+        with suppress(OSError):
+            if needed > (free := shutil.disk_usage(path).free):
+                message = f"Checkpoints and snapshots need up to {size(needed)} of disk, and {size(free)} is free."
+                self._recorder.say(message)
+                return health.Alert("disk", message, f"Make room on the disk that holds {path}.")
+        return None
 
     def _finite(self) -> bool:
         with np.errstate(all="ignore"):
@@ -202,8 +220,7 @@ class Session:
             self._updates.take(self.training.job.records, self._recorder.point.words)
             if save:
                 self._updates_saved = time.monotonic()
-                with self._recorder.saving("the recorded updates"):
-                    self._updates.save()
+                self._recorder.save("the recorded updates", self._updates.save)
 
     def _draw_held_out(self) -> Pairs | None:
         corpus, wv = self._options.validation, self.training.model.wv

@@ -56,6 +56,6 @@ class UpdateLog:
 
     def save(self) -> None:
         if self._changed and self._kept:
-            self._changed = False
             updates = np.concatenate(list(self._kept.values()))
             write_arrays(self._path, {}, {"updates": updates[np.argsort(updates["words"], kind="stable")]})
+            self._changed = False
