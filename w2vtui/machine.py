@@ -8,6 +8,8 @@ from pathlib import Path
 
 _CGROUPS = Path("/sys/fs/cgroup")
 _MEMBERSHIP = Path("/proc/self/cgroup")
+_MEMORY_FILES = (("memory.max", "memory.current", ""), ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_"))
+"""In cgroups 2 and 1: the limit, the usage, and the prefix of the totals in memory.stat."""
 
 
 def usable_cpus() -> int:
@@ -27,12 +29,21 @@ def free_memory() -> int:
     process = psutil.Process()
     held, room = process.memory_info(), [psutil.virtual_memory().available]
     for group in _groups("memory"):
-        for name in ("memory.max", "memory.limit_in_bytes"):
-            with suppress(OSError, ValueError):
-                room.append(int((group / name).read_text()) - held.rss)
+        for limit_name, usage_name, prefix in _MEMORY_FILES:
+            with suppress(OSError, ValueError):  # no such file, or no limit
+                room.append(int((group / limit_name).read_text()) - (_used(group, usage_name, prefix) or held.rss))
     if hasattr(process, "rlimit") and (limit := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
         room.append(limit - held.vms)
     return max(0, min(room))
+
+
+def _used(group: Path, usage_name: str, prefix: str) -> int | None:
+    """What all the group's processes hold, less the page cache that the system would drop for them."""
+    with suppress(OSError, ValueError, KeyError):
+        stat = dict(line.split() for line in (group / "memory.stat").read_text().splitlines())
+        cache = int(stat[f"{prefix}active_file"]) + int(stat[f"{prefix}inactive_file"])
+        return max(0, int((group / usage_name).read_text()) - cache)
+    return None
 
 
 def _groups(controller: str) -> Iterator[Path]:

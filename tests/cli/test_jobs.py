@@ -122,26 +122,26 @@ def test_the_estimate_has_the_models_own_vocabulary(settings):
 
 
 @pytest.fixture
-def full_disk_at_the_end(monkeypatch):
+def broken_disk_at_the_end(monkeypatch):
     """Train, and fail in the final save."""
 
     def refuse(*_):
-        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        raise OSError(errno.EIO, "The disk is broken")
 
     def attempt(source, path):
         with monkeypatch.context() as patch, pytest.raises((OSError, TrainingError)):
             patch.setattr(saving, "flush_to_disk", refuse)
             train(source, path, {"workers": 1})
-        assert "space" in Run(path).status.error and not Path(path, "vectors.kv").exists()
+        assert "broken" in Run(path).status.error and not Path(path, "vectors.kv").exists()
 
     return attempt
 
 
-def test_a_changed_corpus_is_refused_and_costs_nothing(full_disk_at_the_end):
+def test_a_changed_corpus_is_refused_and_costs_nothing(broken_disk_at_the_end):
     text = SAMPLES["topics"].text()
     Path("c.txt").write_text(text)
     expected = train("c.txt", "whole", {"workers": 1})
-    full_disk_at_the_end("c.txt", "run")
+    broken_disk_at_the_end("c.txt", "run")
     Path("c.txt").write_text(text.replace("rice", "soup", 1))
     with pytest.raises(InputError, match="changed"):
         run_job("run")
@@ -150,9 +150,9 @@ def test_a_changed_corpus_is_refused_and_costs_nothing(full_disk_at_the_end):
     assert np.array_equal(KeyedVectors.load("run/vectors.kv").vectors, expected.vectors)
 
 
-def test_standard_input_can_be_resumed_after_the_run_has_moved(monkeypatch, full_disk_at_the_end):
+def test_standard_input_can_be_resumed_after_the_run_has_moved(monkeypatch, broken_disk_at_the_end):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(SAMPLES["topics"].text().encode())))
-    full_disk_at_the_end("-", "run")
+    broken_disk_at_the_end("-", "run")
     assert run_job(Path("run").rename("moved")) == "finished"
     assert len(KeyedVectors.load("moved/vectors.kv")) == 19
 
@@ -166,6 +166,34 @@ def test_limits_of_a_container_count(monkeypatch, tmp_path):
     monkeypatch.setattr(machine, "_MEMBERSHIP", tmp_path / "own")
     assert (machine.usable_cpus(), machine.free_memory()) == (1, 0)
     assert Job.make(["c.txt"]).settings.workers == 1
+
+
+@pytest.mark.parametrize(
+    ("own", "group", "limit", "usage", "prefix"),
+    [
+        ("0::/job", "job", "memory.max", "memory.current", ""),
+        ("4:memory:/job", "memory/job", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_"),
+    ],
+)
+def test_the_whole_groups_memory_counts_but_not_its_page_cache(own, group, limit, usage, prefix, monkeypatch, tmp_path):
+    Path(group).mkdir(parents=True)
+    Path("own").write_text(own)
+    stat = f"shmem 50\n{prefix}active_file 100\n{prefix}inactive_file 200\n"
+    for name, text in {limit: "1000", usage: "900", "memory.stat": stat}.items():
+        Path(group, name).write_text(text)
+    monkeypatch.setattr(machine, "_CGROUPS", tmp_path)
+    monkeypatch.setattr(machine, "_MEMBERSHIP", tmp_path / "own")
+    assert machine.free_memory() == 400
+
+
+@pytest.mark.parametrize("engine", ["numba", "gensim"])
+def test_a_dry_run_times_a_small_model(engine, monkeypatch):
+    monkeypatch.setattr(estimate, "_TRIAL_BYTES", 20 * 8 * 4)
+    job = Job.make(["sample:forms"], {"vector_size": 8, "bucket": 2_000_000}, engine=engine)
+    model, corpus = empty_model(job)[0], job.read_corpus()
+    assert (vocabulary := estimate.estimate(model, corpus).vocabulary) > 20
+    assert estimate.timed_trial(model, corpus, vocabulary) > 0
+    assert model.wv.vectors_vocab.shape == model.wv.vectors_ngrams.shape == (20, 8)
 
 
 def test_a_tiny_corpus_is_not_subsampled_unless_asked():

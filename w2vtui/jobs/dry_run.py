@@ -24,5 +24,5 @@ def report(job: Job) -> Iterator[str]:
     yield f"memory      about {size(held + needs.memory)}, of {size(held + free_memory())} free"
     yield f"disk        up to {size(needs.disk + needs.spill)}"
     needs.check_memory()
-    seconds = timed_trial(model, corpus) if needs.seconds is None else needs.seconds
+    seconds = timed_trial(model, corpus, needs.vocabulary) if needs.seconds is None else needs.seconds
     yield f"time        about {duration(max(1, seconds))} of training, with --workers {model.workers}"

@@ -2,6 +2,7 @@
 
 import shutil
 import time
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,8 +11,9 @@ import numpy as np
 
 from w2vtui.analysis.sampling import keep_chances
 from w2vtui.corpus.encoded import Corpus, spread_sample
+from w2vtui.corpus.sentences import UNKNOWN
 from w2vtui.corpus.spill import spill_folder
-from w2vtui.errors import TrainingError
+from w2vtui.errors import Notice, TrainingError
 from w2vtui.machine import free_memory
 from w2vtui.models.vocabulary import build_vocabulary
 from w2vtui.runs.snapshots import FRAME_NUMBERS, FRAMES
@@ -21,6 +23,9 @@ _WORD_BYTES = 200
 """What a word of the vocabulary costs besides its vectors."""
 _NGRAMS_A_WORD = 25
 _TRIAL_SECONDS = 0.5
+_TRIAL_WORDS = 30_000
+_TRIAL_BYTES = 2**26
+"""The largest table of a timed trial: too large for the processor's cache, as a real one is."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +74,7 @@ def estimate(model: Any, corpus: Corpus) -> Estimate:
     counts = _vocabulary_counts(model, corpus)
     words, row = len(counts), 4 * model.vector_size
     cure = "Lower --vector-size, or keep fewer words with --min-count or --max-final-vocab."
-    seconds, spill, sample = None, 0, model.sample
+    seconds, spill, sample, derived = None, 0, model.sample, words * row
     if hasattr(model, "forecast"):
         memory, spill, seconds = model.forecast(counts)
         sample = model.sample_for(counts)
@@ -78,6 +83,7 @@ def estimate(model: Any, corpus: Corpus) -> Estimate:
     else:
         ngrams = getattr(model.wv, "bucket", 0) * row
         state, result = words * row * (1 + bool(model.negative) + bool(model.hs)) + ngrams, words * row + ngrams
+        derived = derived if ngrams else 0
         memory = state + (words * (2 * row + 4 * _NGRAMS_A_WORD) if ngrams else 0)
         cure = "Lower --bucket or --vector-size." if 2 * ngrams > state else cure
     frames = FRAMES * 2 * min(FRAME_NUMBERS, words * model.vector_size)
@@ -89,7 +95,8 @@ def estimate(model: Any, corpus: Corpus) -> Estimate:
         dropped=1 - known / corpus.words,
         subsampled=float(counts @ (1 - keep_chances(counts, sample))) / corpus.words,
         memory=memory + len(corpus.tokens) * _WORD_BYTES,
-        disk=4 * state + result + frames,  # a checkpoint and a snapshot, each beside the one that it replaces
+        # A checkpoint and a snapshot, each beside the one that it replaces, and each with any derived vectors.
+        disk=4 * (state + derived) + result + frames,
         state=state,
         spill=spill,
         seconds=seconds,
@@ -97,24 +104,36 @@ def estimate(model: Any, corpus: Corpus) -> Estimate:
     )
 
 
-def timed_trial(model: Any, corpus: Corpus) -> float:
-    """Seconds that all epochs should take, from training on ever larger samples of the corpus. It spoils the model."""
-    model.build_vocab(corpus)
+def timed_trial(model: Any, corpus: Corpus, vocabulary: int) -> float:
+    """Seconds that all epochs should take, from training on ever larger samples of the corpus. It spoils the model.
+
+    The trial's tables are small whatever the real ones are: rare words share rows, and so do n-grams.
+    """
+    rows = max(2, _TRIAL_BYTES // (4 * model.vector_size))
+    if getattr(model.wv, "bucket", 0):
+        model.wv.bucket = min(model.wv.bucket, rows)
+    kept, words = np.argsort(-corpus.counts, kind="stable")[:vocabulary], min(vocabulary, rows, _TRIAL_WORDS)
+    lookup, ranks = np.full(len(corpus.tokens), UNKNOWN, np.int32), np.arange(vocabulary)
+    lookup[kept] = np.where(ranks < words, ranks, words - 1 - ranks % max(1, words // 2))
+    tokens, counts = [corpus.tokens[at] for at in kept[:words]], np.bincount(lookup[kept], corpus.counts[kept])
+    model.build_vocab_from_freq(dict(zip(tokens, map(int, counts), strict=True)))
     epochs, limit = model.epochs, 1000
 
-    def trial(ids: np.ndarray) -> float:
+    def trial(limit: int) -> tuple[float, int]:
+        """The seconds that a sample takes, and its words."""
+        ids = spread_sample(corpus.ids, limit, lookup)
+        sample = Corpus(tokens, np.bincount(ids[ids >= 0], minlength=words), ids)
         began = time.perf_counter()
-        model.train(Corpus(corpus.tokens, corpus.counts, ids), total_words=max(1, len(ids)), epochs=1)
-        return time.perf_counter() - began
+        model.train(sample, total_words=max(1, sample.words), epochs=1)
+        return time.perf_counter() - began, sample.words
 
-    tiny = spread_sample(corpus.ids, limit)
-    overhead = min(trial(tiny), trial(tiny))  # the first may include compiling
-    while True:
-        limit *= 4
-        ids = spread_sample(corpus.ids, limit)
-        seconds = max(0.0, trial(ids) - overhead)
-        if seconds > _TRIAL_SECONDS or limit >= len(corpus.ids):
-            return overhead + seconds * epochs * len(corpus.ids) / len(ids)
+    with warnings.catch_warnings(action="ignore", category=Notice):  # they would be about the samples
+        overhead = min(trial(limit), trial(limit))[0]  # the first may include compiling
+        while True:
+            limit *= 4
+            seconds, sampled = trial(limit)
+            if (seconds := max(0.0, seconds - overhead)) > _TRIAL_SECONDS or limit >= len(corpus.ids):
+                return overhead * vocabulary / words + seconds * epochs * counts.sum() / max(1, sampled)
 
 
 def _vocabulary_counts(model: Any, corpus: Corpus) -> np.ndarray:
