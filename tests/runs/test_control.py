@@ -8,6 +8,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -19,6 +20,7 @@ from w2vtui.runs import arrays, folder
 from w2vtui.runs.checkpoints import read_checkpoint
 from w2vtui.runs.control import send, wait_for
 from w2vtui.runs.reader import Run
+from w2vtui.runs.sources import open_source
 
 ENGINES = ["sgns", "stock sgns"]
 
@@ -229,6 +231,57 @@ def test_early_stopping_survives_a_resume(train, by_heart, at):
     assert Run("a").status.state == "stopped"
     resumed = train("sgns", Monitor("a", resume=True, **options), **settings)
     np.testing.assert_array_equal(resumed.wv.vectors, whole.wv.vectors)
+
+
+def test_early_stopping_goes_back_to_its_best_epoch_on_a_full_disk(train, by_heart, monkeypatch):
+    def full(file, layout):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    options = {"validation": by_heart[1], "early_stopping": 2}
+    expected = train("sgns", Monitor(**options), **by_heart[0])
+    monkeypatch.setattr(arrays.npy, "write_array_header_1_0", full)
+    np.testing.assert_array_equal(train("sgns", Monitor(**options), **by_heart[0]).wv.vectors, expected.wv.vectors)
+
+
+def test_a_monitor_says_at_the_start_that_room_is_short(train, monkeypatch, capsys):
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=1000))
+    train("sgns", Monitor("a", quiet=True))
+    assert "1.0 kB is free" in capsys.readouterr().err and "disk" in [alert.kind for alert in Run("a").status.alerts]
+
+
+def test_a_killed_run_opens_from_its_checkpoint(kind, train, at):
+    monitor = Monitor("a")
+    train(kind, at(monitor, 0.4, lambda _: monitor.request("stop")))
+    expected = Run("a").snapshot()
+    log = Path("a/events.jsonl").read_text()
+    Path("a/events.jsonl").write_text(log[: log.rindex('{"event":"end"')])
+    shutil.rmtree("a/snapshots")
+    with pytest.warns(Notice, match=rf"\(lost\): these are its vectors at {expected.progress:.0%}"):
+        found, expected = open_source("a"), expected.embedding
+    assert (found.words, found.settings, found.tokens) == (expected.words, expected.settings, expected.tokens)
+    for name in ("vectors", "counts", "text"):
+        np.testing.assert_array_equal(getattr(found, name), getattr(expected, name))
+    tables = dict(expected.tables)
+    if "ngrams" in tables:
+        np.testing.assert_array_equal(found.tables["ngrams"][tables.pop("ngram_buckets")], tables.pop("ngrams"))
+    for name, table in tables.items():
+        np.testing.assert_array_equal(found.tables[name], table)
+
+
+@pytest.mark.parametrize("damaged", [False, True])
+def test_a_checkpoint_stands_in_for_an_older_or_damaged_snapshot(damaged, train, at):
+    for progress in (0.2, 0.6):
+        monitor = Monitor("a", resume=True)
+        model = train("sgns", at(monitor, progress, lambda _, monitor=monitor: monitor.request("stop")))
+        if progress == 0.2:
+            shutil.copytree("a/snapshots", "earlier")
+    shutil.rmtree("a/snapshots")
+    shutil.copytree("earlier", "a/snapshots")
+    if damaged:
+        next(Path("a/snapshots").glob("vectors-*")).write_bytes(b"")
+    run = Run("a")
+    np.testing.assert_array_equal(run.snapshot().embedding.vectors, model.wv.vectors)
+    assert run.snapshot() is run.snapshot()
 
 
 def test_a_rising_held_out_loss_is_an_alert(train, by_heart):

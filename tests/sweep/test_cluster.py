@@ -1,26 +1,32 @@
 """Sweeps on a real Dask scheduler, with worker processes on the loopback interface."""
 
 import json
+import os
+import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from w2vtui import load_vectors
+from w2vtui.jobs import sweep_runner, sweep_trial
+from w2vtui.jobs.sweep import STOP, is_running, live_trials, read_plan
 from w2vtui.jobs.sweep_cluster import _fault, _version
 from w2vtui.runs.control import send, wait_for
 from w2vtui.runs.reader import Run
 
 distributed = pytest.importorskip("distributed")
 
+LOCAL = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
+
 
 @pytest.fixture
 def cluster(tmp_path):
     """The scheduler's address, and its two workers by their process ids."""
-    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
-    with distributed.LocalCluster(n_workers=0, scheduler_port=0, **local) as scheduler:
+    with distributed.LocalCluster(n_workers=0, scheduler_port=0, **LOCAL) as scheduler:
         address = scheduler.scheduler_address
         flags = "--host 127.0.0.1 --nthreads 1 --no-nanny --no-dashboard --dashboard-address 127.0.0.1:0"
         line = [sys.executable, "-m", "distributed.cli.dask_worker", address, *flags.split()]
@@ -66,3 +72,43 @@ def test_a_worker_that_does_not_see_the_folder_says_so(tmp_path):
 def test_a_missing_extra_is_named(sweep, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert "pip install distributed" in sweep("--run s --scheduler tcp://127.0.0.1:1", 1).stderr
+
+
+def test_a_trial_that_begins_as_the_sweep_stops_does_not_outlive_it(sweep, monkeypatch, until):
+    """The worker has looked for the stop, and not yet made its run, when Dask is asked to cancel it."""
+    monkeypatch.setattr("w2vtui.cli.leaderboard.start_and_follow", lambda *_, **__: None)
+    sweep("--epochs 1000000 --workers 1 --run s")
+    folder, cancelled, create_run = Path("s").absolute(), threading.Event(), sweep_trial.create_run
+
+    def create_late(*args, **options):
+        (folder / STOP).touch()
+        cancelled.wait()
+        return create_run(*args, **options)
+
+    monkeypatch.setattr(sweep_trial, "create_run", create_late)
+    in_process = {"n_workers": 1, "processes": False, "protocol": "tcp://", "worker_dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(**in_process, **LOCAL) as cluster, cluster.get_client() as client:
+        plan = read_plan(folder)
+        sweep_runner._run_all(folder, plan, plan.trials, client.get_executor(pure=False))
+        cancelled.set()
+        until((folder / "seed-1").exists)
+        run = Run(folder / "seed-1")
+        until(lambda: not run.refresh().live or run.start)
+        if trained := run.status.live:
+            send(run, "stop")
+        assert not trained and run.status.state == "stopped"
+
+
+def test_stop_ends_trials_that_have_outlived_the_sweeps_process(sweep, command, cluster, in_mid_trial, until):
+    flags = f"--epochs 1000000 --seeds 3 --workers 1 --run s --scheduler {cluster[0]} --detach"
+    sweep(flags)
+    in_mid_trial("s")
+    command("stop s")
+    assert not live_trials(Path("s"))
+    command("resume s --detach")
+    in_mid_trial("s")
+    os.kill(json.loads(Path("s/heartbeat.json").read_bytes())["pid"], signal.SIGKILL)
+    until(lambda: not is_running(Path("s")))
+    assert live_trials(Path("s"))
+    command("stop s")
+    assert not live_trials(Path("s"))

@@ -1,5 +1,6 @@
 """Sweeps on this machine."""
 
+import errno
 import json
 import os
 import shutil
@@ -11,7 +12,8 @@ import numpy as np
 import pytest
 
 from w2vtui import load_vectors
-from w2vtui.jobs.sweep import is_running
+from w2vtui.jobs import sweep_runner
+from w2vtui.jobs.sweep import is_running, read_outcome, write_outcome
 from w2vtui.runs.home import list_runs
 from w2vtui.runs.reader import Run
 
@@ -83,6 +85,20 @@ def test_a_detached_sweep_is_stopped_and_taken_up_again(sweep, command, in_mid_t
         if is_running(Path("s")):
             command("stop s")
     assert [mark.action for mark in Run(run.path).marks].count("resume") == 1
+
+
+def test_an_outcome_waits_for_room_on_the_disk(sweep, monkeypatch):
+    errors = [OSError(errno.ENOSPC, "No space left on device")] * 2
+
+    def write_when_there_is_room(*args):
+        if errors:
+            raise errors.pop()
+        write_outcome(*args)
+
+    monkeypatch.setattr(sweep_runner, "write_outcome", write_when_there_is_room)
+    monkeypatch.setattr("w2vtui.cli.leaderboard.start_and_follow", lambda folder, **_: sweep_runner.run_sweep(folder))
+    sweep("--workers 1 --run s")
+    assert read_outcome(Path("s"), "seed-1").scores and not errors
 
 
 def test_losses_rank_lowest_first_and_other_scores_are_not_trained_again(sweep):

@@ -1,10 +1,11 @@
+import json
 import math
 
 import pytest
 from msgspec.structs import replace
 
 from w2vtui.analysis.health import Alert
-from w2vtui.runs import control, events
+from w2vtui.runs import control, events, folder
 from w2vtui.runs.snapshots import SnapshotWriter
 from w2vtui.settings import Settings
 
@@ -28,6 +29,16 @@ async def test_a_live_run(drive, make_run, size, screenshot):
 async def test_every_phase_is_named(drive, make_run, state):
     async with drive(make_run(state=state)) as ui:
         assert state in ui.text.splitlines()[0]
+
+
+async def test_a_trainer_that_waits_for_room_says_so(drive, make_run):
+    heartbeat = make_run(state="training") / folder.HEARTBEAT
+    unwritten = [events.Phase("saving"), events.Health([Alert("disk", "Could not save vectors.kv.", "Make room.")])]
+    news = {"detail": events.WAITING_FOR_ROOM, "unwritten": events.plain(unwritten)}
+    heartbeat.write_text(json.dumps(json.loads(heartbeat.read_text()) | news))
+    async with drive(heartbeat.parent) as ui:
+        assert "waiting for room" in ui.text.splitlines()[0] and "Could not save vectors.kv" in ui.text
+        assert "training will take" not in ui.text
 
 
 async def test_a_failed_run_shows_its_error_and_where_the_loss_broke(drive, make_run):

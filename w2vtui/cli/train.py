@@ -12,6 +12,7 @@ from w2vtui.errors import InputError
 
 DryRun = Annotated[bool, Option("--dry-run", help="Report words, vocabulary, memory and time, and make no run.")]
 Rate = Annotated[float | None, Option(metavar="FACTOR", help="Go on at this multiple of the scheduled learning rate.")]
+Moved = Annotated[list[str] | None, Option(metavar="PATH", help="The corpus's new place. May be repeated.")]
 
 
 @with_job_flags
@@ -30,7 +31,7 @@ def demo(
     _start(flags, run, plain, detach, dry_run)
 
 
-def resume(run: RunName, plain: Plain = False, detach: Detach = False, rate: Rate = None) -> None:
+def resume(run: RunName, plain: Plain = False, detach: Detach = False, rate: Rate = None, corpus: Moved = None) -> None:
     """Carry on a stopped, lost, failed or paused run."""
     from w2vtui.cli.follow import start_and_follow
     from w2vtui.jobs.launch import check_resumable
@@ -42,12 +43,12 @@ def resume(run: RunName, plain: Plain = False, detach: Detach = False, rate: Rat
     if sweep := sweep_at(run):
         from w2vtui.cli import leaderboard
 
-        if rate is not None:
-            raise InputError("--rate is for one run, not a sweep.")
+        if rate is not None or corpus:
+            raise InputError("--rate and --corpus are for one run, not a sweep.")
         return leaderboard.resume(sweep, plain=plain, detach=detach)
     path = find_run(run)
     status = Run(path).status
-    if status.state == "paused":
+    if status.state == "paused" and not corpus:
         if rate is not None:
             control.rate(run, rate)
         control.carry_on(run)
@@ -55,7 +56,7 @@ def resume(run: RunName, plain: Plain = False, detach: Detach = False, rate: Rat
         say(f"The run {status.name} has already finished.")
         print(path / VECTORS)
     else:
-        start_and_follow(path, plain=plain, detach=detach, trainers=check_resumable(path), rate=rate)
+        start_and_follow(path, plain=plain, detach=detach, trainers=check_resumable(path, corpus or ()), rate=rate)
 
 
 def _start(flags: JobFlags, run: RunFolder, plain: bool, detach: bool, dry_run: bool) -> None:

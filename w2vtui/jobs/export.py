@@ -79,7 +79,7 @@ def _open(source: str | os.PathLike[str], format: Format) -> tuple[Embedding, An
         content = read_content(source)
         return as_embedding(content), None if isinstance(content, Embedding) else content
     embedding = open_source(run)
-    if Run(run).status.state not in ("finished", "stopped"):  # any saved files are from an earlier stop
+    if not Run(run).has_result:  # any saved files are from an earlier stop
         return embedding, None
     if format in WITH_NGRAMS and "ngram_buckets" in embedding.tables and (run / VECTORS).is_file():
         tables = {name: table for name, table in embedding.tables.items() if name != "ngram_buckets"}

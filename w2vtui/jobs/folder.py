@@ -48,9 +48,13 @@ def create_run(job: Job, path: str | os.PathLike[str] | None = None, *, listed: 
     if corpus is not None:
         corpus.save(run / CORPUS)
         job = msgspec.structs.replace(job, saved_corpus=CORPUS)
+    write_job(run, job)
+    return run
+
+
+def write_job(run: Path, job: Job) -> None:
     with atomic(run / JOB) as partial:
         partial.write_text(json.dumps(msgspec.to_builtins(job), indent=1), encoding="ascii")
-    return run
 
 
 def read_job(run: Path) -> Job:

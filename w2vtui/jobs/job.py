@@ -76,6 +76,9 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
         first = "stdin" if self.sources[0] == "-" else Path(self.sources[0]).name
         return first + (f" and {len(self.sources) - 1} more" if len(self.sources) > 1 else "")
 
+    def with_sources(self, sources: Sequence[str]) -> Self:
+        return msgspec.structs.replace(self, sources=list(map(_anchored, sources)))
+
     def check(self) -> None:
         settings, model = self.settings, self.settings.model
         check_settings(settings)

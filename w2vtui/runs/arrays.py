@@ -1,11 +1,14 @@
 """Several arrays in one file that is renamed into place and mapped: a line of JSON, then an .npy record each."""
 
+import errno
 import json
 import math
 import mmap
-from collections.abc import Mapping
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from numpy.lib import format as npy
@@ -15,6 +18,8 @@ from w2vtui.files import atomic
 
 ALIGN = 64
 BLOCK = 1 << 20
+LOCAL = ("ext2", "ext3", "ext4", "xfs", "btrfs", "zfs", "f2fs", "tmpfs", "overlay", "apfs", "hfs", "ntfs")
+"""File systems that keep a removed file for as long as it is mapped."""
 Arrays = dict[str, np.ndarray]
 
 
@@ -42,18 +47,45 @@ def write_arrays(
                 file.write(np.ascontiguousarray(block).reshape(-1).view(np.uint8).data)
 
 
-def read_arrays(path: Path) -> tuple[dict[str, Any], Arrays]:
-    """The arrays are read-only, and stay valid after the file has been replaced or removed."""
-    with path.open("rb") as file:
-        try:
-            meta, arrays = json.loads(file.readline()), {}
-            data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-            for name in meta.pop("arrays"):
-                file.seek(-file.tell() % ALIGN, 1)
-                npy.read_magic(file)
-                shape, _, dtype = npy.read_array_header_1_0(file)
-                arrays[name] = np.frombuffer(data, dtype, math.prod(shape), file.tell()).reshape(shape)
-                file.seek(arrays[name].nbytes, 1)
-        except (ValueError, KeyError, TypeError, AttributeError, OverflowError) as error:
-            raise InputError(f"{path} is damaged or cut off. If the run was copied, copy it again.") from error
+def read_header(path: Path) -> dict[str, Any]:
+    with _reading(path) as file:
+        return dict(json.loads(file.readline()))
+
+
+def read_arrays(path: Path, *, own: bool = False) -> tuple[dict[str, Any], Arrays]:
+    """The arrays are read-only, and stay valid after the file has been replaced or removed.
+
+    They are mapped on a local disk, or if the file is our `own` to remove. Otherwise they are read into memory: once
+    another host has removed a mapped file, touching it kills the process.
+    """
+    with _reading(path) as file:
+        data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if own or _is_local(path) else file.read()
+        file.seek(0)
+        meta, arrays = json.loads(file.readline()), {}
+        for name in meta.pop("arrays"):
+            file.seek(-file.tell() % ALIGN, 1)
+            npy.read_magic(file)
+            shape, _, dtype = npy.read_array_header_1_0(file)
+            arrays[name] = np.frombuffer(data, dtype, math.prod(shape), file.tell()).reshape(shape)
+            file.seek(arrays[name].nbytes, 1)
     return meta, arrays
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[IO[bytes]]:
+    try:
+        with path.open("rb") as file:
+            yield file
+    except (ValueError, KeyError, TypeError, AttributeError, OverflowError) as error:
+        raise InputError(f"{path} is damaged or cut off. If the run was copied, copy it again.") from error
+    except OSError as error:
+        if error.errno == errno.ESTALE:  # another host has removed it
+            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path)) from error
+        raise
+
+
+def _is_local(path: Path) -> bool:
+    import psutil
+
+    kinds = {Path(mount.mountpoint): mount.fstype.lower() for mount in psutil.disk_partitions(all=True)}
+    return next((kinds[parent] for parent in path.resolve().parents if parent in kinds), "") in LOCAL

@@ -1,17 +1,22 @@
 """All that training needs to go on from a place, and the best state that early stopping has seen."""
 
 import math
+import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
+from numpy.lib.array_utils import byte_bounds
 
 from w2vtui.errors import InputError
 from w2vtui.runs import folder
-from w2vtui.runs.arrays import Arrays, read_arrays, write_arrays
+from w2vtui.runs.arrays import Arrays, read_arrays, read_header, write_arrays
+from w2vtui.runs.events import Point
+from w2vtui.runs.snapshots import Snapshot, pack_words, unpack_words
 from w2vtui.settings import Settings
+from w2vtui.vectors.embedding import Embedding
 
 MAY_CHANGE = ("workers", "memory")
 
@@ -28,9 +33,21 @@ class Checkpoint(msgspec.Struct, frozen=True):
     """A hash of the words and their counts."""
     position: dict[str, Any]
 
-    def save(self, run: Path, arrays: Mapping[str, np.ndarray]) -> None:
+    def save(self, run: Path, state: Mapping[str, np.ndarray], embedding: Embedding, at: Point) -> None:
+        """With the embedding, the file can stand in for a snapshot. Views of `state` are not written twice."""
+        parts = {"words": pack_words(embedding.words), "counts": embedding.counts, "text": embedding.text}
+        parts |= {"vectors": embedding.vectors, **embedding.tables}
+        parts.pop("ngram_buckets", None)  # every bucket is here
+        arrays, places = dict(state), {}
+        for name, part in parts.items():
+            if part is not None:
+                if not (place := _place_in(arrays, part)):
+                    arrays[f"embedding.{name}"] = part = np.ascontiguousarray(part)
+                    place = f"embedding.{name}", part.shape, 0, part.strides
+                places[name] = place
+        view = {"time": time.time(), "words": at.words, "progress": at.progress, "tokens": embedding.tokens}
         meta = msgspec.to_builtins(self, enc_hook=lambda number: number.item())
-        write_arrays(run / folder.CHECKPOINT, meta, arrays, sync=True)
+        write_arrays(run / folder.CHECKPOINT, meta | {"embedding": view | {"places": places}}, arrays, sync=True)
 
     def check(self, engine: str, settings: Settings, vocabulary: str) -> None:
         was, now = (msgspec.structs.asdict(each) for each in (self.settings, settings))
@@ -42,13 +59,43 @@ class Checkpoint(msgspec.Struct, frozen=True):
             raise changed_corpus()
 
 
+def _place_in(arrays: Arrays, part: np.ndarray) -> tuple[str, tuple[int, ...], int, tuple[int, ...]] | None:
+    """The name of the array that `part` is a view of, with the view's shape, offset and strides."""
+    low, high = byte_bounds(part)
+    for name, array in arrays.items():
+        start, end = byte_bounds(array)
+        if array.flags.c_contiguous and array.dtype == part.dtype and start <= low < high <= end:
+            return name, part.shape, part.ctypes.data - start, part.strides
+    return None
+
+
+def checkpoint_snapshot(run: Path, beyond: float) -> Snapshot | None:
+    """The vectors in the run's checkpoint, if it holds their words and was taken after more words than `beyond`."""
+    try:
+        if read_header(run / folder.CHECKPOINT).get("embedding", {}).get("words", beyond) <= beyond:
+            return None
+        meta, arrays = read_arrays(run / folder.CHECKPOINT)
+        view = meta["embedding"]
+        parts: Arrays = {
+            name: np.ndarray(shape, arrays[whole].dtype, arrays[whole], offset, strides)
+            for name, (whole, shape, offset, strides) in view["places"].items()
+        }
+        settings = msgspec.convert(meta["settings"], Settings, strict=False)
+        words, vectors, counts = unpack_words(parts.pop("words")), parts.pop("vectors"), parts.pop("counts")
+    except (FileNotFoundError, KeyError, TypeError, ValueError):  # `resume` says what is wrong with it
+        return None
+    text = parts.pop("text", None)
+    embedding = Embedding(words, vectors, counts, settings, parts, text, view["tokens"])
+    return Snapshot(embedding, view["time"], view["words"], view["progress"])
+
+
 def changed_corpus() -> InputError:
     return InputError("Cannot resume: the corpus has changed since this run began. Put it back, or start a new run.")
 
 
 def read_checkpoint(run: Path) -> tuple[Checkpoint, Arrays] | None:
     try:
-        meta, arrays = read_arrays(run / folder.CHECKPOINT)
+        meta, arrays = read_arrays(run / folder.CHECKPOINT, own=True)
         return msgspec.convert(meta, Checkpoint, strict=False), arrays
     except FileNotFoundError:
         return None
@@ -63,15 +110,20 @@ class Best:
 
     def __init__(self, run: Path, *, resumed: bool) -> None:
         self._path, self.loss, self.epoch = run / folder.BEST, math.inf, 0
+        self._unsaved: Arrays = {}
         if not resumed:
             self._path.unlink(missing_ok=True)
         elif self._path.exists():
-            meta = read_arrays(self._path)[0]
+            meta = read_header(self._path)
             self.loss, self.epoch = meta["loss"], meta["epoch"]
 
     def keep(self, loss: float, epoch: int, arrays: Mapping[str, np.ndarray]) -> None:
-        write_arrays(self._path, {"loss": loss, "epoch": epoch}, arrays, sync=True)
-        self.loss, self.epoch = loss, epoch
+        self.loss, self.epoch, self._unsaved = loss, epoch, {}
+        try:
+            write_arrays(self._path, {"loss": loss, "epoch": epoch}, arrays, sync=True)
+        except OSError:  # or training would go back to an epoch that is not the best
+            self._unsaved = {name: array.copy() for name, array in arrays.items()}
+            raise
 
     def arrays(self) -> Arrays:
-        return read_arrays(self._path)[1]
+        return self._unsaved or read_arrays(self._path, own=True)[1]

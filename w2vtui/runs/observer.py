@@ -106,6 +106,7 @@ class Observer:
     def end(self, at: Point, *, whole: bool, rewound: bool) -> None:
         """The last snapshot and, unless training was cut short, the last measures."""
         self._pool.shutdown()
+        self.recorder.alert("a frame", None)  # no later frame will clear it
         looks = [look for look in self._looks[1:] if whole and (rewound or look.taken_at != at.words)]
         self._take(looks, True, at)
         del self._subject, self._held_out  # a Monitor must not keep a model alive

@@ -10,7 +10,9 @@ import msgspec
 import numpy as np
 
 from w2vtui.analysis.health import Alert
+from w2vtui.errors import InputError
 from w2vtui.runs import events, folder
+from w2vtui.runs.checkpoints import checkpoint_snapshot
 from w2vtui.runs.liveness import Pulse, show_interest
 from w2vtui.runs.snapshots import Frame, Snapshot, SnapshotReader
 from w2vtui.runs.updates import read_updates
@@ -101,9 +103,10 @@ class Run:
         self._alerts: list[Alert] = []
         self._end: events.End | None = None
         self._phase, self._trainers, self._rate_factor = "starting", 0, 1.0
-        self._read_until = 0.0
+        self._read_until, self._ended_saving = 0.0, False
         self._events = events.EventReader(self.path / folder.EVENTS)
         self._snapshots = SnapshotReader(self.path)
+        self._checkpoint: tuple[object, Snapshot | None] = None, None
 
     def refresh(self, *, watching: bool = False) -> Status:
         """Catch up, and return `status`. While someone is `watching`, the trainer publishes snapshots often."""
@@ -120,6 +123,11 @@ class Run:
         if watching and self.status.live:
             show_interest(self.path)
         return self.status
+
+    @property
+    def has_result(self) -> bool:
+        """Whether the run has a file of vectors, and has not trained since saving it."""
+        return self._ended_saving and (self.path / folder.VECTORS).is_file()
 
     def curve(self, name: str) -> Curve:
         """One of POINT_CURVES, or a key of `status.measures`. It is empty until there are figures."""
@@ -138,16 +146,31 @@ class Run:
         return [rows[words] for words in sorted(rows)]
 
     def snapshot(self) -> Snapshot | None:
-        """The newest, mapped from its file. It is the same object until there is a newer one."""
-        return self._snapshots.latest()
+        """The newest, which in an ended run may be its checkpoint. It is the same object until there is a newer one."""
+        try:
+            snapshot = self._snapshots.latest()
+        except InputError:  # snapshots are not synced, so a power cut can damage one
+            if saved := self._checkpoint_beyond(-1):
+                return saved
+            raise
+        return self._checkpoint_beyond(snapshot.words if snapshot else -1) or snapshot
 
     def frames(self) -> list[Frame]:
         """Earlier states of the vectors, the oldest first."""
-        return self._snapshots.frames()
+        with suppress(InputError):  # `snapshot` reports the damage
+            return self._snapshots.frames()
+        return []
 
     def updates(self) -> np.ndarray:
         """Recorded updates of the traced words, in order, as `updates.UPDATE`."""
         return read_updates(self.path)
+
+    def _checkpoint_beyond(self, words: float) -> Snapshot | None:
+        if self.status.live or self.status.checkpointed is None:
+            return None
+        if self._checkpoint[0] != (asked := (self.status.checkpointed, words)):
+            self._checkpoint = asked, checkpoint_snapshot(self.path, words)
+        return self._checkpoint[1]
 
     def _catch_up(self) -> None:
         for event in self._events.read():
@@ -181,9 +204,10 @@ class Run:
             case events.Source():
                 self.source = event
             case events.Start():
-                self.start = event
+                self.start, self._ended_saving = event, False
             case events.End():
                 self._end = event
+                self._ended_saving |= self._phase == "saving" and event.state != "failed"
 
     def _status(self, state: str) -> Status:
         known: dict[str, Any] = {}
@@ -222,7 +246,7 @@ class Run:
 
     def _time_left(self, now: events.Point | None) -> float | None:
         """At the pace of the last fifty points of this call."""
-        if self.start is None:
+        if self.start is None or self._phase == "saving":
             return None
         since = next((point for point in self.points[-50:] if point.time >= self.start.time), None)
         if now is None or since is None or now.progress <= since.progress:

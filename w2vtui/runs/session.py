@@ -82,6 +82,9 @@ class Session:
         if self._traced and self._engine == "gensim":
             recorder.say("stock gensim cannot record updates, so no word is traced.")
             self._traced = []
+        if self._traced and subject.settings.method == "counts":
+            recorder.say('full softmax has updates to record only under method="pairs", so no word is traced.')
+            self._traced = []
         start = events.Start(
             self._engine,
             subject.settings,
@@ -129,9 +132,8 @@ class Session:
         if not patience:
             self._recorder.alert("validation", health.overfitting_alert(loss, self._lowest))
         elif loss < self._best.loss:
-            self._recorder.save(
-                "the best vectors", partial(self._best.keep, loss, training.epoch, training.job.state())
-            )
+            keep = partial(self._best.keep, loss, training.epoch, training.job.state())
+            self._recorder.save("the best vectors", keep)
         elif loss > self._best.loss or training.epoch > self._best.epoch:
             over = training.epoch - self._best.epoch >= patience or training.epoch == training.epochs
             if over and self._best.epoch and not (self.interrupted and training.progress < 1):
@@ -195,7 +197,7 @@ class Session:
             self._take_updates(save=True)
             facts = (self._engine, subject.settings, subject.fingerprint, position)
             checkpoint = Checkpoint(self._call, self._words_before, recorder.seconds, *facts)
-            recorder.save(what, partial(checkpoint.save, recorder.path, arrays))
+            recorder.save(what, partial(checkpoint.save, recorder.path, arrays, subject.embedding(), self.meter.now()))
             problem = recorder.alerts.get(what)
         self._checkpointed = time.monotonic()
         if announce:

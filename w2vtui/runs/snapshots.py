@@ -6,6 +6,7 @@ some file systems flush it, and most snapshots need never reach the disk.
 
 import json
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -52,6 +53,14 @@ class Frame:
     def embedding(self) -> Embedding:
         vectors = np.left_shift(self._high_bits, 16, dtype=np.uint32).view(np.float32)
         return Embedding(self._vocabulary[: len(vectors)], vectors)
+
+
+def pack_words(words: Sequence[str]) -> np.ndarray:
+    return np.frombuffer(json.dumps(list(words)).encode(), np.uint8)
+
+
+def unpack_words(packed: np.ndarray) -> list[str]:
+    return json.loads(packed.tobytes())
 
 
 def _series(directory: Path, kind: str) -> dict[int, Path]:
@@ -109,8 +118,7 @@ class SnapshotWriter:
                 path.unlink()
 
     def _write_fixed(self, embedding: Embedding) -> Path:
-        words = np.frombuffer(json.dumps(list(embedding.words)).encode(), np.uint8)
-        arrays = {"words": words, "counts": embedding.counts, "text": embedding.text}
+        arrays = {"words": pack_words(embedding.words), "counts": embedding.counts, "text": embedding.text}
         arrays |= {name: embedding.tables.get(name) for name in FIXED}
         return self._append("vocabulary", {}, {name: array for name, array in arrays.items() if array is not None})
 
@@ -161,7 +169,7 @@ class SnapshotReader:
         meta, tables = read_arrays(path)
         if meta["vocabulary"] != self._fixed_name:
             self._fixed = read_arrays(self._directory / Path(meta["vocabulary"]).name)[1]
-            words = json.loads(self._fixed["words"].tobytes())
+            words = unpack_words(self._fixed["words"])
             self._fixed_name, self._frames = meta["vocabulary"], {}
             self._words = self._words if words == self._words else words
         vectors = tables.pop("vectors")

@@ -40,16 +40,11 @@ def load_vectors(source: str | os.PathLike[str]) -> "KeyedVectors":
     if not (path := lookup_run(source)):
         return read_keyed_vectors(source)
     run = Run(path)
-    if _has_result(run):
+    if run.has_result:
         _mention_state(run, run.status.progress)
         return read_keyed_vectors(path / folder.VECTORS)
     embedding = _embedding_of(run)
     return keyed_vectors(replace(embedding, vectors=np.array(embedding.vectors)))
-
-
-def _has_result(run: Run) -> bool:
-    """After a resume, the file from the earlier stop is out of date."""
-    return run.status.state in ("finished", "stopped") and (run.path / folder.VECTORS).is_file()
 
 
 def _embedding_of(run: Run) -> Embedding:
@@ -65,13 +60,15 @@ def _embedding_of(run: Run) -> Embedding:
             time.sleep(0.05)
     except InputError as error:
         damage = error
-    if _has_result(run) and (snapshot is None or snapshot.words < run.status.words):
+    if run.has_result and (snapshot is None or snapshot.words < run.status.words):
         from w2vtui.vectors.reading import read_embedding
 
         _mention_state(run, run.status.progress)
         return replace(read_embedding(run.path / folder.VECTORS), tokens=run.source.tokens)
     if snapshot is None:
         why = run.status.error or ("Try again when it is training." if run.status.live else "")
+        if run.status.checkpointed and not run.status.live:
+            why += f" To get those of its checkpoint, carry on with: {folder.command_line('resume', run.path)}"
         raise damage or InputError(f"The run {run.name} has no vectors: its state is {run.status.state}. {why}".strip())
     _mention_state(run, snapshot.progress)
     return snapshot.embedding

@@ -82,7 +82,7 @@ def _summary(scene: Scene, width: int) -> Text:
             left.append(Text(f"{words:,} words, {size} dimensions", "muted"))
         return fitting(left, width)
     left.append(badge(status.state))
-    if status.state in ("starting", "reading", "counting", "compiling") or not status.epoch:
+    if status.state in ("starting", "reading", "counting", "compiling") or not status.epoch or status.waiting_for_room:
         detail = status.detail or ("once; later runs start at once" if status.state == "compiling" else "")
         estimate = f"training will take about {duration(status.time_left)}" if status.time_left else ""
         return fitting([*left, *(Text(visible(text), "muted") for text in (detail, estimate) if text)], width)
