@@ -12,11 +12,14 @@ from rich.console import Console
 from typer.testing import CliRunner
 
 import w2vtui
+from w2vtui.analysis.trace_report import recorded_formula
 from w2vtui.analysis.updates import update_lines
 from w2vtui.cli import app
 from w2vtui.errors import InputError
+from w2vtui.models.pairs_job import PairStepper
 from w2vtui.models.tracing import embedding_of, tracer
 from w2vtui.runs.reader import Run
+from w2vtui_kernels.pairs import PAIR
 
 
 def printed(trace, width=80, **options):
@@ -59,6 +62,38 @@ def test_recorded_updates_read_as_terms(train_run, name):
         assert sum(line.loss for line in lines) == pytest.approx(update["loss"], rel=1e-3, abs=1e-5)
         assert "bread" in [embedding.words[update["centre"]], embedding.words[update["context"]]]
         assert all((line.pull > 0) == (line.prediction < line.target) for line in lines)
+
+
+def test_a_weighted_softmax_update_has_the_twins_probabilities(make_model):
+    model = make_model("softmax-pairs", weighting="harmonic")
+    embedding, twin = embedding_of(model), w2vtui.trace(model, "chef", "cooks")
+    pair = np.array([(embedding.index["chef"], embedding.index["cooks"], 0.25)], PAIR)
+    (update,) = PairStepper(model.centre_rows, model.context_rows, model.free).fit_and_record(pair, np.array([0.1]))
+    lines, outputs = update_lines(embedding, update), update["outputs"][: update["terms"]]
+    np.testing.assert_allclose([line.prediction for line in lines], twin.predictions[0, outputs], rtol=1e-4)
+    np.testing.assert_allclose([line.pull for line in lines], -0.25 * twin.errors[0, outputs], rtol=1e-4)
+    assert (lines[0].target, lines[0].loss) == (1, pytest.approx(0.25 * twin.loss, rel=1e-4))
+    formula = printed(recorded_formula(embedding.settings, lines, lines[0].loss, weight=0.25), 200)
+    assert "−0.25 × log" in formula and f"/ {np.exp(twin.scores).sum():.5g})" in formula
+
+
+def test_a_tracer_and_a_trace_keep_their_numbers_while_the_model_trains_on(kind, make_model, sentences):
+    model = make_model(kind, epochs=1)
+    by_hand, trace = tracer(model, corpus=sentences), w2vtui.trace(model, "chef", "cooks", corpus=sentences)
+    before = by_hand.pair("chef", "cooks").as_dict(), trace.as_dict()
+    model.train(sentences, total_examples=len(sentences), epochs=1)
+    assert (by_hand.pair("chef", "cooks").as_dict(), trace.as_dict()) == before
+    assert w2vtui.trace(model, "chef", "cooks", corpus=sentences).loss != trace.loss
+
+
+def test_a_tracer_does_not_copy_a_runs_snapshot(train_run):
+    train_run("sgns")
+    assert not tracer("run").embedding.tables["context"].flags.owndata
+
+
+def test_a_softmax_that_records_nothing_says_so(train_run, capsys):
+    train_run("softmax-counts", trace=["bread"])
+    assert "no word is traced" in capsys.readouterr().err and not Run("run").status.traced
 
 
 @pytest.mark.parametrize("stock", [gensim.models.Word2Vec, gensim.models.FastText])

@@ -110,16 +110,18 @@ def formula(trace: Trace) -> RenderableType:
     return _written_out(_symbols(settings), _glove_terms(weight, fitted, count), trace.loss)
 
 
-def recorded_formula(settings: Settings, lines: Sequence[Line], loss: float, inputs: int = 1) -> RenderableType:
+def recorded_formula(
+    settings: Settings, lines: Sequence[Line], loss: float, inputs: int = 1, weight: float = 1
+) -> RenderableType:
     """The same from the terms alone, which is all that a kernel records."""
     if settings.model == "glove":
         count = float(np.exp(lines[0].target))
         terms = _glove_terms(float(glove_weight(count, settings.x_max, settings.power)), figure(lines[0].score), count)
     elif settings.model == "softmax":
-        log_sum = loss + lines[0].score
+        log_sum, factor = loss / weight + lines[0].score, "−" if weight == 1 else f"−{weight:.3g} × "
         total = f"{np.exp(log_sum):.5g}" if abs(log_sum) < 9 else f"exp({figure(log_sum)})"
-        terms = [Text.assemble("−log(", (f"exp({figure(lines[0].score)})", "good"), f" / {total}) ")]
-        terms.append(Text(f"= −log {lines[0].prediction:.4g} "))
+        terms = [Text.assemble(f"{factor}log(", (f"exp({figure(lines[0].score)})", "good"), f" / {total}) ")]
+        terms.append(Text(f"= {factor}log {lines[0].prediction:.4g} "))
     else:
         terms = [
             Text(f"−log σ({figure(line.score if line.target else -line.score)}) ", "good" if line.target else "bad")

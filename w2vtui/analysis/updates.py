@@ -7,6 +7,11 @@ from w2vtui.analysis.trace import Line
 from w2vtui.vectors.embedding import Embedding
 
 
+def update_weight(embedding: Embedding, update: np.void) -> float:
+    """The factor on a softmax pair's loss for its distance, which is recorded as the observed word's target."""
+    return float(update["targets"][0]) if settings_of(embedding, "A recorded update").model == "softmax" else 1.0
+
+
 def update_lines(embedding: Embedding, update: np.void) -> list[Line]:
     """The terms of one of `Run.updates()`. A record holds only the first few of a long list."""
     model, count, loss = settings_of(embedding, "A recorded update").model, update["terms"], float(update["loss"])
@@ -15,8 +20,10 @@ def update_lines(embedding: Embedding, update: np.void) -> list[Line]:
         if model == "glove":
             predictions, losses, pulls = scores, np.array([loss]), np.nan_to_num(2 * loss / (targets - scores))
         elif model == "softmax":
-            predictions, losses = np.exp(scores - scores[0] - loss), loss * targets
-            pulls = targets - predictions
+            weight = update_weight(embedding, update)
+            targets /= weight
+            predictions, losses = np.exp(scores - scores[0] - loss / weight), loss * targets
+            pulls = weight * (targets - predictions)
         else:
             predictions, losses = sigmoid(scores), np.logaddexp(0, (1 - 2 * targets) * scores)
             pulls = targets - predictions

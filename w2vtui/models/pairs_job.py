@@ -31,14 +31,15 @@ class PairStepper:
         return fit_pairs(pairs, rates, self.centre, self.context, self.free, self.scratch, self.gradient)
 
     def fit_and_record(self, pair: np.ndarray, rate: np.ndarray) -> np.ndarray:
-        """Fit one pair. The record's terms are the observed word and then the likeliest others."""
+        """Fit one pair. The terms are the observed word, whose target is the pair's weight, and its rivals."""
         centre, context, weight = pair[0].item()
         length = np.linalg.norm(self.centre[centre])
         loss, scores = self.fit(pair, rate), self.scratch[0, : len(self.context)]
         others = [word for word in np.argsort(-scores)[:TERMS] if word != context]
         outputs = np.array([context, *others][:TERMS])
         gradients = np.linalg.norm(self.gradient), -weight * np.expm1(-loss / weight) * length
-        terms = [np.pad(row, (0, TERMS - len(outputs))) for row in (outputs, outputs == context, scores[outputs])]
+        targets = np.where(outputs == context, weight, 0)
+        terms = [np.pad(row, (0, TERMS - len(outputs))) for row in (outputs, targets, scores[outputs])]
         return np.array([(centre, context, rate[0], loss, *gradients, len(outputs), *terms)], RECORD)
 
 

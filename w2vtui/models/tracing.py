@@ -1,5 +1,6 @@
 """`w2vtui.trace`: one gradient step of any model, explained."""
 
+import copy
 import os
 from collections.abc import Callable
 from dataclasses import replace
@@ -35,7 +36,8 @@ def trace(
     """
     if (center is None) != (context is None):
         raise InputError("Give both a centre word and a context word, or neither for a real window of the corpus.")
-    stepper = tracer(source, rate=rate, seed=seed, corpus=corpus, count=count)
+    embedding = embedding_of(source, corpus)  # a trace keeps the rows that it reads, so it needs no copy
+    stepper = Tracer(embedding, rate, seed, _counter(source, embedding, count))
     if center is None:
         return stepper.window(window)
     several = isinstance(context, list | tuple) and str(context) not in stepper.embedding.index
@@ -51,6 +53,8 @@ def tracer(
     need `corpus`: sentences, or a file's path. A saved GloVe needs that or `count`, the pair's co-occurrence count.
     """
     embedding = embedding_of(source, corpus)
+    if not isinstance(source, str | os.PathLike):  # what is read from a file never changes
+        embedding = copy.deepcopy(embedding, {id(embedding.words): list(embedding.words)})
     return Tracer(embedding, rate, seed, _counter(source, embedding, count))
 
 

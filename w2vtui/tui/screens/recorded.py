@@ -10,7 +10,7 @@ from textual.geometry import Size
 from w2vtui.analysis import trace_report as report
 from w2vtui.analysis.examples import is_cbow
 from w2vtui.analysis.objectives import settings_of
-from w2vtui.analysis.updates import update_lines
+from w2vtui.analysis.updates import update_lines, update_weight
 from w2vtui.errors import UserError
 from w2vtui.table import Bar, Cell, Column, Table
 from w2vtui.text import compact, visible
@@ -66,7 +66,8 @@ def heading(scene: Scene, choice: Choice) -> View:
     when = f"   after {compact(update['words'])} words, at rate {update['rate']:.3g}"
     first = Text.assemble((centre, "bold accent"), (verb, "muted"), (context, "bold second"), (when, "muted"))
     first.no_wrap, first.overflow = True, "ellipsis"
-    formula = report.recorded_formula(settings, update_lines(embedding, update), float(update["loss"]))
+    lines, weight = update_lines(embedding, update), update_weight(embedding, update)
+    formula = report.recorded_formula(settings, lines, float(update["loss"]), weight=weight)
     return View(Group(first, formula), f"{place + 1} of {len(updates)} for {traced}")
 
 
