@@ -10,7 +10,9 @@ import msgspec
 import numpy as np
 
 from w2vtui.analysis.health import Alert
+from w2vtui.errors import InputError
 from w2vtui.runs import events, folder
+from w2vtui.runs.checkpoints import checkpoint_snapshot
 from w2vtui.runs.liveness import Pulse, show_interest
 from w2vtui.runs.snapshots import Frame, Snapshot, SnapshotReader
 from w2vtui.runs.updates import read_updates
@@ -67,6 +69,10 @@ class Status(msgspec.Struct, frozen=True, kw_only=True):
     def live(self) -> bool:
         return self.state not in ENDED
 
+    @property
+    def waiting_for_room(self) -> bool:
+        return self.detail == events.WAITING_FOR_ROOM
+
     def as_json(self) -> dict[str, Any]:
         return events.plain(self)
 
@@ -83,12 +89,12 @@ class Run:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).absolute()
         self.name = Path(os.path.normpath(self.path)).name
-        self._pulse = Pulse(self.path)
         self._reset()
         self.refresh()
 
     def _reset(self) -> None:
         self.manifest = folder.read_manifest(self.path)
+        self._pulse = Pulse(self.path)
         self.points: list[events.Point] = []
         self.marks: list[events.Mark] = []
         self.source = events.Source()
@@ -97,8 +103,10 @@ class Run:
         self._alerts: list[Alert] = []
         self._end: events.End | None = None
         self._phase, self._trainers, self._rate_factor = "starting", 0, 1.0
+        self._read_until, self._ended_saving = 0.0, False
         self._events = events.EventReader(self.path / folder.EVENTS)
         self._snapshots = SnapshotReader(self.path)
+        self._checkpoint: tuple[object, Snapshot | None] = None, None
 
     def refresh(self, *, watching: bool = False) -> Status:
         """Catch up, and return `status`. While someone is `watching`, the trainer publishes snapshots often."""
@@ -106,17 +114,20 @@ class Run:
             self._reset()  # removed, and made again
         alive = self._pulse.alive()  # first: a trainer writes its last event before it lets go
         trainers = self._trainers
-        for event in self._events.read():
-            self._take(event)
+        self._catch_up()
         if not alive and self._trainers > trainers:
             alive = self._pulse.alive()
-            for event in self._events.read():
-                self._take(event)
+            self._catch_up()
         awaited = not self._trainers and abs(time.time() - self.manifest.created) < FIRST_SIGN
         self.status = self._status(self._end.state if self._end else self._phase if alive or awaited else "lost")
         if watching and self.status.live:
             show_interest(self.path)
         return self.status
+
+    @property
+    def has_result(self) -> bool:
+        """Whether the run has a file of vectors, and has not trained since saving it."""
+        return self._ended_saving and (self.path / folder.VECTORS).is_file()
 
     def curve(self, name: str) -> Curve:
         """One of POINT_CURVES, or a key of `status.measures`. It is empty until there are figures."""
@@ -135,16 +146,39 @@ class Run:
         return [rows[words] for words in sorted(rows)]
 
     def snapshot(self) -> Snapshot | None:
-        """The newest, mapped from its file. It is the same object until there is a newer one."""
-        return self._snapshots.latest()
+        """The newest, which in an ended run may be its checkpoint. It is the same object until there is a newer one."""
+        try:
+            snapshot = self._snapshots.latest()
+        except InputError:  # snapshots are not synced, so a power cut can damage one
+            if saved := self._checkpoint_beyond(-1):
+                return saved
+            raise
+        return self._checkpoint_beyond(snapshot.words if snapshot else -1) or snapshot
 
     def frames(self) -> list[Frame]:
         """Earlier states of the vectors, the oldest first."""
-        return self._snapshots.frames()
+        with suppress(InputError):  # `snapshot` reports the damage
+            return self._snapshots.frames()
+        return []
 
     def updates(self) -> np.ndarray:
         """Recorded updates of the traced words, in order, as `updates.UPDATE`."""
         return read_updates(self.path)
+
+    def _checkpoint_beyond(self, words: float) -> Snapshot | None:
+        if self.status.live or self.status.checkpointed is None:
+            return None
+        if self._checkpoint[0] != (asked := (self.status.checkpointed, words)):
+            self._checkpoint = asked, checkpoint_snapshot(self.path, words)
+        return self._checkpoint[1]
+
+    def _catch_up(self) -> None:
+        for event in self._events.read():
+            self._take(event)
+            self._read_until = event.time
+        for event in self._pulse.heartbeat.unwritten if self._pulse.heartbeat else ():
+            if event.time > self._read_until and getattr(event, "name", "") != "starting":  # that one is counted
+                self._take(event)
 
     def _take(self, event: events.Event) -> None:
         match event:
@@ -156,7 +190,8 @@ class Run:
                 self._phase, self._end = name, None
                 self._trainers += name == "starting"
             case events.Mark():
-                self.marks.append(event)
+                if event not in self.marks:  # a heartbeat may have brought it first
+                    self.marks.append(event)
                 if event.action == "rate" and event.value and not event.error:
                     self._rate_factor = event.value
             case events.Rollback(words=words):
@@ -169,9 +204,10 @@ class Run:
             case events.Source():
                 self.source = event
             case events.Start():
-                self.start = event
+                self.start, self._ended_saving = event, False
             case events.End():
                 self._end = event
+                self._ended_saving |= self._phase == "saving" and event.state != "failed"
 
     def _status(self, state: str) -> Status:
         known: dict[str, Any] = {}
@@ -210,7 +246,7 @@ class Run:
 
     def _time_left(self, now: events.Point | None) -> float | None:
         """At the pace of the last fifty points of this call."""
-        if self.start is None:
+        if self.start is None or self._phase == "saving":
             return None
         since = next((point for point in self.points[-50:] if point.time >= self.start.time), None)
         if now is None or since is None or now.progress <= since.progress:
