@@ -107,6 +107,18 @@ def test_a_file_saved_another_way_gives_the_same_words(name, data, encoding):
     assert words(Path(write(data, name)), encoding=encoding) == WORDS
 
 
+@pytest.mark.parametrize("named", ["utf-8", "cp1252", "utf-16", "utf-32"])
+@pytest.mark.parametrize("saved", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+def test_a_byte_order_mark_decides_the_encoding(saved, named):
+    name = write(f"\ufeff{TEXT}".encode(saved))
+    assert words(name, encoding=named) == list(read_in_blocks(5, name, encoding=named, tokens="words")) == WORDS
+
+
+def test_bad_bytes_after_a_mark_are_not_blamed_on_the_flag():
+    with pytest.raises(InputError, match=r"line 3: this is not utf-16le text\. Its byte order mark"):
+        words(write(f"\ufeff{TEXT}\udc00 x".encode("utf-16-le", "surrogatepass")))
+
+
 @pytest.mark.parametrize("block", [3, 1000])
 def test_wrong_encoding_names_file_line_and_cure(block):
     with pytest.raises(InputError, match=r"corpus\.txt, line 7: .*--encoding"):
@@ -116,8 +128,8 @@ def test_wrong_encoding_names_file_line_and_cure(block):
 @pytest.mark.parametrize(
     ("name", "data", "message"),
     [
-        ("c.gz", gzip.compress(TEXT.encode(), mtime=0)[:-9], "Cannot read c.gz"),
-        ("c.xz", TEXT, "Cannot read c.xz"),
+        ("c.gz", gzip.compress(TEXT.encode(), mtime=0)[:-9], "c.gz: .*cut off"),
+        ("c.xz", lzma.compress(TEXT.encode())[:30] + bytes(50), "c.xz: .*damaged"),
         ("c.txt", "no mark".encode("utf-16-le"), "not plain text.*utf-16"),
         ("c.txt", "cut é".encode()[:-1], "line 1"),
     ],

@@ -12,7 +12,7 @@ from w2vtui.vectors.formats import ENDINGS, Format, Table
 
 def export(
     source: Source,
-    out: Annotated[Path, Argument(help=f"The file to write: {' '.join(ENDINGS)}, and perhaps .gz, .bz2 or .xz.")],
+    out: Annotated[Path, Argument(help=f"The file to write: {' '.join(ENDINGS)}, and maybe .gz .bz2 .xz .zst.")],
     format: Annotated[Format | None, Option(help="Default: by the ending of OUT.")] = None,
     top: Annotated[int | None, Option(min=1, metavar="N", help="Only the N most frequent words.")] = None,
     vectors: Annotated[Table, Option(help="The model's own result, u, v or u + v.")] = "default",

@@ -7,10 +7,12 @@ from itertools import chain, groupby
 
 from w2vtui.corpus import tables
 from w2vtui.corpus.encoded import Builder, Corpus
-from w2vtui.corpus.sources import BLOCK, Named, Source, check_encoding, find_sources
+from w2vtui.corpus.sources import BLOCK, Named, Source, find_sources
 from w2vtui.corpus.splitting import Pieces, Speller, Splitter
 from w2vtui.corpus.tokens import check_mode, segmenting_hint
+from w2vtui.decoding import check_encoding
 from w2vtui.errors import InputError, Notice
+from w2vtui.foreign import refuse_markup
 from w2vtui.threads import in_order
 
 LONGEST_PIECE = 1 << 28
@@ -67,7 +69,11 @@ def _contents(source: Source, encoding: str, field: str | None, careful: bool) -
     start = next(blocks)
     blocks = chain([start], blocks)
     if careful and "\0" in start[:4096]:
-        raise InputError(f"{source} is not plain text. Unpack an archive first; for UTF-16 add --encoding utf-16.")
+        raise InputError(
+            f"{source} is not plain text. If it is UTF-16 with no byte order mark, add --encoding utf-16-le."
+        )
+    if careful:
+        refuse_markup(source.name, start)
     if field is not None or (careful and tables.is_table(source, start)):
         yield from tables.read_field(source, start, blocks, field)
     else:

@@ -1,20 +1,21 @@
-"""Where text comes from: files, folders, standard input, samples and gensim's downloads."""
+"""Where text comes from: files, folders, archives, standard input, samples and gensim's downloads."""
 
-import codecs
 import io
-import lzma
 import os
 import sys
-import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import IO
 
 from w2vtui import downloads
+from w2vtui.archives import ARCHIVES, Archive, decompressed, is_archive, is_hidden, read_errors, uncompressed
 from w2vtui.corpus import samples
+from w2vtui.decoding import NotTextError, decode
 from w2vtui.errors import InputError
+from w2vtui.foreign import START, refuse_binary
 from w2vtui.text import visible
 
 STDIN = "-"
@@ -24,8 +25,11 @@ Named = str | os.PathLike[str]
 
 @dataclass
 class Source:
+    """A file, a member of an archive, or a stream."""
+
     name: str
-    open: Callable[[], AbstractContextManager[IO[bytes]]]
+    stored: Callable[[], AbstractContextManager[IO[bytes]]]
+    """Opens the bytes as they are stored, which may be compressed."""
     size: int | None = None
     encoding: str | None = None
     """Set for text of our own, which the user's choice does not describe."""
@@ -37,38 +41,30 @@ class Source:
     def __str__(self) -> str:
         return visible(self.name)
 
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        """The bytes, decompressed. A failure to read them is an InputError."""
+        with read_errors(self.name), self.stored() as raw, decompressed(raw) as stream:
+            yield stream
+
     def blocks(self, encoding: str) -> Iterator[str]:
-        """The text, without a byte order mark, in blocks that may end anywhere."""
-        from smart_open.compression import compression_wrapper
-
-        encoding = self.encoding or encoding
-        decoder, lines, first = codecs.getincrementaldecoder(encoding)(), 0, True
+        """The text, in one or more blocks that may end anywhere. `encoding` is for text with no byte order mark."""
         try:
-            with self.open() as raw:
-                stream = compression_wrapper(raw, "rb", filename=self.name)
-                while data := stream.read(BLOCK):
-                    self.position = raw.tell() if self.size else 0
-                    text = decoder.decode(data)
-                    lines += text.count("\n")
-                    yield text.removeprefix("\ufeff") if first else text
-                    first = first and not text
-                yield decoder.decode(b"", final=True)
-        except UnicodeError as error:
-            if isinstance(error, UnicodeDecodeError):
-                lines += error.object[: error.start].decode(encoding, "replace").count("\n")
-            raise InputError(
-                f"{self}, line {lines + 1}: this is not {encoding} text. "
-                "Name its encoding with --encoding, such as cp1252, latin-1 or utf-16."
-            ) from error
-        except (OSError, EOFError, zlib.error, lzma.LZMAError, ImportError) as error:
-            raise InputError(f"Cannot read {self}: {getattr(error, 'strerror', None) or error}.") from error
+            yield from decode(self._bytes(), self.encoding or encoding)
+        except NotTextError as error:
+            cure = "Name its encoding with --encoding, such as cp1252 or latin-1."
+            if error.marked:
+                cure = "Its byte order mark says that it is, so the file is damaged or mixes encodings."
+            raise InputError(f"{self}, {error} {cure}") from error
 
-
-def check_encoding(encoding: str) -> None:
-    try:
-        "".encode(encoding)
-    except LookupError:
-        raise InputError(f"{encoding!r} is not a text encoding. Some are utf-8, cp1252, latin-1 and utf-16.") from None
+    def _bytes(self) -> Iterator[bytes]:
+        with read_errors(self.name), self.stored() as raw, decompressed(raw) as stream:
+            data = stream.read(BLOCK)
+            refuse_binary(self.name, data[:START])
+            while data:
+                self.position = raw.tell() if self.size else 0
+                yield data
+                data = stream.read(BLOCK)
 
 
 def is_path(name: Named) -> bool:
@@ -77,19 +73,34 @@ def is_path(name: Named) -> bool:
     return not special or (name != STDIN and os.path.lexists(name))
 
 
-def find_sources(names: Iterable[Named]) -> list[Source]:
-    """What the names stand for, in order. A folder gives every file under it that is not hidden, sorted by name."""
-    found = []
+def find_sources(names: Iterable[Named], *, unpack: bool = True) -> list[Source]:
+    """What the names stand for, in order. A folder or archive gives every file in it that is not hidden, by name.
+
+    Without `unpack` an archive is one source, and no file is read.
+    """
+    found: list[Source] = []
     for name in names:
         if is_path(name):
-            found += [_file(path) for path in _files(name)]
+            for path in _files(name):
+                # Looking into every file of a folder would take as long as reading the small ones.
+                may_be_archive = uncompressed(path).suffix.lower() in ARCHIVES or path == Path(name)
+                found += _members(path) if unpack and may_be_archive else [_file(path)]
         elif name == STDIN:
             found.append(Source("standard input", lambda: nullcontext(sys.stdin.buffer), sole_chance=True))
         elif str(name).startswith(downloads.PREFIX):
-            found.append(_file(downloads.gensim_file(str(name))))
+            found += find_sources([downloads.gensim_file(str(name))], unpack=unpack)
         else:
             found.append(_sample(str(name)))
     return found
+
+
+def _members(path: Path) -> list[Source]:
+    """The files of an archive. Any other file is its own only member."""
+    whole = _file(path)
+    if whole.sole_chance or not is_archive(path):
+        return [whole]
+    archive = Archive(path)
+    return [Source(f"{path}/{member.name}", partial(archive.open, member), member.size) for member in archive.members]
 
 
 def _sample(name: str) -> Source:
@@ -121,7 +132,7 @@ def _walk(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
     if real in above:
         return
     for path in sorted(folder.iterdir()):
-        if path.name.startswith(".") or path.name in ("__MACOSX", "Thumbs.db", "desktop.ini"):
+        if is_hidden(path.name):
             continue
         path.stat()  # a broken link is an error, not a file to pass over
         if path.is_dir():

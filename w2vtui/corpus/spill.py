@@ -1,30 +1,16 @@
 """Arrays that are built piece by piece: in memory while they are small, and in a mapped file after that."""
 
 import mmap
-import os
 import tempfile
-from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
-import platformdirs
 
 from w2vtui.errors import TrainingError
+from w2vtui.scratch import spill_folder
 
 IN_MEMORY = 1 << 22
 """How many word ids may stay in memory."""
-
-
-def spill_folder() -> Path:
-    """A folder on a real disk, which /tmp often is not. TMPDIR overrides it."""
-    if not os.environ.get("TMPDIR"):
-        try:
-            folder = platformdirs.user_cache_path("w2vtui", ensure_exists=True)
-        except OSError:
-            folder = Path("/var/tmp")
-        if os.access(folder, os.W_OK):
-            return folder
-    return Path(tempfile.gettempdir())
 
 
 def on_disk(array: np.ndarray) -> bool:

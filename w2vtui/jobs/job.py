@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import msgspec
 
 from w2vtui.corpus import samples
-from w2vtui.corpus.sources import check_encoding, is_path
+from w2vtui.corpus.sources import is_path
+from w2vtui.decoding import check_encoding
 from w2vtui.errors import InputError
 from w2vtui.machine import usable_cpus
 from w2vtui.models.limits import COMMAND_RANGES, check_settings

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
+from w2vtui.archives import uncompressed
 from w2vtui.errors import InputError
 from w2vtui.text import visible
 
@@ -30,11 +31,6 @@ ENDINGS: dict[str, Format] = {
     ".npz": "npz",
     ".tsv": "projector",
 }
-COMPRESSED = (".gz", ".bz2", ".xz")
-
-
-def uncompressed(path: Path) -> Path:
-    return path.with_suffix("") if path.suffix in COMPRESSED else path
 
 
 def format_of(path: Path) -> Format:

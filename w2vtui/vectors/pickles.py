@@ -15,10 +15,10 @@ from typing import IO, Any
 
 import numpy as np
 
+from w2vtui.archives import COMPRESSED
 from w2vtui.errors import InputError
 from w2vtui.text import visible
 from w2vtui.vectors.arrays import MARKS
-from w2vtui.vectors.formats import COMPRESSED
 
 CLASSES = {
     "gensim.models.callbacks": "CallbackAny2Vec",

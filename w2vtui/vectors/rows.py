@@ -12,6 +12,7 @@ from typing import IO
 import numpy as np
 
 from w2vtui.errors import InputError, Notice
+from w2vtui.foreign import START, refuse_binary
 from w2vtui.text import visible
 from w2vtui.vectors.embedding import Embedding
 from w2vtui.vectors.streams import BLOCK, peek
@@ -33,6 +34,7 @@ Line = tuple[int, bytes]
 def read_rows(stream: IO[bytes], name: str) -> Embedding:
     """The content decides between text and binary, and whether there is a header."""
     start = peek(stream, MAX_LINE)
+    refuse_binary(name, start[:START])
     if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise InputError("the file is saved as UTF-16. Save it as UTF-8.")
     offset = len(codecs.BOM_UTF8) if start.startswith(codecs.BOM_UTF8) else 0

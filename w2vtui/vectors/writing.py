@@ -1,18 +1,15 @@
 """Writing vectors for other programs. Every format keeps each float32 exactly."""
 
-import bz2
-import gzip
-import lzma
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import numpy as np
 
+from w2vtui.archives import COMPRESSED, compressing
 from w2vtui.errors import InputError
 from w2vtui.files import atomic
 from w2vtui.text import visible
@@ -23,7 +20,6 @@ from w2vtui.vectors.rows import examples, notice
 from w2vtui.vectors.to_gensim import has_all_ngrams
 
 NUMBERS_AT_ONCE = 1 << 14
-_COMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 # What would end a word early, or lose it, in each format. No format can hold a lone surrogate.
 _SPACES = r"[ \t\n\r\v\f\ud800-\udfff]|\A\Z"
 _BREAKS = r"[\n\r\v\f\x1c-\x1e\x85\u2028\u2029\ud800-\udfff]|\A\Z"
@@ -73,8 +69,8 @@ def pick(words: Sequence[str], rows: np.ndarray | slice) -> list[str]:
 
 
 def write_vectors(embedding: Embedding, path: Path, format: Format) -> None:
-    """Any format but gensim's own two. A name that ends in .gz, .bz2 or .xz is compressed."""
-    if format == "npz" and path.suffix in _COMPRESSORS:
+    """Any format but gensim's own two. A name that ends in .gz, .bz2, .xz or .zst is compressed."""
+    if format == "npz" and path.suffix.lower() in COMPRESSED:
         raise InputError(f"NumPy cannot read an .npz file inside a {path.suffix} file. Leave that ending off.")
     words, changed = _writable(embedding.words, format)
     vectors = np.ascontiguousarray(embedding.vectors, "<f4")
@@ -82,7 +78,7 @@ def write_vectors(embedding: Embedding, path: Path, format: Format) -> None:
         if second := words_file(path, format):
             stack.enter_context(atomic(second)).write_bytes("".join(f"{word}\n" for word in words).encode())
         partial = stack.enter_context(atomic(path))
-        stream = stack.enter_context(_COMPRESSORS.get(path.suffix, open)(partial, "wb"))
+        stream = stack.enter_context(compressing(partial, path.suffix))
         if format in ("word2vec-text", "word2vec-binary"):
             stream.write(b"%d %d\n" % vectors.shape)
         if format == "fasttext":
