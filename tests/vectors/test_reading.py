@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import re
 import struct
 import subprocess
 import sys
@@ -19,6 +20,7 @@ from gensim.utils import SaveLoad
 
 from w2vtui.analysis.neighbours import neighbours
 from w2vtui.errors import InputError, Notice
+from w2vtui.vectors import lines
 from w2vtui.vectors.reading import read_embedding, read_keyed_vectors
 
 pytestmark = pytest.mark.filterwarnings("error::w2vtui.errors.Notice")
@@ -49,6 +51,13 @@ SAME = {
     "no header": BODY + b"\n",
     "BOM, tabs and CRLF": b"\xef\xbb\xbf" + TEXT.replace(b" ", b"\t").replace(b"\n", b"\r\n"),
     "BOM and no header": b"\xef\xbb\xbf" + BODY,
+    "UTF-16": TEXT.decode().encode("utf-16"),
+    "UTF-16, big end first": ("\ufeff" + BODY.decode()).encode("utf-16-be"),
+    "mixed line ends": b"3 3\rfig 1 0 0\r\r\nyew 0.75 0.25 0 \r\rzinc 0 0 -2\n",
+    "a tab after the key": b"fig\t1 0 0\nyew \t0.75 0.25 0\nzinc\t0 0 -2\n",
+    "R's write.table": b'"V1" "V2" "V3"\n"fig" 1 0 0\n"yew" 0.75 0.25 0\n"zinc" 0 0 -2\n',
+    "R's write.csv": b'"","1","2","3"\n"fig",1,0,0\n"yew",0.75,0.25,0\n"zinc",0,0,-2\n',
+    "a printed data frame": b"         0     1  2\n" + BODY,
     "CR": TEXT.replace(b"\n", b"\r"),
     "blank lines": b"\n" + TEXT.replace(b"\n", b"\n \n"),
     "padding": TEXT.replace(b" ", b"   ").replace(b"\n", b" \n "),
@@ -107,6 +116,55 @@ def test_odd_keys_are_kept(key):
     assert_is_the_sample(read(TEXT.replace(b"yew", key.encode())), ["fig", key, "zinc"])
 
 
+@pytest.mark.parametrize("header", [b"3 3\n", b""])
+@pytest.mark.parametrize("key", ["yew\r", "\r", "7\r", "y\rew", "\ryew", "yew\t", "\t", "y\tew", "\x0cyew\x0b"])
+def test_a_key_keeps_white_space_that_does_not_separate_the_fields(key, header):
+    assert_is_the_sample(read(header + BODY.replace(b"yew", key.encode())), ["fig", key, "zinc"])
+
+
+@pytest.mark.parametrize("ending", [b"\r", b"\r\n"])
+@pytest.mark.parametrize("block", [1, 2, 5])
+def test_lines_are_counted_wherever_blocks_end(block, ending, monkeypatch):
+    monkeypatch.setattr(lines, "BLOCK", block)
+    assert_is_the_sample(read(TEXT.replace(b"\n", ending * 2)))
+    with pytest.raises(InputError, match="line 7 has 'x'"):
+        read(TEXT.replace(b"-2", b"x").replace(b"\n", ending * 2))
+
+
+def test_a_first_row_that_could_name_the_columns_is_kept_with_a_notice():
+    with pytest.warns(Notice, match="line 1 was read as the vector of 'up'"):
+        assert read(b"up 0 1\naslant 0.6 0.8\n").words == ["up", "aslant"]
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_vocabulary_saved_another_way(encoding, ending):
+    np.save("v.npy", VECTORS)
+    Path("v.vocab.txt").write_bytes(f"fig{ending}café{ending}zinc{ending}".encode(encoding))
+    assert_is_the_sample(read_embedding("v.npy"), ["fig", "café", "zinc"])
+
+
+def test_a_word_of_a_vocabulary_may_end_in_a_carriage_return():
+    np.save("v.npy", VECTORS)
+    Path("v.vocab.txt").write_bytes(b"fig\nfig\r\nzinc\n")
+    assert_is_the_sample(read_embedding("v.npy"), ["fig", "fig\r", "zinc"])
+
+
+@pytest.mark.parametrize(
+    ("arrays", "message"),
+    [
+        ({"words": np.array(WORDS, object)}, "dtype=str"),
+        ({"words": np.array("fig")}, "list of strings"),
+        ({"word_bytes": np.zeros(4, np.uint8), "word_offsets": np.array([0, 3, 1, 4])}, "damaged"),
+        ({}, "needs the arrays"),
+    ],
+)
+def test_an_npz_with_unusable_words_is_refused(arrays, message):
+    np.savez("v.npz", vectors=VECTORS, **arrays)
+    with pytest.raises(InputError, match=message):
+        read_embedding("v.npz")
+
+
 def test_the_first_of_a_repeated_key_is_kept():
     with pytest.warns(Notice, match="repeat.*'fig'"):
         embedding = read(TEXT.replace(b"yew", b"fig"))
@@ -145,7 +203,10 @@ FAULTS = {
     "line 3.*decimal point": TEXT.replace(b".", b","),
     "line 1.*semicolons": TEXT.replace(b" ", b";"),
     "line 2.*commas": b"3 3\n" + BODY.replace(b" ", b","),
-    "UTF-16": TEXT.decode().encode("utf-16"),
+    "line 4: this is not utf-16le": TEXT.decode().encode("utf-16")[:-1],
+    "line 3 has 2 of 3 numbers": b",0,1,2\nfig,1,0,0\nyew,1,,0\n",
+    "line 3 has more than 2": b"\ta\tb\nfig\t1\t0\nyew\t1\t0.5\t0.5\n",
+    "hold numbers but no words": b"x,y\n0.5,0.25\n0.125,1.5\n",
     "numbers but no words": b"0.5\t0.25\n0.125\t1.5\n",
     "row 2 seems to hold a space \\('old yew'\\)": binary([b"fig", b"old yew", b"zinc"]),
     "row 3 seems to hold a space \\('pure zinc'\\)": binary([b"fig", b"yew", b"pure zinc"]),
@@ -258,8 +319,14 @@ def test_gensims_own_files_give_what_gensim_gives(path, load):
     assert type(ours).__module__.startswith("gensim.")
     assert ours.index_to_key == embedding.words == theirs.index_to_key
     assert ours.key_to_index == theirs.key_to_index
+    # In a fastText model gensim gives these words the wrong n-grams.
+    rows = [
+        row for row, word in enumerate(embedding.words) if path.suffix != ".bin" or not re.search(r"</s>|\\x", word)
+    ]
     for vectors in (ours.vectors, embedding.vectors):
-        np.testing.assert_allclose(vectors, theirs.vectors, rtol=1e-7, atol=1e-6 if hasattr(theirs, "bucket") else 0)
+        np.testing.assert_allclose(
+            vectors[rows], theirs.vectors[rows], rtol=1e-7, atol=1e-6 if hasattr(theirs, "bucket") else 0
+        )
     if path.suffix == ".bin" and getattr(theirs, "bucket", 0):
         np.testing.assert_array_equal(ours["unheard-of"], theirs["unheard-of"])
 

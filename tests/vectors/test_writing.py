@@ -58,7 +58,7 @@ def test_round_trip(format, embedding):
         ours = read_embedding("out")
         readings.append((ours.words, ours.vectors))
     for words, vectors in readings:
-        assert words == embedding.words
+        assert words == [word.replace("\x1b", "\\x1b") if format == "projector" else word for word in embedding.words]
         np.testing.assert_array_equal(vectors, embedding.vectors, strict=True)
 
 
@@ -71,7 +71,7 @@ def test_text_keeps_every_bit_and_is_short():
     assert lines("out")[0] == "w0" + " 0.9" * 50
 
 
-@pytest.mark.parametrize("ending", [".gz", ".bz2", ".xz"])
+@pytest.mark.parametrize("ending", [".gz", ".bz2", ".xz", ".zst"])
 @pytest.mark.parametrize("format", [name for name in CONSUMERS if name not in ("projector", "npz")])
 def test_the_name_asks_for_compression(format, ending):
     embedding = Embedding(["a", "b"], np.ones((2, 500), np.float32))
@@ -116,6 +116,23 @@ def test_a_failed_write_leaves_the_old_files(format, monkeypatch):
     with pytest.raises(OSError, match="No space"):
         write_vectors(Embedding(["new"], np.zeros((1, 2), np.float32)), Path("out"), format)
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_the_projectors_labels_have_control_characters_spelled_out():
+    words = ["\x1b[2Joak", "a\tb\x9b", "@user", "=1+1", "می\u200cخواهم"]
+    with pytest.warns(Notice, match="2 key"):
+        write_vectors(Embedding(words, np.eye(5, dtype=np.float32)), Path("out.tsv"), "projector")
+    assert lines("out.metadata.tsv") == ["\\x1b[2Joak", "a\\tb\\x9b", *words[2:]]
+
+
+def test_one_long_key_does_not_widen_every_key_of_an_npz():
+    words = [*(f"wört{n}" for n in range(2000)), "x" * 5000]
+    with pytest.warns(Notice, match="word_offsets"):
+        write_vectors(Embedding(words, np.ones((2001, 1), np.float32)), Path("out.npz"), "npz")
+    with np.load("out.npz", allow_pickle=False) as stored:
+        assert sum(array.nbytes for array in stored.values()) < 100_000
+        assert stored["word_bytes"][slice(*stored["word_offsets"][7:9])].tobytes().decode() == "wört7"
+    assert read_embedding("out.npz").words == words
 
 
 def test_top_takes_the_most_frequent_words_even_if_they_are_not_first():

@@ -68,8 +68,9 @@ _SETTINGS = {
 }
 _OPTIONS = {
     "tokens": _flag(Literal["words", "whitespace"], "Lower-cased Unicode words (the default), or text as typed."),
-    "encoding": _flag(str, "The corpus's encoding. Default: utf-8.", metavar="NAME"),
+    "encoding": _flag(str, "The encoding of files with no byte order mark. Default: utf-8.", metavar="NAME"),
     "field": _flag(str, "The column or key that holds the text, in CSV, TSV or JSON Lines.", metavar="NAME"),
+    "paragraphs": _flag(bool, "Join wrapped lines: only a blank line ends a sentence.", "--paragraphs"),
     "engine": _flag(Literal["numba", "gensim"], "Our kernels (the default), or stock gensim."),
     "init": _flag(str, "Start from these vectors: a run, a model or a vector file.", metavar="SOURCE"),
     "freeze": _flag(bool, "Leave the vectors from --init as they are.", "--freeze"),

@@ -7,6 +7,7 @@ from itertools import chain, groupby
 
 from w2vtui.corpus import tables
 from w2vtui.corpus.encoded import Builder, Corpus
+from w2vtui.corpus.paragraphs import check_paragraphs, join_lines, note_wrapping
 from w2vtui.corpus.sources import BLOCK, Named, Source, find_sources
 from w2vtui.corpus.splitting import Pieces, Speller, Splitter
 from w2vtui.corpus.tokens import check_mode, segmenting_hint
@@ -24,11 +25,14 @@ def read_corpus(
     tokens: str = "whitespace",
     encoding: str = "utf-8",
     field: str | None = None,
+    paragraphs: bool = False,
     workers: int = 1,
     progress: Callable[[float | None], None] | None = None,
     careful: bool = False,
 ) -> Corpus:
     """Read files, folders, `-`, `sample:NAME` or `gensim:NAME`. A line is a sentence, however long.
+
+    With `paragraphs` a sentence ends only at a blank line, for text that is wrapped at a fixed width.
 
     By default the words are those of gensim's LineSentence, less a byte order mark. `careful` is how the command line
     reads: it refuses a table without `field` and a file that is not text, ends a line at a lone carriage return, and
@@ -36,13 +40,14 @@ def read_corpus(
     """
     check_mode(tokens)
     check_encoding(encoding)
+    check_paragraphs(paragraphs, field)
     found = find_sources([sources] if isinstance(sources, str | os.PathLike) else sources)
     total = 0 if any(source.size is None for source in found) else sum(source.size or 0 for source in found)
 
     def contents() -> Iterator[str | list[str]]:
-        done = 0
+        done, largest = 0, max(found, key=lambda source: source.size or 0, default=None)
         for source in found:
-            for item in _contents(source, encoding, field, careful):
+            for item in _contents(source, encoding, field, careful, paragraphs, source is largest):
                 yield item
                 if progress:
                     progress(min(1.0, (done + source.position) / total) if total else None)
@@ -63,7 +68,9 @@ def read_corpus(
     return corpus
 
 
-def _contents(source: Source, encoding: str, field: str | None, careful: bool) -> Iterator[str | list[str]]:
+def _contents(
+    source: Source, encoding: str, field: str | None, careful: bool, paragraphs: bool, largest: bool
+) -> Iterator[str | list[str]]:
     """Stretches of text, and sentences that are already lists of tokens."""
     blocks = source.blocks(encoding)
     start = next(blocks)
@@ -77,6 +84,10 @@ def _contents(source: Source, encoding: str, field: str | None, careful: bool) -
     if field is not None or (careful and tables.is_table(source, start)):
         yield from tables.read_field(source, start, blocks, field)
     else:
+        if paragraphs:
+            blocks = join_lines(blocks)
+        elif careful and largest:
+            note_wrapping(source.name, start)
         yield from (block.replace("\r", "\n") for block in blocks) if careful else blocks
         yield "\n"
 

@@ -15,8 +15,8 @@ from w2vtui.runs.sources import open_source
 from w2vtui.text import visible
 from w2vtui.vectors.embedding import Embedding
 from w2vtui.vectors.formats import FORMATS, Format, Table, format_of, words_file
+from w2vtui.vectors.keys import notice
 from w2vtui.vectors.reading import as_embedding, read_content, read_embedding
-from w2vtui.vectors.rows import notice
 from w2vtui.vectors.to_gensim import has_all_ngrams, keyed_vectors
 from w2vtui.vectors.writing import pick, select, top_rows, write_vectors
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import msgspec
 
 from w2vtui.corpus import samples
+from w2vtui.corpus.paragraphs import check_paragraphs
 from w2vtui.corpus.sources import is_path
 from w2vtui.decoding import check_encoding
 from w2vtui.errors import InputError
@@ -38,6 +39,7 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
     tokens: Literal["words", "whitespace"] = "words"
     encoding: str = "utf-8"
     field: str | None = None
+    paragraphs: bool = False
     saved_corpus: str | None = None
     """The folder of a saved Corpus to use in place of the sources. A relative path starts at the run's folder."""
     init: str | None = None
@@ -82,6 +84,7 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
         check_settings(settings)
         check_settings(settings, COMMAND_RANGES, _flag)
         check_encoding(self.encoding)
+        check_paragraphs(self.paragraphs, self.field)
         for name, models in ONLY_FOR.items():
             if getattr(settings, name) is not None and model not in models:
                 raise InputError(f"{_flag(name)} is for --model {' or '.join(models)}, not {model}.")
@@ -114,7 +117,7 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
         """Read any text as this job reads its corpus."""
         from w2vtui.corpus.reading import read_corpus
 
-        how: dict[str, Any] = {name: getattr(self, name) for name in ("tokens", "encoding", "field")}
+        how: dict[str, Any] = {name: getattr(self, name) for name in ("tokens", "encoding", "field", "paragraphs")}
         return read_corpus(sources, workers=usable_cpus(), progress=progress, careful=True, **how)
 
 

@@ -1,5 +1,6 @@
 """The .bin format of Facebook's fastText. gensim's reader never returns from a file cut off in its dictionary."""
 
+import re
 import struct
 from typing import IO, NamedTuple
 
@@ -9,11 +10,15 @@ from w2vtui.errors import InputError
 from w2vtui.settings import Settings
 from w2vtui.vectors.embedding import Embedding
 from w2vtui.vectors.from_model import compose, flatten
-from w2vtui.vectors.rows import MAX_DIMENSIONS, MAX_KEY
+from w2vtui.vectors.lines import MAX_DIMENSIONS, MAX_KEY
 from w2vtui.vectors.streams import peek, read_exactly
 
 MAGIC, VERSION = struct.pack("<i", 793712314), 12
 MAX_NGRAM = 1000
+MAX_NGRAM_BYTES = 1 << 26
+"""The most that all the n-grams of one word may take."""
+END_OF_LINE = "</s>"
+"""fastText gives this word no n-grams."""
 HIERARCHICAL, NEGATIVE_SAMPLING = 1, 2
 CBOW, SKIP_GRAM, SUPERVISED = 1, 2, 3
 _ARGUMENTS, _SIZES, _ENTRY, _SHAPE = map(struct.Struct, ("<12id", "<3iq", "<qb", "<2q"))
@@ -55,22 +60,26 @@ def read_fasttext(stream: IO[bytes]) -> Embedding:
         return np.frombuffer(read_exactly(stream, 4 * rows * given.size, "a table"), "<f4").reshape(rows, given.size)
 
     modern = peek(stream, 4) == MAGIC
-    stream.seek(8 * modern)
+    version = take(struct.Struct("<2i"))[1] if modern else 0
+    if version > VERSION:
+        raise InputError(f"this fastText model has version {version}, and versions up to {VERSION} can be read.")
     given = Arguments(*take(_ARGUMENTS))
+    if version <= 11 and given.model == SUPERVISED:  # these never used character n-grams, whatever their header says
+        given = given._replace(max_n=0)
     entries, count, labels, _ = take(_SIZES)
     sane = 0 < given.size <= MAX_DIMENSIONS and min(given.bucket, given.min_n) >= 0 and given.max_n <= MAX_NGRAM
     if not (sane and 0 < count <= entries):
         raise InputError("the file is damaged: its header is not that of a fastText model.")
     pruned = take(struct.Struct("<q"))[0] if modern else 0
-    words, counts = _read_dictionary(stream, entries)
+    keys, counts = _read_dictionary(stream, entries)
     read_exactly(stream, 8 * pruned, "the pruning index")
     inputs = matrix(count + given.bucket)
     outputs = matrix(labels if given.model == SUPERVISED else count)
-    return _embedding(given, words[:count], np.array(counts[:count]), inputs, outputs)
+    return _embedding(given, keys[:count], np.array(counts[:count]), inputs, outputs, modern)
 
 
-def _read_dictionary(stream: IO[bytes], entries: int) -> tuple[list[str], list[int]]:
-    words: list[str] = []
+def _read_dictionary(stream: IO[bytes], entries: int) -> tuple[list[bytes], list[int]]:
+    words: list[bytes] = []
     counts: list[int] = []
     while len(words) < entries:
         word = bytearray()
@@ -81,22 +90,20 @@ def _read_dictionary(stream: IO[bytes], entries: int) -> tuple[list[str], list[i
         counts.append(_ENTRY.unpack(read_exactly(stream, _ENTRY.size, "a word's count"))[0])
         if counts[-1] < 0 or not (word or counts[-1]):
             raise InputError(f"the file is damaged at word {len(counts):,} of {entries:,}.")
-        words.append(word.decode(errors="backslashreplace"))  # as gensim spells such words
+        words.append(bytes(word))
     return words, counts
 
 
 def _embedding(
-    given: Arguments, words: list[str], counts: np.ndarray, inputs: np.ndarray, outputs: np.ndarray
+    given: Arguments, keys: list[bytes], counts: np.ndarray, inputs: np.ndarray, outputs: np.ndarray, modern: bool
 ) -> Embedding:
-    from gensim.models.fasttext import ft_ngram_hashes
-
+    words = [key.decode(errors="backslashreplace") for key in keys]  # as gensim spells those that are not UTF-8
     bucket = given.bucket if given.max_n >= max(1, given.min_n) else 0
     vectors = whole_words = inputs[: len(words)]
     tables = {}
     if bucket:
         tables = {"whole_words": whole_words, "ngrams": inputs[len(words) :]}
-        units = [np.array(ft_ngram_hashes(word, given.min_n, given.max_n, bucket), np.uint32) for word in words]
-        vectors = compose(whole_words, tables["ngrams"], *flatten(units, np.uint32))
+        vectors = _compose(given, keys, words, whole_words, tables["ngrams"], modern)
     sampled = given.loss == NEGATIVE_SAMPLING and given.model != SUPERVISED
     if sampled:
         tables |= {"centre": vectors, "context": outputs}
@@ -112,11 +119,53 @@ def _embedding(
     return Embedding(words, vectors, counts, settings, tables)
 
 
+def _compose(
+    given: Arguments, keys: list[bytes], words: list[str], whole_words: np.ndarray, ngrams: np.ndarray, modern: bool
+) -> np.ndarray:
+    """Each word's vector, as fastText has it.
+
+    gensim gives other n-grams to `</s>` and to a key that is not UTF-8. Their rows of `whole_words` are changed to make
+    up for that, so that the tables give the same vectors when gensim's rule composes them again.
+    """
+    from gensim.models.fasttext import ft_ngram_hashes
+
+    longest = max(map(len, words)) + 2
+    if longest * min(longest, given.max_n) ** 2 // 2 > MAX_NGRAM_BYTES:
+        raise InputError(f"the n-grams of its longest word would take over {MAX_NGRAM_BYTES >> 20} MiB.")
+    units = [np.array(ft_ngram_hashes(word, given.min_n, given.max_n, given.bucket), np.uint32) for word in words]
+    vectors = compose(whole_words, ngrams, *flatten(units, np.uint32))
+    for row, (key, word) in enumerate(zip(keys, words, strict=True)):
+        if word == END_OF_LINE and modern:
+            vectors[row] = whole_words[row]
+        elif word.encode() != key:
+            own = _byte_ngrams(key, given)
+            vectors[row] = (whole_words[row] + ngrams[own].sum(axis=0)) / (1 + len(own))
+        else:
+            continue
+        whole_words[row] = vectors[row] * (1 + len(units[row])) - ngrams[units[row]].sum(axis=0)
+    return vectors
+
+
+def _byte_ngrams(key: bytes, given: Arguments) -> list[int]:
+    """The buckets of a key in any encoding. A character is a byte and the UTF-8 continuation bytes after it."""
+    from gensim.models.fasttext import ft_hash_bytes
+
+    characters = re.findall(rb"[^\x80-\xbf][\x80-\xbf]*", b"<%b>" % key)
+    return [
+        ft_hash_bytes(b"".join(characters[start : start + n])) % given.bucket
+        for n in range(max(1, given.min_n), min(given.max_n, len(characters)) + 1)
+        for start in range(len(characters) - n + 1)
+        if n > 1 or 0 < start < len(characters) - 1
+    ]
+
+
 def write_fasttext(embedding: Embedding, stream: IO[bytes]) -> None:
     """Vectors without n-grams make a model with no buckets. Without a context table, the output table is zero."""
     tables, settings = embedding.tables, embedding.settings or Settings(model="sgns")
     count, size = embedding.vectors.shape
     inputs = [tables["whole_words"], tables["ngrams"]] if "ngrams" in tables else [embedding.vectors]
+    if "ngrams" in tables and (row := embedding.index.get(END_OF_LINE)) is not None:
+        inputs[:1] = inputs[0][:row], embedding.vectors[row : row + 1], inputs[0][row + 1 :]
     bucket = len(tables.get("ngrams", ()))
     min_n, max_n = (settings.min_n or 0, settings.max_n or 0) if bucket else (0, 0)
     outputs = tables.get("context", tables.get("nodes"))

@@ -15,8 +15,9 @@ from w2vtui.vectors import arrays
 from w2vtui.vectors.embedding import Embedding
 from w2vtui.vectors.fasttext_bin import is_fasttext, read_fasttext
 from w2vtui.vectors.from_model import ModelView
+from w2vtui.vectors.keys import examples, notice
 from w2vtui.vectors.pickles import read_pickle
-from w2vtui.vectors.rows import examples, notice, read_rows
+from w2vtui.vectors.rows import read_rows
 from w2vtui.vectors.streams import opened, peek
 from w2vtui.vectors.to_gensim import keyed_vectors
 

@@ -13,10 +13,11 @@ from w2vtui.archives import COMPRESSED, compressing
 from w2vtui.errors import InputError
 from w2vtui.files import atomic
 from w2vtui.text import visible
+from w2vtui.vectors.arrays import write_npz
 from w2vtui.vectors.embedding import Embedding
 from w2vtui.vectors.fasttext_bin import write_fasttext
 from w2vtui.vectors.formats import FORMATS, Format, Table, words_file
-from w2vtui.vectors.rows import examples, notice
+from w2vtui.vectors.keys import examples, notice
 from w2vtui.vectors.to_gensim import has_all_ngrams
 
 NUMBERS_AT_ONCE = 1 << 14
@@ -30,7 +31,7 @@ _UNWRITABLE: dict[Format, str] = {
     "fasttext": r"[\0\ud800-\udfff]",
     "numpy": _BREAKS + r"|\A\ufeff",
     "npz": r"\0\Z",
-    "projector": _BREAKS + r"|\t|\A[\s\ufeff]+\Z",
+    "projector": _BREAKS + r"|[\x00-\x1f\x7f-\x9f]|\A[\s\ufeff]+\Z",
 }
 
 
@@ -86,7 +87,7 @@ def write_vectors(embedding: Embedding, path: Path, format: Format) -> None:
         elif format == "numpy":
             np.save(stream, vectors)
         elif format == "npz":
-            np.savez(stream, vectors=vectors, words=np.array(words))
+            write_npz(words, vectors, stream, str(path))
         else:
             for start in range(0, len(words), step := 1 + NUMBERS_AT_ONCE // vectors.shape[1]):
                 stream.write(_rows(words[start : start + step], vectors[start : start + step], format))
@@ -96,12 +97,17 @@ def write_vectors(embedding: Embedding, path: Path, format: Format) -> None:
 
 
 def _writable(words: Sequence[str], format: Format) -> tuple[list[str], list[int]]:
-    """The words with `_` for what the format cannot hold, and the rows that this changed."""
+    """The words with stand-ins for what the format cannot hold, and the rows that this changed."""
+
+    def stand_in(match: re.Match[str]) -> str:
+        spelled_out = format == "projector" and not match[0].isprintable()  # its labels are for people to read
+        return visible(match[0]) if spelled_out else "_"
+
     unwritable = re.compile(_UNWRITABLE[format])
     changed = [row for row, word in enumerate(words) if unwritable.search(word)]
     written, taken = list(words), set(words if changed else ())
     for row in changed:
-        written[row] = unwritable.sub("_", words[row])
+        written[row] = unwritable.sub(stand_in, words[row])
         if written[row] in taken:
             raise InputError(
                 f"The key '{visible(words[row])}' cannot be stored in {FORMATS[format]}, and its stand-in "
