@@ -36,7 +36,7 @@ _COMPRESSIONS = {
     ".zst": (zstd, re.compile(rb"\(\xb5/\xfd|P\*M\x18")),
 }
 COMPRESSED = tuple(_COMPRESSIONS)
-ARCHIVES = (".zip", ".tar", ".tgz", ".tbz", ".tbz2", ".txz", ".tzst")
+ARCHIVES = (".zip", ".tar", ".tgz", ".tbz", ".tbz2", ".txz", ".tzst", *(f".tar{ending}" for ending in COMPRESSED))
 _DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile, tarfile.TarError)
 _BLOCK = 1 << 20
 

@@ -57,6 +57,7 @@ SAME = {
     "a tab after the key": b"fig\t1 0 0\nyew \t0.75 0.25 0\nzinc\t0 0 -2\n",
     "R's write.table": b'"V1" "V2" "V3"\n"fig" 1 0 0\n"yew" 0.75 0.25 0\n"zinc" 0 0 -2\n',
     "R's write.csv": b'"","1","2","3"\n"fig",1,0,0\n"yew",0.75,0.25,0\n"zinc",0,0,-2\n',
+    "a spreadsheet's CSV": b"word,x,y,z,\rfig,1,0,0,\r,,,,\ryew,0.75,0.25,0,\rzinc,0,0,-2,\r,,,,",
     "a printed data frame": b"         0     1  2\n" + BODY,
     "CR": TEXT.replace(b"\n", b"\r"),
     "blank lines": b"\n" + TEXT.replace(b"\n", b"\n \n"),
@@ -122,7 +123,7 @@ def test_a_key_keeps_white_space_that_does_not_separate_the_fields(key, header):
     assert_is_the_sample(read(header + BODY.replace(b"yew", key.encode())), ["fig", key, "zinc"])
 
 
-@pytest.mark.parametrize("ending", [b"\r", b"\r\n"])
+@pytest.mark.parametrize("ending", [b"\r", b"\r\n", b"\n"])
 @pytest.mark.parametrize("block", [1, 2, 5])
 def test_lines_are_counted_wherever_blocks_end(block, ending, monkeypatch):
     monkeypatch.setattr(lines, "BLOCK", block)
@@ -249,6 +250,9 @@ def test_huge_claims_fail_clearly_in_little_memory():
         "rows.txt": b"9000000000 3\n" + BODY,
         "rows.bin": binary(count=9_000_000_000),
         "wide.txt": b"3 9000000000\n" + BODY,
+        "line.gz": gzip.compress(b"x" * (1 << 24)) * 200,
+        "key.gz": gzip.compress(binary()) + gzip.compress(bytes(1 << 24)) * 200,
+        "columns.gz": gzip.compress(b"oak" + b" 10" * 1_000_000 + b"\n") * 200,
         "words.bin": model[:64] + struct.pack("<2i", 2**31 - 1, 2**31 - 1) + model[72:],
         "buckets.bin": model[:40] + struct.pack("<i", 2**31 - 1) + model[44:],
         "bytes.kv": b"\x80\x04\x8e" + struct.pack("<q", 2**45) + b"abc",
@@ -271,7 +275,7 @@ for name in sys.argv[1:]:
 """
     lines = subprocess.check_output([sys.executable, "-c", script, *files], text=True).splitlines()
     assert [line.partition(":")[0] for line in lines] == list(files)
-    assert all(any(cause in line for cause in ("cut off", "damaged", "claims")) for line in lines)
+    assert all(any(cause in line for cause in ("cut off", "damaged", "claims", "is over", "at most")) for line in lines)
 
 
 @pytest.mark.parametrize("name", ["toy-model.bin", "non_ascii_fasttext.bin", "word2vec_old", "poincare_vectors.bin"])

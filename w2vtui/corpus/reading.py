@@ -76,9 +76,7 @@ def _contents(
     start = next(blocks)
     blocks = chain([start], blocks)
     if careful and "\0" in start[:4096]:
-        raise InputError(
-            f"{source} is not plain text. If it is UTF-16 with no byte order mark, add --encoding utf-16-le."
-        )
+        raise InputError(f"{source} is not plain text: it holds NUL bytes. If it is UTF-16, add --encoding utf-16-le.")
     if careful:
         refuse_markup(source.name, start)
     if field is not None or (careful and tables.is_table(source, start)):

@@ -2,6 +2,7 @@
 
 import io
 import os
+import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import IO
 
 from w2vtui import downloads
-from w2vtui.archives import ARCHIVES, Archive, decompressed, is_archive, is_hidden, read_errors, uncompressed
+from w2vtui.archives import ARCHIVES, Archive, decompressed, is_archive, is_hidden, read_errors
 from w2vtui.corpus import samples
 from w2vtui.decoding import NotTextError, decode
 from w2vtui.errors import InputError
@@ -81,9 +82,10 @@ def find_sources(names: Iterable[Named], *, unpack: bool = True) -> list[Source]
     found: list[Source] = []
     for name in names:
         if is_path(name):
+            is_folder = os.path.isdir(name)  # noqa: PTH112  # Path.is_dir can raise
             for path in _files(name):
                 # Looking into every file of a folder would take as long as reading the small ones.
-                may_be_archive = uncompressed(path).suffix.lower() in ARCHIVES or path == Path(name)
+                may_be_archive = not is_folder or path.name.lower().endswith(ARCHIVES)
                 found += _members(path) if unpack and may_be_archive else [_file(path)]
         elif name == STDIN:
             found.append(Source("standard input", lambda: nullcontext(sys.stdin.buffer), sole_chance=True))
@@ -134,8 +136,8 @@ def _walk(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
     for path in sorted(folder.iterdir()):
         if is_hidden(path.name):
             continue
-        path.stat()  # a broken link is an error, not a file to pass over
-        if path.is_dir():
+        mode = path.stat().st_mode  # a broken link is an error, not a file to pass over
+        if stat.S_ISDIR(mode):
             yield from _walk(path, above | {real})
-        elif path.is_file():
+        elif stat.S_ISREG(mode):
             yield path

@@ -119,6 +119,7 @@ def _embedding(
     return Embedding(words, vectors, counts, settings, tables)
 
 
+@np.errstate(all="ignore")  # rows that are not finite get a notice later
 def _compose(
     given: Arguments, keys: list[bytes], words: list[str], whole_words: np.ndarray, ngrams: np.ndarray, modern: bool
 ) -> np.ndarray:

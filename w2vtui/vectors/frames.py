@@ -36,12 +36,12 @@ def find_frame(first: list[bytes]) -> Frame | None:
         return None
     columns = [name.strip(b'"') for name in names[-size:]]
     unnamed_index = len(names) == size or names[0] in (b"", b'""')
-    from_zero, from_one = ([b"%d" % n for n in range(start, start + size)] for start in (0, 1))
+    from_zero, from_one = (all(name == b"%d" % n for n, name in enumerate(columns, start)) for start in (0, 1))
     if len(set(columns)) == size and all(_NAME.match(name) and not is_number(name) for name in columns):
         return Frame(separator, size, certain=True)
-    if unnamed_index and columns in (from_zero, from_one):
+    if unnamed_index and (from_zero or from_one):
         return Frame(separator, size, certain=True)
-    if columns == from_zero:
+    if from_zero:
         has_fractions = any(b"." in value for row in values for value in row)
         return Frame(separator, size, certain=separator in b",;" or (size > 2 and has_fractions))
     return None
@@ -55,4 +55,4 @@ def _first_cell(line: bytes, separator: bytes) -> tuple[bytes, bytes]:
 
 
 def _cells(line: bytes, separator: bytes) -> list[bytes]:
-    return line.split() if separator == b" " else [cell.strip() for cell in line.split(separator)]
+    return line.split() if separator == b" " else [cell.strip() for cell in line.rstrip(separator).split(separator)]

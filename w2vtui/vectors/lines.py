@@ -7,6 +7,7 @@ from typing import IO
 
 from w2vtui.decoding import decode
 from w2vtui.errors import InputError
+from w2vtui.vectors.streams import peek
 
 MAX_DIMENSIONS = 100_000
 MAX_KEY = 1 << 16
@@ -14,7 +15,7 @@ MAX_LINE = 32 * MAX_DIMENSIONS + MAX_KEY
 BLOCK = 1 << 18
 
 _NUMBER = re.compile(rb"[-+]?(?:(?:\d++\.?+\d*+|\.\d++)(?:e[-+]?\d++)?|nan|inf|infinity)", re.IGNORECASE)
-# A key may hold a carriage return, so one that stands alone ends a line only after a number.
+# A key may hold a carriage return, so where other lines end in a line feed it ends one only after a number.
 _RETURNS = re.compile(rb"([ \t,;](?:[-+\d.e]++|nan|-?inf)[ \t]*+)(\r(?:[ \t]*+\r)*+)(?=[^\n])", re.IGNORECASE)
 
 Line = tuple[int, bytes]
@@ -34,7 +35,9 @@ class Lines:
 
     def __iter__(self) -> Iterator[Line]:
         count, rest = 0, b""
+        only_returns = b"\n" not in peek(self.stream, MAX_LINE)
         for text in decode(iter(partial(self.stream.read, BLOCK), b""), errors="surrogateescape"):
+            text = text.replace("\r", "\n") if only_returns else text
             *lines, rest = _split(rest + text.encode(errors="surrogateescape"))
             if len(lines[0] if lines else rest) > MAX_LINE:  # the others are shorter than a block
                 raise InputError(f"line {count + 1:,} is over {MAX_LINE:,} bytes long: this is not a vector file.")

@@ -13,7 +13,7 @@ from w2vtui.errors import InputError
 from w2vtui.text import visible
 from w2vtui.vectors.frames import Frame, find_frame
 from w2vtui.vectors.keys import examples, notice
-from w2vtui.vectors.lines import MAX_DIMENSIONS, Line, Lines, is_number
+from w2vtui.vectors.lines import MAX_DIMENSIONS, MAX_LINE, Line, Lines, is_number
 
 SAMPLE_ROWS = 25
 _HEADER = re.compile(rb"\s*+(\d{1,18})[ \t]++(\d{1,18})")
@@ -24,7 +24,7 @@ def read_text(stream: IO[bytes], name: str) -> tuple[list[bytes], np.ndarray, in
     """The keys, the vectors, and the number of rows that the header claims, if there is one."""
     reader = Lines(stream)
     lines = iter(reader)
-    first = list(islice(lines, SAMPLE_ROWS))
+    first = _sample(lines)
     if not first:
         raise InputError("the file is empty.")
     claimed, frame = None, None
@@ -32,15 +32,16 @@ def read_text(stream: IO[bytes], name: str) -> tuple[list[bytes], np.ndarray, in
         claimed, size, first = int(header[1]), checked_size(int(header[2])), first[1:]
     else:
         size, frame = _layout(first, name)
-        first = first[1:] if frame else first
-    keys, vectors = _read(chain(first, lines), size, frame)
+    rows: Iterator[Line] = chain(first, lines)
+    if frame:  # a spreadsheet writes an empty row as its separators
+        rows = (row for row in islice(rows, 1, None) if row[1].strip(frame.separator))
+    keys, vectors = _read(rows, size, frame)
     if not frame and (spaced := [key.decode(errors="replace") for key in keys if b" " in key]):
         notice(name, f"{len(spaced):,} key(s) hold a space ({examples(spaced)}), and were kept whole.")
-    if reader.unfinished and keys:
+    if reader.unfinished:
         number, content = reader.unfinished
-        fields = (frame.split(content)[1] if frame else content).split()[-size:]
-        *others, last = (len(field.lstrip(b"-")) for field in fields)
-        if last < min(others, default=0):
+        widths = [len(field.lstrip(b"-")) for field in (frame.split(content)[1] if frame else content).split()[-size:]]
+        if keys and len(widths) > 1 and widths[-1] < min(widths[:-1]):
             notice(name, f"line {number:,} has no line break and ends in a short number. Is the file cut off?")
     return keys, vectors, claimed
 
@@ -51,11 +52,19 @@ def checked_size(size: int) -> int:
     return size
 
 
+def _sample(lines: Iterator[Line]) -> list[Line]:
+    """The first lines: fewer if they are long, since their fields would fill memory."""
+    first, length = [], 0
+    for line in islice(lines, SAMPLE_ROWS):
+        first.append(line)
+        if (length := length + len(line[1])) > MAX_LINE // 4 and len(first) > 1:
+            break
+    return first
+
+
 def _layout(first: list[Line], name: str) -> tuple[int, Frame | None]:
     """The size of the vectors in a file without word2vec's header, and the layout if it is a data frame."""
     lines = [line for _, line in first]
-    if max(map(len, lines)) > MAX_DIMENSIONS:  # few are enough, and their fields would fill memory
-        first, lines = first[:3], lines[:3]
     frame = find_frame(lines)
     if frame and not frame.certain:
         shown = examples([frame.split(lines[0])[0].decode(errors="replace")])
@@ -159,5 +168,5 @@ def _advice(line: bytes, otherwise: str = "Is this a vector file?") -> str:
     if re.search(rb"[\s;]-?\d+,\d+(?:[\s;]|\Z)", line):
         return "Write numbers with a decimal point, not a comma."
     if re.search(rb'[,;]\s*"?-?\d', line):
-        return "Separate the fields with spaces or tabs: commas or semicolons need a first row of column names."
+        return "With commas or semicolons, the first row must name the columns, and words fill the first column only."
     return otherwise
