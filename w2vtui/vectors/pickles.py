@@ -20,10 +20,10 @@ from typing import IO, Any
 
 import numpy as np
 
+from w2vtui.archives import COMPRESSED
 from w2vtui.errors import InputError, notify
 from w2vtui.text import visible
 from w2vtui.vectors.arrays import MARKS
-from w2vtui.vectors.formats import COMPRESSED
 from w2vtui.vectors.to_gensim import make_cum_table
 
 CLASSES = {
