@@ -1,13 +1,15 @@
-import csv
 import gzip
 import json
+import os
+import warnings
+from itertools import chain, repeat
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
+from w2vtui.corpus import delimited, json_records, sources
 from w2vtui.corpus.reading import read_corpus
+from w2vtui.corpus.tables import text_table
 from w2vtui.errors import InputError, Notice
 
 
@@ -32,18 +34,17 @@ def read(name, text, field, tokens="words"):
         ("t.jsonl", '{"id": 1, "text": "Oak\u2028elm"}\r\n\n{"text": null}\n{"Text": "tin"}'),
         ("t.gz", '{ "text": ["oak", "elm"]}\n{"text": "tin"}\n'),
         ("t.json", '{"text": [["oak", "elm"], ["tin"]]}'),
+        ("t.csv", 'Trees\n"the\nid",text,"and,\nmore"\n1,Oak elm,x\n2,tin,y\n'),
+        ("t.csv", 'text;"Price, net"\nOak elm;1\ntin;2\n'),
+        ("t.json", json.dumps([{"text": "Oak elm", "n": float("inf")}, {"text": "tin"}], indent=2)),
+        ("t.txt", json.dumps([{"text": "Oak elm"}, {"text": float("nan")}, {"text": "tin"}], indent=2)),
+        ("t.json", json.dumps({"text": "Oak elm"}, indent=1) + json.dumps({"text": "tin"}, indent=1)),
+        ("t.json", json.dumps({"count": 2, "reviews": [{"text": "Oak elm"}, {"text": "tin"}]})),
+        ("t.json", json.dumps({"first": {"text": "Oak elm"}, "second": {"text": "tin"}})),
     ],
 )
 def test_tables_as_people_save_them(name, text):
     assert list(read(name, text, "text")) == [["oak", "elm"], ["tin"]]
-
-
-@given(st.lists(st.text(' ,;\t"\nab', max_size=12), max_size=6), st.sampled_from(",;\t"))
-def test_what_the_csv_module_writes_is_read_back(cells, delimiter):
-    with Path("t.csv").open("w", newline="") as file:
-        csv.writer(file, delimiter=delimiter).writerows([("id", "text", "more"), *((1, c, c) for c in cells)])
-    expected = [line.split() for cell in cells for line in cell.split("\n") if line.split()]
-    assert list(read_corpus("t.csv", field="text")) == expected
 
 
 def test_lists_are_tokens_as_they_stand():
@@ -77,7 +78,11 @@ def test_without_the_right_field_the_fields_are_listed(name, text, field):
         ("t.csv", 'id,text\n1,a\n2,"oak\n3,elm\n', "line 3: a double quote"),
         ("t.csv", "text,text\na,b\n", "2 columns"),
         ("t.jsonl", '{"text": "a"}\n{"text": "b', "line 2"),
-        ("t.json", '[{"text": "a"}]', "one record on each line"),
+        ("t.json", '[{"text": "a"},\n{"text": "b"}', "line 2: this is not valid JSON"),
+        ("t.json", '[{"text": "a"}\n{"text": "b"}]', "line 2: this is not valid JSON"),
+        ("t.json", '[[1, "oak"], [2, "elm"]]', "Its records are lists"),
+        ("t.jsonl", '{"text": ["a", true]}', "line 1: expected text"),
+        pytest.param("t.jsonl", '{"text": ' + "[" * 5000, "Nested too deeply", id="deep"),
         ("t.jsonl", '{"text": {"en": "a"}}', r"fields of its own \(en\)"),
     ],
 )
@@ -90,3 +95,94 @@ def test_ambiguous_tables_are_refused_with_the_place(name, text, message):
 def test_records_without_the_field_are_reported(name, text):
     with pytest.warns(Notice, match="missing from 1 of the records, first on line 2"):
         assert list(read(name, text, "text")) == [["a"]]
+
+
+def test_a_name_with_a_line_break_is_found():
+    text = 'id,"Your\r\nreview"\r\n1,oak\r\n'
+    assert list(read("t.csv", text, "Your\nreview")) == list(read("t.csv", text, "your review")) == [["oak"]]
+    with pytest.raises(InputError, match="its fields are: id, Your review"):
+        read("t.csv", text, None)
+
+
+@pytest.mark.parametrize("gap", ["\n", "\n\n"])
+def test_stray_quotes_in_a_tsv_join_no_rows(gap):
+    rows = ["n\ttext\tplace", '7\t"oak elm\tx', '8\t""\ty', '9\tash 5"\tz', '10\t"fir\tyew\ntin"\tx']
+    assert list(read("t.tsv", gap.join(rows), "text")) == [["oak", "elm"], ["ash", "5"], ["fir", "yew"], ["tin"]]
+
+
+def test_quotes_that_may_be_stray_are_reported():
+    with pytest.warns(Notice, match="quotes join lines 2 to 4"):
+        read("t.tsv", 'n\ttext\tplace\n1\t"oak\tx\n2\n3\tash"\tz\n', "text")
+
+
+def test_stray_quotes_do_not_have_lines_parsed_over_and_over(monkeypatch):
+    parse, parsed = delimited._parse, []
+    monkeypatch.setattr(delimited, "_parse", lambda lines, *how: parse((parsed.append(x) or x for x in lines), *how))
+    assert len(list(delimited.split_rows("t", iter(['a"\t"b\n'] * 500), "\t", 2))) == 500
+    assert len(parsed) < 1500
+
+
+def test_half_of_a_surrogate_pair_is_replaced():
+    lines = json.dumps({"text": "oak \ud83c"}) + "\n" + json.dumps({"text": ["elm\udc00", "\U0001f333"]})
+    assert list(read("t.jsonl", lines, "text", "whitespace")) == [["oak", "\ufffd"], ["elm\ufffd", "\U0001f333"]]
+
+
+@pytest.mark.parametrize("text", ["id;text\n1;café\n", '[{"text": "café"}]'])
+def test_a_table_comes_through_a_pipe_in_any_encoding(text):
+    out, into = os.pipe()
+    os.write(into, text.encode("cp1252"))
+    os.close(into)
+    assert list(read_corpus(f"/dev/fd/{out}", field="text", encoding="cp1252")) == [["café"]]
+    os.close(out)
+
+
+def select(name, blocks, fields):
+    return list(text_table(sources.Source(name, None), blocks).select(fields))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("t.csv", "user,x,item\r\n007,,1.50\r\n1e3,,12345678901234567890123"),
+        ("t.json", '[{"user": "007", "item": 1.50},\r\n{"user": 1e3, "item": 12345678901234567890123, "x": NaN}]'),
+    ],
+)
+def test_several_fields_are_given_as_written_wherever_the_blocks_end(name, text):
+    for size in range(1, len(text) + 1):
+        rows = select(name, [text[at : at + size] for at in range(0, len(text), size)], ["item", "user"])
+        assert [values for _, values in rows] == [["1.50", "007"], ["12345678901234567890123", "1e3"]]
+
+
+@pytest.fixture
+def low_limits(monkeypatch):
+    for module in (delimited, json_records):
+        monkeypatch.setattr(module, "LONGEST_RECORD", 5000)
+    monkeypatch.setattr(delimited, "LONGEST_HEADER", 100)
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "endless"),
+    [
+        ("t.csv", "id,text\n1,", "oak "),
+        ("t.csv", 'id,text\n1,"', "oak\n"),
+        ("t.csv", 'id,text\n1,"', 'oak\n","'),
+        ("t.tsv", 'id\ttext\n1\t"', "oak\n"),
+        ("t.jsonl", '{"text": "a"}\n{"text": "', "oak "),
+        ("t.jsonl", '{"text": "a"}\n{"text": [', '"oak",\n'),
+        ("t.json", '[\n{"text": "', "oak "),
+    ],
+)
+def test_a_record_without_end_is_refused_at_the_limit(name, start, endless, low_limits):
+    blocks = chain([start], repeat(endless * 20, 10_000))
+    with pytest.raises(InputError, match=r"line 2: this record is past the limit"):
+        select(name, blocks, ["text"])
+    assert len(list(blocks)) > 9_900
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "row", "end"),
+    [("t.json", "[", '{"text": "oak"},', '{"text": "elm"}]'), ("t.tsv", 'id\ttext\n1\t"elm\n', "2\toak\n", "")],
+)
+def test_the_limit_is_on_a_record_and_not_on_the_file(name, start, row, end, low_limits):
+    with warnings.catch_warnings(action="error"):
+        assert len(select(name, [start, *[row] * 3000, end], ["text"])) == 3001

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, groupby
 
-from w2vtui.corpus import tables
+from w2vtui.corpus import fields, tables
 from w2vtui.corpus.encoded import Builder, Corpus
 from w2vtui.corpus.sources import BLOCK, Named, Source, check_encoding, find_sources
 from w2vtui.corpus.splitting import Pieces, Speller, Splitter
@@ -31,13 +31,20 @@ def read_corpus(
     By default the words are those of gensim's LineSentence, less a byte order mark. `careful` is how the command line
     reads: it refuses a table without `field` and a file that is not text, ends a line at a lone carriage return, and
     gives a notice for text without spaces. `progress` is called often, with the share read if that is known.
+
+    `sources` may instead be a pandas Series or an Arrow array, of texts or of lists of tokens.
     """
     check_mode(tokens)
     check_encoding(encoding)
-    found = find_sources([sources] if isinstance(sources, str | os.PathLike) else sources)
+    is_column = fields.is_column(sources)
+    found = [] if is_column else find_sources([sources] if isinstance(sources, str | os.PathLike) else sources)
     total = 0 if any(source.size is None for source in found) else sum(source.size or 0 for source in found)
 
     def contents() -> Iterator[str | list[str]]:
+        for item in fields.from_column(sources, field) if is_column else ():
+            yield item
+            if progress:
+                progress(None)
         done = 0
         for source in found:
             for item in _contents(source, encoding, field, careful):
@@ -63,13 +70,24 @@ def read_corpus(
 
 def _contents(source: Source, encoding: str, field: str | None, careful: bool) -> Iterator[str | list[str]]:
     """Stretches of text, and sentences that are already lists of tokens."""
+    if field is None and not (careful and tables.is_parquet_name(source)):
+        yield from _text_contents(source, encoding, field, careful)
+        return
+    with tables.parquet_or_text(source) as content:
+        if isinstance(content, Source):
+            yield from _text_contents(content, encoding, field, careful)
+        else:
+            yield from fields.from_table(content, field)
+
+
+def _text_contents(source: Source, encoding: str, field: str | None, careful: bool) -> Iterator[str | list[str]]:
     blocks = source.blocks(encoding)
     start = next(blocks)
     blocks = chain([start], blocks)
     if careful and "\0" in start[:4096]:
         raise InputError(f"{source} is not plain text. Unpack an archive first; for UTF-16 add --encoding utf-16.")
     if field is not None or (careful and tables.is_table(source, start)):
-        yield from tables.read_field(source, start, blocks, field)
+        yield from fields.from_table(tables.text_table(source, blocks), field)
     else:
         yield from (block.replace("\r", "\n") for block in blocks) if careful else blocks
         yield "\n"
