@@ -1,13 +1,16 @@
-"""Scores equal gensim's, whatever form the file of judgements has."""
+"""Scores equal gensim's on lower-case vectors, whatever form the file of judgements has."""
 
 import unicodedata
+import warnings
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from gensim.test.utils import datapath
 
+from w2vtui.analysis import judgements
 from w2vtui.analysis import scores as scoring
 from w2vtui.analysis.judgements import STANDARD, read_analogies, read_pairs, standard
 from w2vtui.analysis.scores import scores, standard_scores
@@ -18,14 +21,13 @@ from w2vtui.vectors.to_gensim import keyed_vectors
 
 @pytest.fixture(scope="module")
 def embedding():
-    """Two words in three of the standard sets, some in two spellings, and about half of the analogies right."""
+    """Two words in three of the standard sets, and about half of the analogies right."""
     random = np.random.default_rng(0)
     words = sorted({word.lower() for name in STANDARD for item in standard(name).items for word in item})
     vectors = {word: random.standard_normal(24) for word in words}
     offsets = {section: random.standard_normal(24) for section in standard("analogies").sections}
     for (a, b, *_), section in zip(standard("analogies").items, standard("analogies").sections, strict=True):
-        vectors[b.lower()] = vectors[a.lower()] + offsets[section] + 0.7 * random.standard_normal(24)
-    vectors |= {word.title(): vectors[word] + 0.3 * random.standard_normal(24) for word in words[::3]}
+        vectors[b.lower()] = vectors[a.lower()] + offsets[section] + 1.0 * random.standard_normal(24)
     kept = random.permutation(list(vectors))[: 2 * len(vectors) // 3].tolist()
     return Embedding(kept, np.array([vectors[word] for word in kept], np.float32))
 
@@ -76,8 +78,7 @@ OTHER_WAYS = {
     "tabs": lambda text: text.replace(" ", "\t"),
     "empty cells": lambda text: text.replace("\t", ",").replace(" ", ",").replace("\n", ",,\n,,,\n"),
     "quotes": lambda text: text.replace("\t", ",").replace(" ", ",").replace("clou", '"clou"'),
-    "capitals": lambda text: text.upper().replace("DRINKS", "drinks"),
-    "decomposed": lambda text: unicodedata.normalize("NFD", text),
+    "padded quotes": lambda text: text.replace("\t", " , ").replace("clou", '"clou"'),
 }
 
 
@@ -117,12 +118,110 @@ def test_decomposed_keys_match_composed_words():
         (read_pairs, PAIRS.replace("1.25", "n/a"), "line 2 is not two words and a number"),
         (read_pairs, "word1\tword2\tscore\n" + PAIRS.replace("8.5", "n/a"), "line 2 is not two words and a number"),
         (read_pairs, PAIRS.replace("\t2\n", "\n"), "line 3"),
-        (read_pairs, PAIRS.encode("latin-1"), "line 1 is not UTF-8"),
+        (read_pairs, PAIRS.encode("latin-1"), "line 1: this is not utf-8 text. Save the file as UTF-8"),
         (read_pairs, ANALOGIES, "no row of two words and a number"),
         (read_analogies, ANALOGIES + "a b c\n", "line 4 has 3 words"),
+        (read_pairs, "word1,word2,Ann,Bo\na,b,1,2\n", "which column holds the score.*word1, word2, Ann, Bo"),
+        (read_pairs, "Word 1,Word 2,1,2\na,b,1,2\n", "which column holds the score"),
+        (read_pairs, "x,y,z,score\na,b,c,2\n", "which columns hold the words.*x, y, z, score"),
+        (read_pairs, "a,b,7\na,c,7,5\n", "line 2 may have a decimal comma"),
+        (read_pairs, "word1,word2,score\na,b,7,5\n", "line 2 may have a decimal comma"),
+        (read_analogies, "kind,p,q,r,s\nx,e,f,g,h\n", "line 1 has 5 words.*word1 to word4"),
         (read_analogies, "", "no row of four words"),
     ],
 )
 def test_a_faulty_file_is_refused_with_its_place(reader, text, message):
     with pytest.raises(InputError, match=message):
         read(reader, text)
+
+
+@pytest.mark.filterwarnings("ignore::w2vtui.errors.Notice")
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("Word 1,Word 2,Human (mean),1,2", "{a},{b},{s},{n},3"),
+        ("Word1,Word2,1,2,Average Score", "{a},{b},{n},3,{s}"),
+        ("Mot 1;Mot 2;Mean;1;2", "{a};{b};{s};{n};3"),
+        ("Word 1 Word 2 Mean 1 2", "{a} {b} {s} {n} 3"),
+        ("Similarity ratings, 2nd round\n,word1,word2,similarity\n,,,", "{n},{a},{b},{s}"),
+        ("score|pos|word1|word2|id", "{s}|N|{a}|{b}|{n}"),
+        ("#,POS,left,right,sd,Gold", "{n},N,{a},{b},0.5,{s}"),
+        ("word1\tword2\tPOS\tSD(SimLex)\tSimLex999\tSimAssoc333", "{a}\t{b}\tN\t1\t{s}\t0"),
+        ("word1,word2,mean frequency,rating1,rating2,mean", "{a},{b},9,{n},3,{s}"),
+        ("#WORD1:WORD2:GOLDSTANDARD:POS1:POS2", "{a}:{b}:{s}:n:n"),
+        ("# word1 word2 sd score", "{a} {b} 0.5 {s}"),
+        ('"word1" "word2" "score"', '"{n}" "{a}" "{b}" {s}'),
+        ('"Word\n1","Word\n2",sd,"Mean\nscore"', "{a},{b},0.5,{s}"),
+        (",0,1,2", "{n},{a},{b},{s}"),
+        ("", "{a}\t{b}\t{s}{raters}"),
+        ("word1\tword2\tmean\traters", "{a}\t{b}\t{s}{raters}"),
+        ("", '{{"score": {s}, "word1": "{a}", "word2": "{b}"}}'),
+    ],
+)
+def test_pairs_in_the_layouts_of_published_sets(header, row):
+    pairs = [line.split("\t") for line in PAIRS.splitlines()]
+    rows = [row.format(a=a, b=b, s=s, n=n, raters="\t4" * n) for n, (a, b, s) in enumerate(pairs)]
+    assert read(read_pairs, "\n".join([header, *rows])) == read(read_pairs, PAIRS)
+
+
+@pytest.mark.parametrize(
+    ("text", "items"),
+    [
+        ("word,similarity,4\nterm,score,5\n", [("word", "similarity"), ("term", "score")]),
+        ("score,item1,item2\n4,10,11\n5,10,007\n", [("10", "11"), ("10", "007")]),
+        ("item1,item2,4\nitem1,item3,5\n", [("item1", "item2"), ("item1", "item3")]),
+        ('",quote,4\nmark,",5\n', [('"', "quote"), ("mark", '"')]),
+        ('{"a": "#x", "b": "y", "sim": 4}\n{"b": "z", "sim": 5, "a": "x"}', [("#x", "y"), ("x", "z")]),
+    ],
+)
+def test_words_that_look_like_something_else(text, items):
+    with warnings.catch_warnings(action="error"):
+        pairs = read(read_pairs, text)
+    assert (pairs.items, pairs.similarities) == (items, [4, 5])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",type,word1,word2,word3,target\n0,drinks,café,thé,clou,vis\n,,,,,\n1,drinks,clou,vis,café,thé\n",
+        "My set\nd\tc\tb\ta\tSection\nvis\tclou\tthé\tcafé\tdrinks\nthé\tcafé\tvis\tclou\tdrinks\n",
+        "word1 word2 word3 word4\n" + ANALOGIES,
+    ],
+)
+def test_analogies_are_found_by_the_names_of_their_columns(text):
+    assert read(read_analogies, text) == read(read_analogies, ANALOGIES)
+
+
+@pytest.mark.parametrize("write", ["to_csv", "to_json", "to_parquet"])
+def test_sets_as_pandas_writes_them(write):
+    for reader, clean in [(read_pairs, read(read_pairs, PAIRS)), (read_analogies, read(read_analogies, ANALOGIES))]:
+        frame = pd.DataFrame(clean.items).rename(columns=lambda at: f"word{at + 1}")
+        frame.insert(0, *(("score", clean.similarities) if reader is read_pairs else ("section", clean.sections)))
+        getattr(frame, write)("judgements")
+        assert reader(Path("judgements")) == clean
+
+
+def test_a_set_past_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr(judgements, "MOST_ROWS", 3)
+    with pytest.raises(InputError, match="at most 3 rows"):
+        read(read_pairs, PAIRS)
+
+
+@pytest.mark.parametrize("word", ["buße", "Buße"])
+def test_the_closest_spelling_wins(word):
+    keys = ["busse", "buße", "Reue", "reue", "auto"]
+    vectors = np.array([[0, 1], [1, 0], [0.1, 1], [1, 0.1], [0.2, 1]], np.float32)
+    pairs = read(read_pairs, f"{word} reue 9\n{word} AUTO 2\nbusse reue 1\nbusse AUTO 8\n")
+    (score,) = scores(Embedding(keys, vectors), [pairs])
+    assert (score.value, score.coverage) == (pytest.approx(1), 1)
+
+
+@pytest.mark.parametrize(
+    ("question", "right"),
+    [("a b c buße", 1), ("a b c busse", 0), ("a b c Buße", 1), ("a b c BUSSE", 0), ("a b C busse", 1), ("a b c C", 0)],
+)
+def test_analogies_tell_spellings_apart(question, right):
+    vectors = {"a": [1, 0, 0, 0], "b": [0, 1, 0, 0], "C": [0, 0, 0, 1], "c": [0, 0, 1, 0]}
+    vectors |= {"busse": [-1, 1, 0, 1], "buße": [-1, 1, 1, 0]}
+    embedding = Embedding(list(vectors), np.array(list(vectors.values()), np.float32))
+    assert scores(embedding, [read(read_analogies, question)])[0].value == right

@@ -1,30 +1,30 @@
 """Files of human judgements: word pairs with a similarity, and analogy questions."""
 
-import csv
-import io
-import math
-import re
-import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
+from itertools import chain, islice
 from pathlib import Path
 from typing import Literal
 
+from w2vtui.analysis import judgement_columns as columns
+from w2vtui.analysis.judgement_columns import Row
+from w2vtui.corpus import tables
+from w2vtui.corpus.delimited import split_rows
+from w2vtui.corpus.records import Value, warn
+from w2vtui.corpus.sources import Source, find_sources
 from w2vtui.errors import InputError
 from w2vtui.text import visible
-from w2vtui.vectors.rows import notice
-from w2vtui.vectors.streams import opened
 
 STANDARD = {"wordsim353": "wordsim353.tsv", "simlex999": "simlex999.txt", "analogies": "questions-words.txt"}
 TITLES = {"wordsim353": "WordSim-353", "simlex999": "SimLex-999", "analogies": "Google analogies"}
-MAX_BYTES = 1 << 28
-SEPARATORS = ("\t", ";", ",", "|", " ")
-_HEADER = re.compile(r"\b(?:word|term|item|w)[ _]?[12ab]\b|\b(?:score|similarity|sim|mean|rating)\b", re.IGNORECASE)
-
-Row = tuple[int, list[str]]
+MOST_CHARACTERS = 1 << 28
+MOST_ROWS = 5_000_000
+DELIMITERS = "\t;,| :"
+_SAMPLE = 100
+_MOST_SAMPLED = 2000
 
 
 @dataclass(frozen=True)
@@ -32,16 +32,11 @@ class Judgements:
     name: str
     kind: Literal["pairs", "analogies"]
     items: Sequence[tuple[str, ...]]
-    """Two or four words, folded."""
+    """Two or four words, as the file spells them."""
     similarities: list[float]
     """Of each pair."""
     sections: list[str]
     """Of each analogy."""
-
-
-def fold(word: str) -> str:
-    """Words match whatever their case, as in gensim, and however their accents are encoded."""
-    return word.upper() if word.isascii() else unicodedata.normalize("NFC", unicodedata.normalize("NFC", word).upper())
 
 
 @cache
@@ -62,95 +57,134 @@ def own_sets(pairs: Iterable[Path], analogies: Iterable[Path]) -> list[Judgement
 
 
 def read_pairs(path: Path, name: str = "") -> Judgements:
-    """Rows of two words and a number. A title or header above them, and a column of row numbers, are passed over."""
-    lines = [(number, line) for number, line in _lines(path) if not line.startswith("#")]
-    separator = max(SEPARATORS, key=lambda mark: _alike(_rows(lines[:50], mark)))
-    rows = _rows(lines, separator)
-    first = next((place for place, (_, row) in enumerate(rows) if _columns(row)), None)
-    if first is None or not (columns := _columns(rows[first][1])):
-        raise InputError(f"{visible(path)} has no row of two words and a number, such as: tiger cat 7.35")
-    word, score = columns
-    header = max((place for place in range(first) if _HEADER.search(" ".join(rows[place][1]))), default=None)
-    if header is None and first:  # it could as well be a pair whose number is mistyped
-        notice(str(path), f"the pairs begin at line {rows[first][0]}. What is above was taken for a heading.")
+    """Rows of two words and a number, in the columns that a header names or else in that order."""
+    place = visible(path)
+    delimiter, rows = _read(path, "pairs")
+    opening = _opening(rows)
+    layout = columns.find_pairs(place, opening, delimiter)
     items, similarities = [], []
-    for number, row in rows[first if header is None else header + 1 :]:
-        if len(row) != len(rows[first][1]) or not all(row[word : word + 2]) or (value := _number(row[score])) is None:
-            shown = visible(separator.join(row)[:60].replace("\t", " "))
-            raise InputError(
-                f"{visible(path)}: line {number} is not two words and a number as line {rows[first][0]} is: {shown}"
-            )
-        items.append((fold(row[word]), fold(row[word + 1])))
+    for number, row, is_comment in chain(opening[layout.start :], rows):
+        if is_comment or row == layout.header:
+            continue
+        first, second, score = (row[at] if at < len(row) else "" for at in layout.columns)
+        if not (first and second) or (value := columns.number(score)) is None:
+            raise InputError(f"{place}: line {number} is not two words and a number: {visible(' '.join(row)[:60])}")
+        if delimiter == "," and len(row) == layout.width + 1 == layout.columns[2] + 2 and (score + row[-1]).isdigit():
+            raise InputError(f"{place}: line {number} may have a decimal comma. Write {score}.{row[-1]} if it has.")
+        items.append((first, second))
         similarities.append(value)
-    if len(rows[first][1]) > 3:
-        notice(str(path), f"the words are read from columns {word + 1} and {word + 2}, the score from {score + 1}.")
+    if layout.remark:
+        warn(place, layout.remark)
     return Judgements(name or str(path), "pairs", items, similarities, [])
 
 
 def read_analogies(path: Path, name: str = "") -> Judgements:
-    """Rows `a b c d`, for "a is to b as c is to d". A line `: name` begins a section."""
-    lines = [(number, line) for number, line in _lines(path) if not line.startswith("#")]
-    separator = max(SEPARATORS, key=lambda mark: sum(len(row) == 4 for _, row in _rows(lines[:50], mark)))
+    """Rows `a b c d`, for "a is to b as c is to d". A line `: name` begins a section, or a column names it."""
+    place = visible(path)
+    _, rows = _read(path, "analogies")
+    opening = _opening(rows)
+    layout = columns.find_analogies(place, opening)
     items, sections, section = [], [], ""
-    for number, row in _rows(lines, separator):
+    for number, row, is_comment in chain(opening[layout.start :], rows):
+        if is_comment or row == layout.header:
+            continue
         if row[0] == ":" or (row[0].startswith(":") and len(row) == 1):
             section = " ".join(row).lstrip(": ")
-        elif len(row) == 4 and all(row):
-            items.append(tuple(map(fold, row)))
-            sections.append(section)
-        else:
-            raise InputError(
-                f"{visible(path)}: line {number} has {sum(map(bool, row))} words, and an analogy has four."
-            )
+            continue
+        cells = [row[at] if at < len(row) else "" for at in layout.columns]
+        if len(row) > layout.width or not all(cells[:4]):
+            count = sum(map(bool, row if len(row) > layout.width else cells[:4]))
+            advice = " Among other columns, a header must name them word1 to word4." if count > 4 else ""
+            raise InputError(f"{place}: line {number} has {count} words, and an analogy has four.{advice}")
+        items.append(tuple(cells[:4]))
+        sections.append(cells[4] if len(cells) > 4 else section)
     if not items:
-        raise InputError(f"{visible(path)} has no row of four words, such as: man king woman queen")
+        raise InputError(f"{place} has no row of four words, such as: man king woman queen")
     return Judgements(name or str(path), "analogies", items, [], sections)
 
 
-def _lines(path: Path) -> list[tuple[int, str]]:
-    with opened(path) as stream:
-        if len(data := stream.read(MAX_BYTES + 1)) > MAX_BYTES:
-            raise InputError(f"a file of judgements may have at most {MAX_BYTES >> 20} MiB.")
-        try:
-            text = data.decode("utf-8-sig")
-        except UnicodeDecodeError as error:
-            line = data.count(b"\n", 0, error.start) + 1
-            raise InputError(f"line {line} is not UTF-8. Save the file as UTF-8.") from None
-    return [(number, line.rstrip()) for number, line in enumerate(io.StringIO(text, None), 1) if line.strip()]
+def _read(path: Path, kind: str) -> tuple[str, Iterator[Row]]:
+    """The file's delimiter, and its rows without padding, empty cells at their ends, or empty rows."""
+    if len(found := find_sources([path])) > 1:
+        raise InputError(f"{visible(path)} holds {len(found)} files. Give each set of judgements by itself.")
+    with tables.parquet_or_text(found[0]) as content:
+        table = tables.text_table(content, _text(content)) if isinstance(content, Source) else content
+        if isinstance(table, tables.RecordTable):
+            return "", _tidy(_record_rows(table), has_comments=False)
+        assert isinstance(table, tables.DelimitedTable)
+    sample = list(islice(table.lines, _MOST_SAMPLED))
+
+    def rows(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
+        if delimiter == " ":
+            lines = (" ".join(line.split()) + "\n" for line in lines)
+        return _tidy(split_rows(table.name, iter(lines), delimiter), has_comments=True)
+
+    def fit(delimiter: str) -> int:
+        """How many rows of the sample are judgements of one layout."""
+        data = [row.cells for row in _opening(rows(sample, delimiter)) if not row.is_comment]
+        if kind == "pairs":
+            return max(Counter(filter(None, map(columns.guess_pair, data))).values(), default=0)
+        return sum(len(row) >= 4 for row in data)
+
+    fits = {delimiter: fit(delimiter) for delimiter in DELIMITERS}
+    delimiter = next(delimiter for delimiter in DELIMITERS if 2 * fits[delimiter] >= max(fits.values()))
+    return delimiter, rows(chain(sample, table.lines), delimiter)
 
 
-def _rows(lines: list[tuple[int, str]], separator: str) -> list[Row]:
-    """Fields without their padding or quotes. Empty cells at the end of a row, and empty rows, are dropped."""
-    rows = []
-    for number, line in lines:
-        fields = line.split(None if separator == " " else separator)
-        if separator != " " and re.search(r'".*"', line) and len(line) < csv.field_size_limit():
-            fields = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-        fields = [field.strip() for field in fields]
-        while fields and not fields[-1]:
-            fields.pop()
-        if fields:
-            rows.append((number, fields))
-    return rows
+def _opening(rows: Iterator[Row]) -> list[Row]:
+    """The first rows, and a fair number of comments among them."""
+    opening: list[Row] = []
+    count = 0
+    while count < _SAMPLE and len(opening) < _MOST_SAMPLED and (row := next(rows, None)):
+        opening.append(row)
+        count += not row.is_comment
+    return opening
 
 
-def _alike(rows: list[Row]) -> int:
-    """The most rows that are pairs with the same columns."""
-    return max(Counter((_columns(row), len(row)) for _, row in rows if _columns(row)).values(), default=0)
-
-
-def _columns(row: list[str]) -> tuple[int, int] | None:
-    """Where the first word and the score are, if the row could be a pair."""
-    if len(row) == 3 and all(row) and _number(row[0]) is not None and _number(row[2]) is None:
-        return 1, 0
-    numbered = len(row) > 3 and (not row[0] or row[0].isdigit()) and _number(row[2]) is None
-    score = next((place for place in range(2 + numbered, len(row)) if _number(row[place]) is not None), None)
-    return (int(numbered), score) if score and all(row[numbered : numbered + 2]) else None
-
-
-def _number(field: str) -> float | None:
+def _text(source: Source) -> list[str]:
+    blocks, size, lines = [], 0, 0
     try:
-        value = float(field.replace(",", ".").replace("−", "-"))
-    except ValueError:
-        return None
-    return value if math.isfinite(value) else None
+        for block in source.blocks("utf-8"):
+            blocks.append(block)
+            size, lines = size + len(block), lines + block.count("\n")
+            _check_size(source, size, lines)
+    except InputError as error:
+        cause, advice, _ = str(error).partition("Name its encoding")
+        if advice:  # scoring has no --encoding
+            raise InputError(f"{cause}Save the file as UTF-8.") from None
+        raise
+    return blocks
+
+
+def _check_size(source: Source, characters: int, rows: int) -> None:
+    if characters > MOST_CHARACTERS or rows > MOST_ROWS:
+        raise InputError(f"{source}: a set may have at most {MOST_ROWS:,} rows and {MOST_CHARACTERS >> 20} MiB.")
+
+
+def _record_rows(table: tables.RecordTable) -> list[tuple[int, list[str]]]:
+    """JSON or Parquet as the rows of a text file. The names, if there are any, are row 0."""
+    names: dict[str, None] = {}
+    rows, size = [], 0
+    for number, record in table.records():
+        cells: list[Value] = record if isinstance(record, list) else [record]
+        if isinstance(record, dict):
+            names |= dict.fromkeys(record)
+            cells = [record.get(name) for name in names]
+        rows.append((number, [cell if isinstance(cell, str) else "" for cell in cells]))
+        size += len(cells) + sum(map(len, rows[-1][1]))
+        _check_size(table.source, size, len(rows))
+    return [(0, list(names)), *rows]
+
+
+def _tidy(rows: Iterable[tuple[int, list[str]]], has_comments: bool) -> Iterator[Row]:
+    for number, row in rows:
+        cells = [_unquoted(cell.strip()) for cell in row]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            yield Row(number, cells, has_comments and cells[0].startswith("#"))
+
+
+def _unquoted(cell: str) -> str:
+    """A quote that is followed by padding is not CSV's, so it is still there."""
+    return cell[1:-1] if len(cell) > 2 and cell[0] == cell[-1] == '"' else cell

@@ -1,12 +1,13 @@
-"""How well vectors agree with human judgements. The numbers are those of gensim's `evaluate_word_*`."""
+"""How well vectors agree with human judgements. On lower-case vectors, the numbers are gensim's `evaluate_word_*`."""
 
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 import msgspec
 import numpy as np
 
-from w2vtui.analysis.judgements import TITLES, Judgements, fold, standard_sets
+from w2vtui.analysis.judgements import TITLES, Judgements, standard_sets
 from w2vtui.analysis.neighbours import inverse_lengths
 from w2vtui.vectors.embedding import Embedding
 
@@ -49,17 +50,54 @@ def scores(embedding: Embedding, sets: Iterable[Judgements], restrict_vocab: int
     alive = np.flatnonzero(np.isfinite(scales))
     units = embedding.vectors[alive].astype(np.float32, copy=False)
     units *= scales[alive, None]
-    words = [fold(embedding.words[row]) for row in alive.tolist()]
-    index = dict(zip(reversed(words), range(len(words) - 1, -1, -1), strict=True))  # the first spelling wins
+    keys = [embedding.words[row] for row in alive.tolist()]
+    folded = [_fold(key) for key in keys]
     results = []
     for judgements in sets:
+        index = _match({word for item in judgements.items for word in item}, keys, folded)
         known = [place for place, item in enumerate(judgements.items) if all(word in index for word in item)]
         rows = [[index[word] for word in judgements.items[place]] for place in known]
         if judgements.kind == "pairs":
             results.append(_correlate(judgements, known, rows, units))
         else:
-            results.append(_tally(judgements, dict(zip(known, _answer(rows, units, words), strict=True))))
+            answers = zip(known, _answer(rows, units, folded), strict=True)
+            right = {at: _is_answer(judgements.items[at][3], index, best, keys) for at, best in answers}
+            results.append(_tally(judgements, right))
     return results
+
+
+def _composed(word: str) -> str:
+    return unicodedata.normalize("NFC", word)
+
+
+def _fold(word: str) -> str:
+    """The same for words that differ only in case, as in gensim, or in how their accents are encoded."""
+    return word.upper() if word.isascii() else _composed(_composed(word).upper())
+
+
+def _distance(word: str, key: str) -> int:
+    """How loosely a key that folds as the word does spells it. Upper case also merges ß with ss."""
+    return (word != key) + (_composed(word) != _composed(key)) + (_composed(word).lower() != _composed(key).lower())
+
+
+def _match(words: set[str], keys: Sequence[str], folded: Sequence[str]) -> dict[str, int]:
+    """The row of each word that has one: that of its closest spelling, and of the first among equals."""
+    spellings: dict[str, list[int]] = {_fold(word): [] for word in words}
+    for row, key in enumerate(folded):
+        if key in spellings:
+            spellings[key].append(row)
+    return {
+        word: min(rows, key=lambda row: _distance(word, keys[row]))
+        for word in words
+        if (rows := spellings[_fold(word)])
+    }
+
+
+def _is_answer(word: str, index: dict[str, int], guess: int | None, keys: Sequence[str]) -> bool:
+    """Whether the guess spells the word as closely as any key does."""
+    if guess is None or _fold(keys[guess]) != _fold(word):
+        return False
+    return _distance(word, keys[guess]) == _distance(word, keys[index[word]])
 
 
 def _correlate(pairs: Judgements, known: list[int], rows: list[list[int]], units: np.ndarray) -> Score:
@@ -74,8 +112,11 @@ def _correlate(pairs: Judgements, known: list[int], rows: list[list[int]], units
     return Score(pairs.name, "spearman", spearman, len(known), len(pairs.items), pearson)
 
 
-def _answer(questions: list[list[int]], units: np.ndarray, words: Sequence[str]) -> Iterator[bool]:
-    """Whether d is the word nearest to b - a + c. A word's cosines serve many questions."""
+def _answer(questions: list[list[int]], units: np.ndarray, folded: Sequence[str]) -> Iterator[int | None]:
+    """The row nearest to b - a + c, passing over other spellings of those three unless that is d.
+
+    A word's cosines serve many questions.
+    """
     total = np.empty(len(units), np.float32)
     for batch, asked in _batches(questions):
         cosines = dict(zip(asked, units[asked] @ units.T, strict=True))
@@ -86,10 +127,12 @@ def _answer(questions: list[list[int]], units: np.ndarray, words: Sequence[str])
                 total[a] = total[b] = total[c] = -np.inf
                 for _ in range(GUESSES):
                     best = int(total.argmax())
-                    if words[best] not in (words[a], words[b], words[c]):
+                    if folded[best] not in (folded[a], folded[b], folded[c]) or (best == d and d not in (a, b, c)):
+                        yield best
                         break
                     total[best] = -np.inf
-                yield words[best] == words[d]
+                else:
+                    yield None
 
 
 def _batches(questions: list[list[int]]) -> Iterator[tuple[list[list[int]], list[int]]]:
