@@ -50,10 +50,12 @@ def find_pairs(place: str, rows: list[Row], delimiter: str) -> Layout:
     if line and not known and not _is_numbering(header):  # it could as well be a pair whose number is mistyped
         remarks.append(f"the pairs begin at line {rows[first].line}. What is above was taken for a heading.")
     start, names = known[-1] + 1 if known else first, _names(header, data)
-    # A title has other cells than the rows, and so has a header whose names were split at their spaces.
-    lined_up = len(names) == width or (bool(known) and len(names) > 2 and delimiter != " ")
+    if delimiter == " ":  # a title is split into cells too, and so is a name with a space in it
+        lined_up = len(names) == width and _names_words(header)
+    else:
+        lined_up = len(names) == width or (bool(known) and len(names) > 2)
     if lined_up and not _is_numbering(header) and (known or width > 3):
-        return Layout(start, _named_pair(place, header, names[:width], data), len(names), header, " ".join(remarks))
+        return Layout(start, _named_pair(place, header, names, data), len(names), header, " ".join(remarks))
     columns = list(guess_pair(data[0]) or ())
     if width > 3:
         word, other, score = (column + 1 for column in columns)
@@ -71,14 +73,21 @@ def find_analogies(place: str, rows: list[Row]) -> Layout:
         order = [_word_number(name, letters=len(names) > 4 or not line) for name in names]  # `a b c d` is a question
         if 4 not in order:
             order = [4 if name in _ANSWER else nth for name, nth in zip(names, order, strict=True)]
-        if not {1, 2, 3, 4} <= set(order) or (is_comment and len(names) not in map(len, data)):
+        named = sorted(filter(None, order))
+        if is_comment and (named != [1, 2, 3, 4] or len(names) not in map(len, data)):
             continue
-        if sum(map(bool, order)) > 4:
-            raise InputError(f"{place}: more than four columns are named as words. They are: {listed(header)}.")
+        if len(named) < 3 or (
+            len(header) == 4 and line and data and any(_word_number(_plain(cell)) for cell in data[0])
+        ):
+            if line and len(header) == 4 and all(header):
+                break  # the questions have begun
+            continue
+        if named != [1, 2, 3, 4]:
+            raise _unnamed_words(place, header)
         sections = [names.index(name) for name in _SECTION if name in names]
         return Layout(at + 1, [*map(order.index, (1, 2, 3, 4)), *sections[:1]], len(names), header)
     if rows and not rows[0].line:
-        raise InputError(f"{place}: the words must be named word1 to word4. Its fields are: {listed(rows[0].cells)}.")
+        raise _unnamed_words(place, rows[0].cells)
     return Layout(0, [0, 1, 2, 3], 4, [])
 
 
@@ -90,6 +99,8 @@ def guess_pair(row: list[str]) -> tuple[int, int, int] | None:
     word = int(len(row) > 3 and (not row[0] or row[0].isdigit()) and not numeric[2])  # past a column of row numbers
     if all(row[word : word + 2]) and True in numeric[word + 2 :]:
         return word, word + 1, numeric.index(True, word + 2)
+    if len(row) == 3 and numeric[0] and all(row):
+        return 1, 2, 0
     words = [at for at, cell in enumerate(row[:100]) if cell and not numeric[at]]
     if len(words) >= 2 and True in numeric:
         return words[0], words[1], max(at for at, is_number in enumerate(numeric) if is_number)
@@ -104,17 +115,21 @@ def number(cell: str) -> float | None:
     return value if math.isfinite(value) else None
 
 
+def _unnamed_words(place: str, header: list[str]) -> InputError:
+    return InputError(f"{place}: four columns must be named word1 to word4. They are: {listed(filter(None, header))}.")
+
+
 def _starts_pairs(rows: list[Row], at: int) -> bool:
     """Whether the row is a pair. A header can look like one, as where its raters are numbered."""
     line, cells, is_comment = rows[at]
     if not line or is_comment or not guess_pair(cells):
         return False
-    below = next((row.cells for row in rows[at + 1 :] if not row.is_comment), [])
-    if not (columns := guess_pair(below)):
+    below = [row.cells for row in rows[at + 1 : at + 20] if not row.is_comment]
+    if not (scores := {columns[2] for columns in map(guess_pair, below) if columns}):
         return True
-    has_text_for_score = columns[2] < len(cells) and number(cells[columns[2]]) is None
-    names_words = len(cells) > 3 and _names_words(cells) and not any(map(_word_number, map(_plain, below)))
-    return not (has_text_for_score or names_words or _is_numbering(cells))
+    has_text_for_score = all(score < len(cells) and number(cells[score]) is None for score in scores)
+    names_words = _names_words(cells) and not any(_word_number(_plain(cell)) for cell in below[0])
+    return not (_is_numbering(cells) or (len(cells) > 3 and (has_text_for_score or names_words)))
 
 
 def _named_pair(place: str, header: list[str], names: list[str], data: list[list[str]]) -> list[int]:
@@ -135,7 +150,9 @@ def _named_pair(place: str, header: list[str], names: list[str], data: list[list
         return not _LABEL.fullmatch(names[at]) and not is_numeric(at)
 
     free = _narrow(range(len(names)), 3, lambda at: not _INDEX.fullmatch(names[at]))
-    scores = _narrow(free, 1, lambda at: not is_word(at), is_numeric, is_score, is_mean)
+    # A title can pass for a header, unless that names the words too.
+    tests = (is_score, is_mean, is_numeric) if _names_words(header) else (is_numeric, is_score, is_mean)
+    scores = _narrow(free, 1, lambda at: not is_word(at), *tests)
     rest = [at for at in free if at != scores[0]]
     words = _narrow(rest, 2, is_word, is_unlabelled_text, lambda at: at < scores[0])
     if len(scores) != 1 or len(words) != 2:
