@@ -78,6 +78,7 @@ def test_without_the_right_field_the_fields_are_listed(name, text, field):
         ("t.csv", 'id,text\n1,a\n2,"oak\n3,elm\n', "line 3: a double quote"),
         ("t.csv", "text,text\na,b\n", "2 columns"),
         ("t.jsonl", '{"text": "a"}\n{"text": "b', "line 2"),
+        ("t.jsonl", '{"text": "a"}\n' * 4 + '{"text" "b"}\n', "line 5: this is not valid JSON"),
         ("t.json", '[{"text": "a"},\n{"text": "b"}', "line 2: this is not valid JSON"),
         ("t.json", '[{"text": "a"}\n{"text": "b"}]', "line 2: this is not valid JSON"),
         ("t.json", '[[1, "oak"], [2, "elm"]]', "Its records are lists"),

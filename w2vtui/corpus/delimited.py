@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 
-from w2vtui.corpus.records import LONGEST_RECORD, matching, no_field, too_long, warn
+from w2vtui.corpus.records import LONGEST_RECORD, matching, no_field, no_memory, too_long, warn
 from w2vtui.errors import InputError
 
 PREAMBLE = 30
@@ -86,6 +86,9 @@ def split_rows(name: str, lines: Iterator[str], delimiter: str, width: int = 0, 
             if width and delimiter != "\t":
                 raise InputError(f"{name}, line {number}: a double quote is out of place ({error}).") from error
             stray = True
+        except MemoryError:
+            del rows, taken[:]  # or there is no room for the message
+            raise no_memory(name, number) from None
         except OverflowError:
             if delimiter != "\t" or sum(line.count("\t") + 1 == width for line in taken) <= max(1, len(taken) // 2):
                 raise too_long(name, number) from None

@@ -3,9 +3,10 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
-from w2vtui.corpus.records import LONGEST_RECORD, Value, matching, no_field, too_long
+from w2vtui.corpus.records import LONGEST_RECORD, Value, matching, no_field, no_memory, too_long
 from w2vtui.errors import InputError
 
 DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
@@ -32,6 +33,7 @@ def records(name: str, blocks: Iterator[str], fields: Sequence[str]) -> Iterator
             else:
                 yield line, value
         first = False
+        yield from text.object_lines()
 
 
 def _unwrap(name: str, whole: dict[str, Any], fields: Sequence[str]) -> list[Value]:
@@ -80,6 +82,18 @@ class _Text:
             pass
         return bool(pattern.match(self.text, self.at))
 
+    def object_lines(self) -> Iterator[tuple[int, Value]]:
+        """A quicker way through the objects that each fill a line of the text at hand."""
+        text, at, line, decode = self.text, self.at, self.line, DECODER.raw_decode
+        with suppress(ValueError, RecursionError):  # `value` reports it
+            while text.startswith("\n{", at) and (stop := text.find("\n", at + 1)) > 0 and text[stop - 1] == "}":
+                value, end = decode(text, at + 1)
+                if end != stop:
+                    break
+                at, line = stop, line + 1
+                yield line, value
+        self.at, self.line = at, line
+
     def elements(self) -> Iterator[tuple[int, Value]]:
         mark = ","
         while mark == ",":
@@ -99,6 +113,8 @@ class _Text:
                 cut_off = error.pos + _MARGIN > len(self.text) or error.msg.startswith("Unterminated")
                 if not (cut_off and self._read_more(whole_line)):
                     raise self._fault(error.msg.removesuffix(" at").removesuffix(" starting"), error.pos) from None
+            except MemoryError:
+                raise no_memory(self.name, self.line) from None
             except RecursionError:
                 raise self._fault("Nested too deeply", self.at) from None
             else:

@@ -59,5 +59,9 @@ def too_long(name: str, line: int) -> InputError:
     )
 
 
+def no_memory(name: str, line: int) -> InputError:
+    return InputError(f"{name}, line {line}: this record is too large for the memory that is left.")
+
+
 def warn(name: str, message: str) -> None:
     warnings.warn(f"{name}: {message}", Notice, stacklevel=2)
