@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, groupby
 
-from w2vtui.corpus import tables
+from w2vtui.corpus import fields, tables
 from w2vtui.corpus.encoded import Builder, Corpus
 from w2vtui.corpus.paragraphs import check_paragraphs, join_lines, note_wrapping
 from w2vtui.corpus.sources import BLOCK, Named, Source, find_sources
@@ -37,14 +37,21 @@ def read_corpus(
     By default the words are those of gensim's LineSentence, less a byte order mark. `careful` is how the command line
     reads: it refuses a table without `field` and a file that is not text, ends a line at a lone carriage return, and
     gives a notice for text without spaces. `progress` is called often, with the share read if that is known.
+
+    `sources` may instead be a pandas Series or an Arrow array, of texts or of lists of tokens.
     """
     check_mode(tokens)
     check_encoding(encoding)
     check_paragraphs(paragraphs, field)
-    found = find_sources([sources] if isinstance(sources, str | os.PathLike) else sources)
+    is_column = fields.is_column(sources)
+    found = [] if is_column else find_sources([sources] if isinstance(sources, str | os.PathLike) else sources)
     total = 0 if any(source.size is None for source in found) else sum(source.size or 0 for source in found)
 
     def contents() -> Iterator[str | list[str]]:
+        for item in fields.from_column(sources, field) if is_column else ():
+            yield item
+            if progress:
+                progress(None)
         done, largest = 0, max(found, key=lambda source: source.size or 0, default=None)
         for source in found:
             for item in _contents(source, encoding, field, careful, paragraphs, source is largest):
@@ -72,6 +79,19 @@ def _contents(
     source: Source, encoding: str, field: str | None, careful: bool, paragraphs: bool, largest: bool
 ) -> Iterator[str | list[str]]:
     """Stretches of text, and sentences that are already lists of tokens."""
+    if field is None and not (careful and tables.is_parquet_name(source)):
+        yield from _text_contents(source, encoding, field, careful, paragraphs, largest)
+        return
+    with tables.parquet_or_text(source) as content:
+        if isinstance(content, Source):
+            yield from _text_contents(content, encoding, field, careful, paragraphs, largest)
+        else:
+            yield from fields.from_table(content, field)
+
+
+def _text_contents(
+    source: Source, encoding: str, field: str | None, careful: bool, paragraphs: bool, largest: bool
+) -> Iterator[str | list[str]]:
     blocks = source.blocks(encoding)
     start = next(blocks)
     blocks = chain([start], blocks)
@@ -80,7 +100,7 @@ def _contents(
     if careful:
         refuse_markup(source.name, start)
     if field is not None or (careful and tables.is_table(source, start)):
-        yield from tables.read_field(source, start, blocks, field)
+        yield from fields.from_table(tables.text_table(source, blocks), field)
     else:
         if paragraphs:
             blocks = join_lines(blocks)
