@@ -49,7 +49,7 @@ def softmax_step(centre, context, observed, rate, context_bias=None):
     if context_bias is not None:
         u[0, size], v[:, size] = 1, context_bias
     pair = np.array([(0, range(len(context))[observed], 1)], PAIR)
-    loss = PairStepper(u, v, np.ones(1, np.uint8)).fit(pair, np.array([rate], np.float64))
+    loss = PairStepper(u, v, np.ones(1, np.float32)).fit(pair, np.array([rate], np.float64))
     return u[0, :size], v[:, :size], loss
 
 

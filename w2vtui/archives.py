@@ -8,7 +8,6 @@ import posixpath
 import re
 import shutil
 import stat
-import sys
 import tarfile
 import tempfile
 import weakref
@@ -19,15 +18,12 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
+from backports import zstd
+
 from w2vtui.errors import InputError
 from w2vtui.foreign import ARCHIVE, START, refuse_zipped_document
 from w2vtui.scratch import spill_folder
 from w2vtui.text import visible
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 _COMPRESSIONS = {
     ".gz": (gzip, re.compile(rb"\x1f\x8b\x08")),

@@ -44,9 +44,11 @@ def atomic_set(path: Path) -> Iterator[Path]:
         shutil.rmtree(staging, ignore_errors=True)
     if path.is_symlink():  # a reader looks for side files beside the name that it was given
         for side in sides:
-            link = path.with_name(path.name + side.name.removeprefix(target.name))
-            link.unlink(missing_ok=True)
-            link.symlink_to(target.with_name(side.name))
+            real, given = (target.name, path.name) if side.name.startswith(target.name) else (target.stem, path.stem)
+            link = path.with_name(given + side.name.removeprefix(real))
+            if link.parent.resolve() / link.name != target.with_name(side.name):
+                link.unlink(missing_ok=True)
+                link.symlink_to(target.with_name(side.name))
 
 
 def read_set(path: Path, read: Callable[[], T]) -> T:

@@ -81,14 +81,14 @@ def test_controls_work_and_a_stop_waits_for_room(full, cli, reaches, until):
 def test_the_result_is_saved_once_there_is_room(error, monkeypatch):
     job = Job.make(["sample:baskets"], {"vector_size": 8, "workers": 1})
     run_job(create_run(job, "roomy"))
-    save = saving.save_atomically
+    save = saving.save
 
-    def save_once_the_user_knows(*args):
+    def save_once_the_user_knows(*args, **kwargs):
         if not Run("run").status.waiting_for_room:
             raise error
-        save(*args)
+        save(*args, **kwargs)
 
-    monkeypatch.setattr(saving, "save_atomically", save_once_the_user_knows)
+    monkeypatch.setattr(saving, "save", save_once_the_user_knows)
     monkeypatch.setattr(recorder, "RETRY_EVERY", 0.01)
     assert run_job(create_run(job, "run")) == "finished"
     np.testing.assert_array_equal(load_vectors("run/vectors.kv").vectors, load_vectors("roomy").vectors)

@@ -14,7 +14,7 @@ import pytest
 from gensim.models import KeyedVectors
 
 import w2vtui
-from w2vtui import machine
+from w2vtui import file_sets, machine
 from w2vtui.corpus.samples import SAMPLES
 from w2vtui.errors import InputError, Notice, TrainingError
 from w2vtui.jobs import estimate
@@ -22,7 +22,6 @@ from w2vtui.jobs.building import empty_model
 from w2vtui.jobs.folder import create_run, read_job
 from w2vtui.jobs.job import Job
 from w2vtui.jobs.trainer import run_job
-from w2vtui.models import saving
 from w2vtui.runs.reader import Run
 from w2vtui_samples.generated import ERRANDS
 
@@ -130,7 +129,7 @@ def broken_disk_at_the_end(monkeypatch):
 
     def attempt(source, path):
         with monkeypatch.context() as patch, pytest.raises((OSError, TrainingError)):
-            patch.setattr(saving, "flush_to_disk", refuse)
+            patch.setattr(file_sets, "flush_to_disk", refuse)
             train(source, path, {"workers": 1})
         assert "broken" in Run(path).status.error and not Path(path, "vectors.kv").exists()
 

@@ -115,6 +115,19 @@ def test_a_locked_row_stays_until_it_is_unlocked(make):
     assert (model.wv.vectors[row] != before[row]).any()
 
 
+def test_a_lock_follows_its_word_through_a_sort_and_a_later_one_is_in_the_new_order(make):
+    model = make(LINES, sorted_vocab=0)
+    wv = model.wv
+    wv.vectors_lockf[wv.get_index("w1_1")] = 0
+    train(model)
+    wv.sort_by_descending_frequency()
+    wv.vectors_lockf[wv.get_index("w2_2")], before = 0, wv.vectors.copy()
+    with pytest.warns(Notice, match="taken to be in the new order"):
+        train(model)
+    still = np.isclose(wv.vectors, before, atol=1e-6).all(axis=1)
+    assert {wv.index_to_key[row] for row in np.flatnonzero(still)} == {"w1_1", "w2_2"}
+
+
 def test_an_added_row_is_left_alone_and_exported_until_it_is_counted(make):
     model, padded = make(LINES), [[*line, "<pad>"] for line in LINES]
     model.wv.add_vectors(["<pad>"], [ONES])

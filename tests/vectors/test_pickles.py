@@ -7,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from gensim.models import Doc2Vec, FastText, KeyedVectors, Word2Vec
+from gensim.corpora import Dictionary
+from gensim.models import Doc2Vec, FastText, KeyedVectors, Phrases, Word2Vec
 from gensim.models.doc2vec import TaggedDocument
 
 import w2vtui
@@ -113,4 +114,24 @@ def test_a_missing_or_foreign_side_file_is_named():
 def test_an_untrained_model_is_said_to_hold_no_vectors():
     Word2Vec().save("m")
     with pytest.raises(InputError):
+        read_embedding("m")
+
+
+def test_rows_kept_for_keys_to_come_are_left_out(recwarn):
+    wv = KeyedVectors(2, count=5)
+    wv.add_vector("oak", [1, 2])
+    wv.add_vector("elm", [3, 4])
+    wv.save("v.kv")
+    for found in read_keyed_vectors("v.kv").index_to_key, read_embedding("v.kv").words:
+        assert found == ["oak", "elm"]
+    assert read_embedding("v.kv").vectors.tolist() == [[1, 2], [3, 4]] and not recwarn
+
+
+@pytest.mark.parametrize(
+    ("make", "what"),
+    [(Phrases, "Phrases model"), (lambda text: Phrases(text).freeze(), "FrozenPhrases"), (Dictionary, "Dictionary")],
+)
+def test_gensims_other_models_are_named_for_what_they_are(make, what):
+    make(SENTENCES).save("m")
+    with pytest.raises(InputError, match=f"this is a gensim {what}"):
         read_embedding("m")

@@ -15,6 +15,7 @@ from w2vtui.corpus import tables
 from w2vtui.corpus.delimited import split_rows
 from w2vtui.corpus.records import Value, warn
 from w2vtui.corpus.sources import Source, find_sources
+from w2vtui.decoding import NotTextError
 from w2vtui.errors import InputError
 from w2vtui.text import visible
 
@@ -149,9 +150,8 @@ def _text(source: Source) -> list[str]:
             size, lines = size + len(block), lines + block.count("\n")
             _check_size(source, size, lines)
     except InputError as error:
-        cause, advice, _ = str(error).partition("Name its encoding")
-        if advice:  # scoring has no --encoding
-            raise InputError(f"{cause}Save the file as UTF-8.") from None
+        if isinstance(error.__cause__, NotTextError):  # scoring has no --encoding
+            raise InputError(f"{source}, {error.__cause__} Save the file as UTF-8.") from None
         raise
     return blocks
 

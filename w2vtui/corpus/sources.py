@@ -83,7 +83,7 @@ def find_sources(names: Iterable[Named], *, unpack: bool = True) -> list[Source]
     for name in names:
         if is_path(name):
             is_folder = os.path.isdir(name)  # noqa: PTH112  # Path.is_dir can raise
-            for path in _files(name):
+            for path in files_under(name):
                 # Looking into every file of a folder would take as long as reading the small ones.
                 may_be_archive = not is_folder or path.name.lower().endswith(ARCHIVES)
                 found += _members(path) if unpack and may_be_archive else [_file(path)]
@@ -116,7 +116,7 @@ def _file(path: Path) -> Source:
     return Source(str(path), lambda: path.open("rb"), size, sole_chance=sole_chance)
 
 
-def _files(name: Named) -> list[Path]:
+def files_under(name: Named) -> list[Path]:
     path = Path(name)
     try:
         os.stat(name)  # noqa: PTH116  # Path("") would be the current folder

@@ -21,7 +21,7 @@ def release(*parts: np.ndarray) -> None:
     """Stop counting as ours the pages of those slices that are of a mapped file. They stay in the system's cache."""
     for part in parts:
         owner = _owner(part)
-        if isinstance(owner, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED") and part.size:
+        if isinstance(owner, mmap.mmap) and part.size:
             start = part.ctypes.data - np.frombuffer(owner, np.uint8).ctypes.data
             owner.madvise(mmap.MADV_DONTNEED, start - start % mmap.PAGESIZE, part.nbytes + start % mmap.PAGESIZE)
 

@@ -6,9 +6,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from itertools import chain
-from pathlib import PurePath
+from pathlib import Path
 from typing import IO
 
+from w2vtui.archives import uncompressed
 from w2vtui.corpus import delimited, json_records, parquet
 from w2vtui.corpus.records import Value, no_field, pick, quoted, warn
 from w2vtui.corpus.sources import Source
@@ -145,8 +146,7 @@ def _is_json(source: Source, start: str) -> bool:
 
 
 def _suffix(source: Source) -> str:
-    path = PurePath(source.name.lower())
-    return (path.with_suffix("") if path.suffix in (".gz", ".bz2", ".xz", ".zst") else path).suffix
+    return uncompressed(Path(source.name.lower())).suffix
 
 
 def _with_newlines(blocks: Iterable[str]) -> Iterator[str]:

@@ -21,9 +21,10 @@ _CLASSES = {
 
 
 def empty_model(job: Job) -> tuple[Any, Any]:
-    """The model before it has a vocabulary, and the vectors to start it from, if any. Their size is the default."""
+    """The model before it has a vocabulary, and the vectors to start it from, if any. Their shape is the default."""
     start = load_vectors(job.init) if job.init else None
-    arguments = ({} if start is None else {"vector_size": start.vector_size}) | job.settings.arguments()
+    taken = ("vector_size", "bucket", "min_n", "max_n") if job.settings.model == "fasttext" else ("vector_size",)
+    arguments = {name: value for name in taken if (value := getattr(start, name, 0))} | job.settings.arguments()
     package = gensim.models if job.engine == "gensim" else w2vtui
     return getattr(package, _CLASSES[job.settings.model])(**arguments), start
 

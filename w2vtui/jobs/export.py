@@ -18,7 +18,7 @@ from w2vtui.vectors.formats import FORMATS, Format, Table, format_of, words_file
 from w2vtui.vectors.keys import notice
 from w2vtui.vectors.reading import as_embedding, read_content, read_embedding
 from w2vtui.vectors.to_gensim import has_all_ngrams, keyed_vectors
-from w2vtui.vectors.writing import pick, select, top_rows, write_vectors
+from w2vtui.vectors.writing import select, write_vectors
 
 WITH_NGRAMS = ("kv", "model", "fasttext")
 
@@ -45,7 +45,7 @@ def export_source(
     if chosen in ("kv", "model"):
         from w2vtui.models.saving import save
 
-        save(_model(embedding, content) if chosen == "model" else _wv(embedding, content, top, vectors), out)
+        save(_model(embedding, content, source) if chosen == "model" else _wv(embedding, content, top, vectors), out)
     else:
         write_vectors(select(embedding, top, vectors), out, chosen)
     if "ngrams" in embedding.tables and vectors in ("default", "centre"):
@@ -87,7 +87,7 @@ def _open(source: str | os.PathLike[str], format: Format) -> tuple[Embedding, An
     return embedding, read_content(run / MODEL) if format == "model" and (run / MODEL).is_file() else None
 
 
-def _model(embedding: Embedding, content: Any) -> Any:
+def _model(embedding: Embedding, content: Any, source: str | os.PathLike[str]) -> Any:
     from w2vtui.models.rebuild import rebuild
 
     if hasattr(content, "train"):
@@ -96,15 +96,12 @@ def _model(embedding: Embedding, content: Any) -> Any:
         raise InputError(
             "This run has not saved its whole n-gram table, so its model is incomplete. Export a .kv file."
         )
-    return rebuild(embedding)
+    run = lookup_run(source)
+    return rebuild(embedding, Run(run).model_counts() if run else {})
 
 
 def _wv(embedding: Embedding, content: Any, top: int | None, vectors: Table) -> Any:
     original = getattr(content, "wv", content)
     if hasattr(original, "index_to_key") and top is None and vectors == "default":
         return original
-    wv = keyed_vectors(select(embedding, top, vectors))
-    if hasattr(original, "index_to_key"):  # an Embedding spells item numbers as text
-        wv.index_to_key = pick(original.index_to_key, top_rows(embedding, top))
-        wv.key_to_index = {key: row for row, key in enumerate(wv.index_to_key)}
-    return wv
+    return keyed_vectors(select(embedding, top, vectors))

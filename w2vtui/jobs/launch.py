@@ -31,7 +31,7 @@ def check_resumable(run: Path, corpus: Sequence[str] = ()) -> int:
         _move_corpus(run, job.with_sources(corpus), view.source.fingerprint)
     elif not job.saved_corpus:
         try:
-            find_sources(filter(is_path, job.sources))
+            find_sources(filter(is_path, job.sources), unpack=False)
         except InputError as error:
             raise InputError(f"{error} If it has moved: {command_line('resume', run)} --corpus PATH") from None
     return status.trainers

@@ -95,9 +95,6 @@ def on_stop_signal(stop: Callable[[int], object]) -> Iterator[None]:
 
 @contextmanager
 def _stops_held_back(held: bool = True) -> Iterator[None]:
-    if not hasattr(signal, "pthread_sigmask"):
-        yield
-        return
     before = signal.pthread_sigmask(signal.SIG_BLOCK if held else signal.SIG_UNBLOCK, STOP_SIGNALS)
     try:
         yield

@@ -29,6 +29,8 @@ from w2vtui.settings import Settings
 
 PLAN, LOCK, STOP, RESULTS = "sweep.json", "sweep.lock", "stop", "results"
 MAX_TRIALS = 10_000
+SCORING_RULE = 2
+"""Raised whenever the same vectors and sets would get another score."""
 LOSSES = ("loss", "validation")
 _OBJECTIVE = ("model", "sg", "hs", "negative", "ns_exponent", "x_max", "power")
 """Settings that change what a loss measures."""
@@ -58,7 +60,7 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def scoring(self) -> str:
         """Changes whenever trials have to be scored again."""
-        return hashlib.sha256(_as_json([self.sets, self.restrict_vocab])).hexdigest()[:16]
+        return hashlib.sha256(_as_json([self.sets, self.restrict_vocab, SCORING_RULE])).hexdigest()[:16]
 
     def check(self) -> None:
         if self.score not in (choices := [*self.set_names, *LOSSES]):

@@ -12,7 +12,7 @@ from gensim.utils import SaveLoad
 from w2vtui.errors import InputError, TrainingError
 from w2vtui.models import saving
 from w2vtui.models.inputs import Reader
-from w2vtui.models.layout import Layout, checksums, rearranged
+from w2vtui.models.layout import Layout, checksums
 
 
 class WrongModelError(InputError, AttributeError):
@@ -130,13 +130,12 @@ class Model(SaveLoad):
         else:
             origins, suspects = layout.origins(wv.index_to_key), np.arange(len(wv))
             for name, (owner, fresh) in self._word_tables().items():
-                if isinstance(table := getattr(owner, name, None), np.ndarray) and layout.fits(name, table, len(wv)):
-                    setattr(owner, name, rearranged(table, origins, fresh))
+                if isinstance(table := getattr(owner, name, None), np.ndarray):
+                    setattr(owner, name, layout.follow(name, table, origins, fresh))
             wv.allocate_vecattrs()
             wv.norms = None
             self._rearrange(origins)
         if self._derives_vectors:
-            self._check_tables()
             rows = suspects[(self._derived_vectors()[suspects] != wv.vectors[suspects]).any(axis=1)]
             self._put(rows, np.asarray(wv.vectors[rows], np.float32))
         self._note_layout()

@@ -232,11 +232,19 @@ class CountModel(Model):
         raise NotImplementedError
 
     def _derived_vectors(self) -> np.ndarray:
+        first, *others = (table[:, : self.vector_size] for table in self._summed_tables())
         with np.errstate(all="ignore"):
-            return self.centre_rows[:, : self.vector_size] + self.context_rows[:, : self.vector_size]
+            return first + others[0] if others else first.copy()
+
+    def _summed_tables(self) -> list[np.ndarray]:
+        """Those whose sum is `wv.vectors`."""
+        return [self.centre_rows, self.context_rows]
 
     def _put(self, rows: np.ndarray, vectors: np.ndarray) -> None:
-        self.centre_rows[rows, : self.vector_size] = self.context_rows[rows, : self.vector_size] = vectors / 2
+        """The tables that add up to a word's vector share it evenly."""
+        self._check_tables()
+        for table in (tables := self._summed_tables()):
+            table[rows, : self.vector_size] = vectors / len(tables)
         self.warm |= bool(len(rows))
 
     def _choose_sample(self, word_counts: np.ndarray) -> None:

@@ -72,7 +72,9 @@ class FastText(Word2Vec, gensim.models.FastText):
         return compose(wv.vectors_vocab, wv.vectors_ngrams, *flatten(wv.buckets_word, np.uint32))
 
     def _put(self, rows: np.ndarray, vectors: np.ndarray) -> None:
-        set_word_vectors(self.wv, rows, vectors)
+        if len(rows):
+            self._require_table(self.wv, "vectors_vocab", len(self.wv))
+            set_word_vectors(self.wv, rows, vectors)
 
     def _publish(self) -> None:
         """A word that was added by hand keeps its vector, though other words train its n-grams."""
@@ -83,13 +85,14 @@ class FastText(Word2Vec, gensim.models.FastText):
         added = np.flatnonzero(wv.expandos.get("count", np.ones(0))[: len(wv.vectors)] == 0)
         self._put(added, vectors := wv.vectors[added])
         wv.vectors, wv.norms = self._derived_vectors(), None
-        wv.vectors[added] = vectors
+        if len(added):
+            wv.vectors[added] = vectors
         self._note_layout()
 
 
 def set_word_vectors(wv: Any, rows: np.ndarray, vectors: np.ndarray) -> None:
     """Give these words these vectors: a word's own row takes up whatever its n-grams lack."""
-    if wv.bucket and len(rows):
+    if wv.bucket:
         starts, buckets = flatten([wv.buckets_word[row] for row in rows], np.uint32)
         from_ngrams = compose(np.zeros_like(vectors), wv.vectors_ngrams, starts, buckets)
         vectors = (vectors - from_ngrams) * (np.diff(starts) + 1)[:, None]

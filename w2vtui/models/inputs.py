@@ -20,7 +20,7 @@ from gensim.models.word2vec import MAX_WORDS_IN_BATCH, LineSentence
 
 from w2vtui.corpus.encoded import Corpus
 from w2vtui.corpus.reading import read_corpus
-from w2vtui.corpus.sources import _files as files_under
+from w2vtui.corpus.sources import files_under
 from w2vtui.errors import InputError
 
 Sentences = Iterable[Any]

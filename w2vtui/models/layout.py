@@ -7,7 +7,7 @@ import numpy as np
 from gensim.models import KeyedVectors
 
 from w2vtui.corpus.sentences import UNKNOWN
-from w2vtui.errors import TrainingError
+from w2vtui.errors import TrainingError, notify
 
 NEW = -1
 _BLOCK = 1 << 16
@@ -20,15 +20,26 @@ class Layout:
         """`derived` is `wv.vectors`, where that is worked out from the tables."""
         self.listed, self.keys = keys, list(keys)
         self._tables = {name: weakref.ref(table) for name, table in tables.items()}
+        self._locks = {name: table.copy() for name, table in tables.items() if name.endswith("_lockf")}
         self.checksums = None if derived is None else checksums(derived)
 
     def has_words(self, keys: Sequence[Hashable]) -> bool:
         return self.keys == (keys if isinstance(keys, list) else list(keys))
 
-    def fits(self, name: str, table: np.ndarray, words_now: int) -> bool:
-        """Whether the table is still in this layout. One that was replaced along with the words is in theirs."""
+    def follow(self, name: str, table: np.ndarray, origins: np.ndarray, fresh: float) -> np.ndarray:
+        """The table with its rows where their words are now. One that the user replaced to fit them is left alone."""
         replaced = name not in self._tables or self._tables[name]() is not table
-        return len(table) == len(self.keys) and not (replaced and len(table) == words_now)
+        if len(table) != len(self.keys) or (replaced and len(table) == len(origins)):
+            return table
+        noted = self._locks.get(name)
+        if noted is None or noted.shape != table.shape:
+            return rearranged(table, origins, fresh)
+        locks, changed = rearranged(noted, origins, fresh), np.flatnonzero(table != noted)
+        changed = changed[changed < len(locks)]
+        locks[changed] = table[changed]
+        if (origins[changed] != changed).any():
+            notify(f"wv was reordered and {name} was changed. The new locks are taken to be in the new order.")
+        return locks
 
     def origins(self, keys: Sequence[Hashable]) -> np.ndarray:
         """Each word's earlier row, or NEW. A new word in the place of one that has gone is that one, renamed."""

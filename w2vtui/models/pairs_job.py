@@ -53,7 +53,7 @@ class PairsJob(SoftmaxJob):
     @staticmethod
     def seconds(model: Any, words: int, cells: int, length: int) -> float:
         rows = min(words, 2**20 // model.width + 1)
-        stepper = PairStepper(aligned(1, model.width), aligned(rows, model.width), np.ones(1, np.uint8))
+        stepper = PairStepper(aligned(1, model.width), aligned(rows, model.width), np.ones(1, np.float32))
         count = 1 + 2**18 // stepper.context.size
         each = shortest_time(partial(stepper.fit, np.zeros(count, PAIR), np.zeros(count))) / count / rows
         return each * words * 2 * model.window * length * model.epochs

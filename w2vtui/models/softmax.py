@@ -82,8 +82,8 @@ class SoftmaxSkipGram(CountModel):
     def tables(self) -> dict[str, np.ndarray]:
         return super().tables() | ({"context_bias": self.context_bias} if self.method == "counts" else {})
 
-    def _derived_vectors(self) -> np.ndarray:
-        return super()._derived_vectors() if self.method == "counts" else self.centre_rows[:, : self.vector_size].copy()
+    def _summed_tables(self) -> list[np.ndarray]:
+        return super()._summed_tables() if self.method == "counts" else [self.centre_rows]
 
     def context_probabilities(self, centre: Hashable) -> np.ndarray:
         """P(context | centre) for each word of `wv`."""
@@ -116,13 +116,6 @@ class SoftmaxSkipGram(CountModel):
         for table in (centre, context):
             scatter(table, size, 0.2, random)
         centre[:, size], context[:, size] = 1, np.log(np.maximum(counts[rows], 0.1) / max(counts.mean(), 0.1))
-
-    def _put(self, rows: np.ndarray, vectors: np.ndarray) -> None:
-        if self.method == "counts":
-            super()._put(rows, vectors)
-        else:
-            self.centre_rows[rows, : self.vector_size] = vectors
-            self.warm |= bool(len(rows))
 
     def _choose_sample(self, word_counts: np.ndarray) -> None:
         automatic = self.sample in (None, self.automatic_sample)

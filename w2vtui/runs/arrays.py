@@ -18,7 +18,7 @@ from w2vtui.files import atomic
 
 ALIGN = 64
 BLOCK = 1 << 20
-LOCAL = ("ext2", "ext3", "ext4", "xfs", "btrfs", "zfs", "f2fs", "tmpfs", "overlay", "apfs", "hfs", "ntfs")
+LOCAL = ("ext2", "ext3", "ext4", "xfs", "btrfs", "zfs", "f2fs", "tmpfs", "overlay", "apfs", "hfs")
 """File systems that keep a removed file for as long as it is mapped."""
 Arrays = dict[str, np.ndarray]
 

@@ -14,7 +14,7 @@ from w2vtui.errors import InputError
 from w2vtui.runs import folder
 from w2vtui.runs.arrays import Arrays, read_arrays, read_header, write_arrays
 from w2vtui.runs.events import Point
-from w2vtui.runs.snapshots import Snapshot, pack_words, unpack_words
+from w2vtui.runs.snapshots import Snapshot, pack_vocabulary, unpack_vocabulary
 from w2vtui.settings import Settings
 from w2vtui.vectors.embedding import Embedding
 
@@ -35,7 +35,7 @@ class Checkpoint(msgspec.Struct, frozen=True):
 
     def save(self, run: Path, state: Mapping[str, np.ndarray], embedding: Embedding, at: Point) -> None:
         """With the embedding, the file can stand in for a snapshot. Views of `state` are not written twice."""
-        parts = {"words": pack_words(embedding.words), "counts": embedding.counts, "text": embedding.text}
+        parts = {**pack_vocabulary(embedding), "counts": embedding.counts, "text": embedding.text}
         parts |= {"vectors": embedding.vectors, **embedding.tables}
         parts.pop("ngram_buckets", None)  # every bucket is here
         arrays, places = dict(state), {}
@@ -81,11 +81,11 @@ def checkpoint_snapshot(run: Path, beyond: float) -> Snapshot | None:
             for name, (whole, shape, offset, strides) in view["places"].items()
         }
         settings = msgspec.convert(meta["settings"], Settings, strict=False)
-        words, vectors, counts = unpack_words(parts.pop("words")), parts.pop("vectors"), parts.pop("counts")
+        (words, keys), vectors, counts = unpack_vocabulary(parts), parts.pop("vectors"), parts.pop("counts")
     except (FileNotFoundError, KeyError, TypeError, ValueError):  # `resume` says what is wrong with it
         return None
     text = parts.pop("text", None)
-    embedding = Embedding(words, vectors, counts, settings, parts, text, view["tokens"])
+    embedding = Embedding(words, vectors, counts, settings, parts, text, view["tokens"], keys)
     return Snapshot(embedding, view["time"], view["words"], view["progress"])
 
 

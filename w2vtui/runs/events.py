@@ -12,6 +12,7 @@ import msgspec
 from w2vtui.analysis.health import Alert
 from w2vtui.settings import Settings
 
+MODEL_COUNTS = ("corpus_count", "effective_min_count", "train_count")
 WAITING_FOR_ROOM = "waiting for room on the disk"
 """The detail of the phase "saving" while the disk is full."""
 
@@ -57,6 +58,8 @@ class Start(Event, frozen=True):
     traced: list[str] = []
     immediate: bool = True
     """False where commands wait for the end of the epoch."""
+    model_counts: dict[str, int] = {}
+    """Those of MODEL_COUNTS that the model had."""
 
 
 class Point(Placed, frozen=True):

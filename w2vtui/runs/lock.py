@@ -1,5 +1,6 @@
 """Being the one writer of a run or a sweep, and showing that to viewers."""
 
+import fcntl
 import os
 import socket
 import threading
@@ -66,9 +67,7 @@ class WriterLock:
                     self._beat()
                 else:
                     (self._path / folder.HEARTBEAT).unlink()
-            with suppress(ImportError, OSError):
-                import fcntl
-
+            with suppress(OSError):
                 fcntl.flock(self._file, fcntl.LOCK_UN)  # closing is not enough if a forked child has the file too
 
     def _keep_beating(self, released: threading.Event) -> None:
@@ -96,12 +95,10 @@ def _flock(file: IO[bytes]) -> bool | None:
     """Whether the lock was won; None where there is no `flock`. It waits a second for a writer that is letting go."""
     for _ in range(20):
         try:
-            import fcntl
-
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             return True
         except BlockingIOError:
             time.sleep(0.05)
-        except (ImportError, OSError):
+        except OSError:
             return None
     return False

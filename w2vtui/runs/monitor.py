@@ -1,12 +1,13 @@
 """The callback through which every model, ours or gensim's, reports to a run folder and is steered from it."""
 
-import atexit
 import os
 import threading
 import time
+import weakref
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -77,7 +78,7 @@ class Monitor:
         self.path = existing if existing and folder.is_run(existing) else home.new_run(run)
         self.stopped = False
         """Whether the latest call of `train` was stopped on request."""
-        self._recorder, self._guard = Recorder(self.path, self._notice_abandonment), threading.RLock()
+        self._recorder, self._guard = Recorder(self.path, partial(_look_in, weakref.ref(self))), threading.RLock()
         self._recorder.waits_for_room = wait_for_room
         self._observer: Observer | None = None
         self._session: Session | None = None
@@ -89,7 +90,7 @@ class Monitor:
         self._source = events.Source()
         folder.read_manifest(self.path)
         self._recorder.open(self._read_past)
-        atexit.register(self._notice_abandonment)
+        weakref.finalize(self, _release, weakref.ref(self), self._recorder, os.getpid())
         if not quiet:
             self._recorder.say(f"watch this run with: {folder.command_line('attach', self.path)}")
 
@@ -226,7 +227,6 @@ class Monitor:
         if not self._recorder.is_open:
             try:
                 self._recorder.open()
-                atexit.register(self._notice_abandonment)
             except UserError as error:
                 self._recorder.say(f"{error} Training goes on unwatched.")
         return self._recorder.is_open
@@ -289,7 +289,6 @@ class Monitor:
             for alert in list(recorder.alerts.values()):
                 recorder.say(str(alert))
         recorder.close(events.End(state, reason, self._loss), remove=_SPENT if state == "finished" else ())
-        atexit.unregister(self._notice_abandonment)
 
     def _notice_abandonment(self, certain: bool = False) -> None:
         with self._guard:
@@ -309,6 +308,18 @@ class Monitor:
 
 _LEFT = Stopped("Training was ended by an exception from another callback.")
 _SPENT = (folder.CHECKPOINT, folder.BEST)
+
+
+def _look_in(reference: "weakref.ref[Monitor]") -> None:
+    if monitor := reference():
+        monitor._notice_abandonment()
+
+
+def _release(reference: "weakref.ref[Monitor]", recorder: Recorder, pid: int) -> None:
+    """End the run when its Monitor or its process ends. gensim does not tell a callback that a constructor failed."""
+    if os.getpid() == pid:
+        _look_in(reference)
+        recorder.close(events.End("failed", "The program let go of its Monitor, or ended, before training was done."))
 
 
 def _explain(error: BaseException) -> str:

@@ -129,6 +129,15 @@ class Run:
         """Whether the run has a file of vectors, and has not trained since saving it."""
         return self._ended_saving and (self.path / folder.VECTORS).is_file()
 
+    def model_counts(self) -> dict[str, float | None]:
+        """The counts that gensim keeps on a model, by their names there. It uses None for one that is not known."""
+        status, recorded = self.status, self.start.model_counts if self.start else {}
+        return {"corpus_count": None, "corpus_total_words": status.corpus_words, **recorded} | {
+            "train_count": recorded.get("train_count", 0) + 1,
+            "total_train_time": status.seconds,
+            "min_alpha_yet_reached": status.rate,
+        }
+
     def curve(self, name: str) -> Curve:
         """One of POINT_CURVES, or a key of `status.measures`. It is empty until there are figures."""
         if name in POINT_CURVES:

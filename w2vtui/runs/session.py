@@ -95,6 +95,7 @@ class Session:
             estimate=training.job.estimate,
             traced=[subject.outline.words[row] for row in self._traced],
             immediate=not getattr(training, "is_file", False),
+            model_counts={name: int(n) for name in events.MODEL_COUNTS if (n := getattr(training.model, name, None))},
         )
         recorder.write(start)
         recorder.alert("sample", health.subsampling_alert(kept, subject.settings.sample))

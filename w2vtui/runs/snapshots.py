@@ -6,7 +6,7 @@ some file systems flush it, and most snapshots need never reach the disk.
 
 import json
 import time
-from collections.abc import Sequence
+from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -55,12 +55,29 @@ class Frame:
         return Embedding(self._vocabulary[: len(vectors)], vectors)
 
 
-def pack_words(words: Sequence[str]) -> np.ndarray:
-    return np.frombuffer(json.dumps(list(words)).encode(), np.uint8)
+def pack_vocabulary(embedding: Embedding) -> Arrays:
+    """The words as JSON, and the keys too if some are not strings."""
+    lists = {"words": embedding.words} | ({} if embedding.keys is None else {"keys": embedding.keys})
+    texts = {name: json.dumps(list(items), default=_key_as_json) for name, items in lists.items()}
+    return {name: np.frombuffer(text.encode(), np.uint8) for name, text in texts.items()}
 
 
-def unpack_words(packed: np.ndarray) -> list[str]:
-    return json.loads(packed.tobytes())
+def unpack_vocabulary(arrays: Arrays) -> tuple[list[str], list[Hashable] | None]:
+    """The words and the keys, which are taken out of `arrays`."""
+    keys = list(map(_key_from_json, json.loads(arrays.pop("keys").tobytes()))) if "keys" in arrays else None
+    return json.loads(arrays.pop("words").tobytes()), keys
+
+
+def _key_as_json(key: object) -> object:
+    if isinstance(key, bytes):
+        return {"bytes": key.hex()}
+    return key.item() if isinstance(key, np.number | np.bool_) else str(key)
+
+
+def _key_from_json(key: Any) -> Hashable:
+    if isinstance(key, dict):
+        return bytes.fromhex(key["bytes"])
+    return tuple(map(_key_from_json, key)) if isinstance(key, list) else key
 
 
 def _series(directory: Path, kind: str) -> dict[int, Path]:
@@ -98,8 +115,7 @@ class SnapshotWriter:
         current = (self._append("vectors", meta, arrays, rows), self._fixed_file)
         for old in (*_series(self._directory, "vectors").values(), *_series(self._directory, "vocabulary").values()):
             if old not in current:
-                with suppress(PermissionError):  # Windows, while a viewer has it mapped
-                    old.unlink()
+                old.unlink()
 
     def add_frame(self, vectors: np.ndarray, at: Point) -> None:
         """Keep the high half of each float32. With too many frames, the one that adds least goes."""
@@ -118,7 +134,7 @@ class SnapshotWriter:
                 path.unlink()
 
     def _write_fixed(self, embedding: Embedding) -> Path:
-        arrays = {"words": pack_words(embedding.words), "counts": embedding.counts, "text": embedding.text}
+        arrays = {**pack_vocabulary(embedding), "counts": embedding.counts, "text": embedding.text}
         arrays |= {name: embedding.tables.get(name) for name in FIXED}
         return self._append("vocabulary", {}, {name: array for name, array in arrays.items() if array is not None})
 
@@ -139,6 +155,7 @@ class SnapshotReader:
         self._fixed_name = ""
         self._fixed: Arrays = {}
         self._words: list[str] = []
+        self._keys: list[Hashable] | None = None
         self._frames: dict[Path, Frame] = {}
 
     def latest(self) -> Snapshot | None:
@@ -169,7 +186,7 @@ class SnapshotReader:
         meta, tables = read_arrays(path)
         if meta["vocabulary"] != self._fixed_name:
             self._fixed = read_arrays(self._directory / Path(meta["vocabulary"]).name)[1]
-            words = unpack_words(self._fixed["words"])
+            words, self._keys = unpack_vocabulary(self._fixed)
             self._fixed_name, self._frames = meta["vocabulary"], {}
             self._words = self._words if words == self._words else words
         vectors = tables.pop("vectors")
@@ -177,7 +194,7 @@ class SnapshotReader:
         tables |= {name: self._fixed[name] for name in FIXED if name in self._fixed}
         settings = msgspec.convert(meta["settings"], Settings | None, strict=False)
         embedding = Embedding(self._words, vectors, self._fixed.get("counts"), settings, tables)
-        embedding = replace(embedding, text=self._fixed.get("text"), tokens=meta["tokens"])
+        embedding = replace(embedding, text=self._fixed.get("text"), tokens=meta["tokens"], keys=self._keys)
         before = self._snapshot and self._snapshot.embedding
         if before and before.words is self._words and "index" in vars(before):
             vars(embedding)["index"] = before.index  # slow to build for a large vocabulary

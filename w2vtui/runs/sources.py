@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from w2vtui.errors import InputError, Notice
+from w2vtui.errors import InputError, Notice, notify
 from w2vtui.runs import folder
 from w2vtui.runs.home import lookup_run
 from w2vtui.runs.reader import Run
@@ -44,6 +44,8 @@ def load_vectors(source: str | os.PathLike[str]) -> "KeyedVectors":
         _mention_state(run, run.status.progress)
         return read_keyed_vectors(path / folder.VECTORS)
     embedding = _embedding_of(run)
+    if "ngram_buckets" in embedding.tables:
+        notify(f"The run {run.name} has not saved its n-grams, so these vectors are only those of its vocabulary.")
     return keyed_vectors(replace(embedding, vectors=np.array(embedding.vectors)))
 
 

@@ -24,9 +24,7 @@ class Subject:
 
     def __init__(self, model: Any, read_text: Callable[[int], np.ndarray], tokens: str) -> None:
         self.model, self.settings, self._view = model, Settings.of(model), ModelView(model)
-        self.outline = Embedding(
-            self._view.words, model.wv.vectors, model.wv.expandos["count"], self.settings, self._view.paths
-        )
+        self.outline = Embedding(self._view.words, model.wv.vectors, self._view.counts, self.settings, self._view.paths)
         """Words, counts and settings. Its vectors may be stale."""
         self._read_text, self._tokens = read_text, tokens
         self._text = read_text(TEXT)

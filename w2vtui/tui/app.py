@@ -103,7 +103,7 @@ class Dashboard(App[UserError | None]):
     def on_mount(self) -> None:
         self.theme_changed_signal.subscribe(self, lambda _: self.page.restyle())
         self.call_after_refresh(self.watcher.start)
-        if not self.is_headless and sys.platform != "win32":
+        if not self.is_headless:
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.exit)  # which puts the terminal right
 
     def on_unmount(self) -> None:

@@ -21,9 +21,6 @@ def guarded_terminal() -> Iterator[None]:
     for stream in (sys.__stdout__, sys.__stderr__):
         if stream:
             stream.reconfigure(encoding="utf-8", errors="replace")
-    if sys.platform == "win32":
-        yield
-        return
     from textual.drivers import linux_driver
 
     linux_driver.getincrementaldecoder = _lenient  # type: ignore[assignment]

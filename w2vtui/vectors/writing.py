@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 import numpy as np
 
 from w2vtui.archives import COMPRESSED, compressing
 from w2vtui.errors import InputError
-from w2vtui.files import atomic
+from w2vtui.file_sets import atomic_set
 from w2vtui.text import visible
 from w2vtui.vectors.arrays import write_npz
 from w2vtui.vectors.embedding import Embedding
@@ -20,6 +20,7 @@ from w2vtui.vectors.formats import FORMATS, Format, Table, words_file
 from w2vtui.vectors.keys import examples, notice
 from w2vtui.vectors.to_gensim import has_all_ngrams
 
+T = TypeVar("T")
 NUMBERS_AT_ONCE = 1 << 14
 # What would end a word early, or lose it, in each format. No format can hold a lone surrogate.
 _SPACES = r"[ \t\n\r\v\f\ud800-\udfff]|\A\Z"
@@ -35,7 +36,7 @@ _UNWRITABLE: dict[Format, str] = {
 }
 
 
-def top_rows(embedding: Embedding, top: int | None) -> np.ndarray | slice:
+def _top_rows(embedding: Embedding, top: int | None) -> np.ndarray | slice:
     """The most frequent words, in the order that they have. Without counts, the first."""
     if top is not None and top < 1:
         raise InputError("--top must be at least 1.")
@@ -54,7 +55,7 @@ def select(embedding: Embedding, top: int | None = None, vectors: Table = "defau
             why = "hierarchical softmax learns none" if "nodes" in tables else "only a run or a full model keeps them"
             raise InputError(f"This source has no {missing[-1]} vectors: {why}.")
         chosen = tables["centre"] + tables["context"] if vectors == "sum" else tables[vectors]
-    rows = top_rows(embedding, top)
+    rows = _top_rows(embedding, top)
     chosen = np.asarray(chosen[rows], np.float32)
     kept = {name: tables[name][rows] for name in ("context",) if name in tables}
     if "nodes" in tables and len(chosen) == len(tables["nodes"]):
@@ -62,10 +63,11 @@ def select(embedding: Embedding, top: int | None = None, vectors: Table = "defau
     if has_all_ngrams(embedding) and vectors in ("default", "centre"):
         kept |= {"whole_words": tables["whole_words"][rows], "ngrams": tables["ngrams"]}
     counts = None if embedding.counts is None else embedding.counts[rows]
-    return Embedding(pick(embedding.words, rows), chosen, counts, embedding.settings, kept)
+    keys = embedding.keys and _pick(embedding.keys, rows)
+    return Embedding(_pick(embedding.words, rows), chosen, counts, embedding.settings, kept, keys=keys)
 
 
-def pick(words: Sequence[str], rows: np.ndarray | slice) -> list[str]:
+def _pick(words: Sequence[T], rows: np.ndarray | slice) -> list[T]:
     return list(words[rows]) if isinstance(rows, slice) else [words[row] for row in rows.tolist()]
 
 
@@ -75,11 +77,9 @@ def write_vectors(embedding: Embedding, path: Path, format: Format) -> None:
         raise InputError(f"NumPy cannot read an .npz file inside a {path.suffix} file. Leave that ending off.")
     words, changed = _writable(embedding.words, format)
     vectors = np.ascontiguousarray(embedding.vectors, "<f4")
-    with ExitStack() as stack:
-        if second := words_file(path, format):
-            stack.enter_context(atomic(second)).write_bytes("".join(f"{word}\n" for word in words).encode())
-        partial = stack.enter_context(atomic(path))
-        stream = stack.enter_context(compressing(partial, path.suffix))
+    with atomic_set(path) as staged, compressing(staged, path.suffix) as stream:
+        if second := words_file(staged, format):
+            second.write_bytes("".join(f"{word}\n" for word in words).encode())
         if format in ("word2vec-text", "word2vec-binary"):
             stream.write(b"%d %d\n" % vectors.shape)
         if format == "fasttext":
