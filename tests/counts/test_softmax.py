@@ -87,7 +87,7 @@ def test_the_pair_gradient_passes_finite_differences(words, size):
 def test_the_gradient_from_counts_passes_finite_differences(groups, size, spread):
     """After one step, Adam's first moment is a known share of the gradient. The last case has scores over 200."""
     model, rng = scattered(groups, spread, vector_size=size), np.random.default_rng(1)
-    counted = model._count(model._read(groups, None))[1]
+    counted = model._count(model._reader.store(groups, None).corpus)
     stepper = Stepper(model, counted, 1)
     batch = stepper.batches(rng.permutation(len(model.wv)))[:1]
     take_steps(*stepper.arguments(batch, np.zeros((1, 2)), np.zeros(batch.shape)), stepper.scratches[0])
