@@ -173,13 +173,13 @@ class Word2Vec(FastVocabulary):
             self.alpha, self.min_alpha = start_alpha or self.alpha, end_alpha or self.min_alpha
             self._check_corpus_sanity(corpus_iterable, corpus_file)
             self.require_words()
-            self._check()
             self.losses = []
             if self._defers_to_gensim(hooks.TRAINING):
                 totals = {"total_examples": total_examples, "total_words": total_words, "epochs": epochs}
                 pace = {"queue_factor": queue_factor, "report_delay": report_delay, "compute_loss": compute_loss}
                 return self._train_by_gensim(corpus_iterable, corpus_file, callbacks, **totals, **pace, **kwargs)
             self._check_training_sanity(epochs=epochs, total_examples=total_examples, total_words=total_words)
+            self._check()
             self.epochs, self.compute_loss, self.running_training_loss = len(range(epochs or 0)), compute_loss, 0.0
             job = WindowJob(self, corpus_iterable, corpus_file, total_examples, total_words)
         self.add_lifecycle_event(
@@ -217,6 +217,7 @@ class Word2Vec(FastVocabulary):
         elif corpus_file is not None:
             corpus_file = os.fspath(corpus_file)
             gensim.models.Word2Vec._check_corpus_sanity(self, corpus_file=corpus_file)
+        self._check()
         with self._training():
             counts = super().train(sentences, corpus_file, callbacks=[*callbacks, _CheckAfterCallbacks()], **options)
         check_finite(self._trained_tables().values(), self.epochs, self.min_alpha_yet_reached)
