@@ -128,6 +128,14 @@ def test_a_lock_follows_its_word_through_a_sort_and_a_later_one_is_in_the_new_or
     assert {wv.index_to_key[row] for row in np.flatnonzero(still)} == {"w1_1", "w2_2"}
 
 
+def test_words_added_to_one_locked_word_are_not_locked():
+    model = w2vtui.Word2Vec(vector_size=20, min_count=1)
+    model.build_vocab([["only"]])
+    model.wv.vectors_lockf[0] = 0
+    model.build_vocab([["new", "words"]], update=True)
+    assert model.wv.vectors_lockf.tolist() == [0, 1, 1]
+
+
 def test_an_added_row_is_left_alone_and_exported_until_it_is_counted(make):
     model, padded = make(LINES), [[*line, "<pad>"] for line in LINES]
     model.wv.add_vectors(["<pad>"], [ONES])

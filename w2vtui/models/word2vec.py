@@ -85,6 +85,8 @@ class Word2Vec(FastVocabulary):
         self._note_new_tables()
 
     def update_weights(self) -> None:
+        if len(self.wv.vectors) == 1:  # its one lock would be taken for that of all words
+            self.wv.vectors_lockf = np.r_[self.wv.vectors_lockf[:1], np.ones(len(self.wv) - 1, np.float32)]
         super().update_weights()
         self._note_new_tables()
 
