@@ -23,7 +23,7 @@ from w2vtui.runs import events, folder
 from w2vtui.runs.home import new_run
 from w2vtui.runs.reader import Run
 from w2vtui.runs.snapshots import FRAMES, SnapshotWriter
-from w2vtui.settings import Settings
+from w2vtui.specs.settings import Settings
 from w2vtui.vectors.embedding import Embedding
 
 COMMAND = [sys.executable, "-m", "w2vtui"]

@@ -18,11 +18,11 @@ from pathlib import Path
 from gensim.models import KeyedVectors
 
 from w2vtui.corpus.spill import spill_folder
-from w2vtui.files import PARTIAL
-from w2vtui.jobs.folder import create_run
-from w2vtui.jobs.job import Job
-from w2vtui.jobs.launch import start_trainer
-from w2vtui.jobs.trainer import run_job
+from w2vtui.files.atomic import PARTIAL
+from w2vtui.launch.request import Job
+from w2vtui.launch.run_files import create_run
+from w2vtui.launch.start import start_trainer
+from w2vtui.launch.trainer import run_job
 from w2vtui.runs.folder import CHECKPOINT, VECTORS
 from w2vtui.runs.reader import Run
 

@@ -37,7 +37,7 @@ def product_rate(workers: int) -> float:
 
 def ours(corpus: Path, top: int | None, workers: int, memory: int | None, rate: float, seed: int) -> Result:
     from w2vtui import SoftmaxSkipGram
-    from w2vtui.models.softmax_job import schedule
+    from w2vtui.models.counts.softmax_job import schedule
 
     clock = Clock()
     with timed() as result:

@@ -12,8 +12,8 @@ from gensim.test.utils import datapath
 from harness import Result, interleave, timed
 
 from w2vtui import load_vectors
-from w2vtui.analysis.judgements import standard
-from w2vtui.analysis.scores import scores
+from w2vtui.analysis.scoring.judgements import standard
+from w2vtui.analysis.scoring.scores import scores
 from w2vtui.runs.sources import open_source
 from w2vtui.vectors.embedding import Embedding
 from w2vtui.vectors.to_gensim import keyed_vectors

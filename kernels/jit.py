@@ -69,9 +69,9 @@ class _Listener(event.Listener):
 def _fingerprint(path: Path) -> str:
     """Changes with the file, with every kernel file that it imports, and with the processor."""
     source = path.read_text(encoding="utf-8")
-    imported = re.findall(r"^from w2vtui_kernels\.(\w+) import", source, re.MULTILINE)
+    imported = re.findall(r"^from w2vtui_kernels\.([\w.]+) import", source, re.MULTILINE)
     parts = [source, platform.machine(), FEATURES, numba.__version__, str(numba.config.BOUNDSCHECK)]
-    parts += [_fingerprint(path.with_name(f"{name}.py")) for name in imported]
+    parts += [_fingerprint(Path(__file__).parent / f"{name.replace('.', '/')}.py") for name in imported]
     return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:16]
 
 

@@ -3,14 +3,14 @@
 import numpy as np
 
 from w2vtui import GloVe
-from w2vtui.analysis.loss import draw_pairs
-from w2vtui.models.glove_job import fit_in_order
-from w2vtui.models.loop import Tally
-from w2vtui.models.pairs_job import PairStepper
-from w2vtui_kernels.glove import CELL, FREE
-from w2vtui_kernels.pairs import PAIR
-from w2vtui_kernels.plan import Windows
+from w2vtui.analysis.held_out import draw_pairs
+from w2vtui.models.counts.glove_job import fit_in_order
+from w2vtui.models.counts.pairs_job import PairStepper
+from w2vtui.training.loop import Tally
+from w2vtui_kernels.counts.glove import CELL, FREE
+from w2vtui_kernels.counts.pairs import PAIR
 from w2vtui_kernels.simd import LINE, aligned
+from w2vtui_kernels.window.plan import Windows
 
 
 def window_step(trainer, words, middle, negatives, rate):

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from w2vtui.models.softmax import SoftmaxSkipGram
     from w2vtui.models.tracing import trace
     from w2vtui.models.word2vec import Word2Vec
-    from w2vtui.runs.monitor import Monitor
+    from w2vtui.monitor.callback import Monitor
     from w2vtui.runs.sources import load_vectors
 
 __all__ = ["FastText", "GloVe", "Monitor", "SoftmaxSkipGram", "Word2Vec", "load_vectors", "trace"]
@@ -21,7 +21,7 @@ __all__ = ["FastText", "GloVe", "Monitor", "SoftmaxSkipGram", "Word2Vec", "load_
 _HOMES = {
     "FastText": "models.fasttext",
     "GloVe": "models.glove",
-    "Monitor": "runs.monitor",
+    "Monitor": "monitor.callback",
     "SoftmaxSkipGram": "models.softmax",
     "Word2Vec": "models.word2vec",
     "load_vectors": "runs.sources",

@@ -6,8 +6,8 @@ from scipy.stats import ortho_group
 
 from w2vtui import Word2Vec
 from w2vtui.analysis.compare import compare, overlap
-from w2vtui.analysis.judgements import standard
 from w2vtui.analysis.neighbours import neighbours
+from w2vtui.analysis.scoring.judgements import standard
 from w2vtui.errors import InputError
 from w2vtui.vectors.embedding import Embedding
 from w2vtui.vectors.reading import as_embedding

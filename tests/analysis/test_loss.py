@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from single_steps import sample_loss
 
-from w2vtui.analysis.loss import draw_pairs, untrained_loss
-from w2vtui.settings import Settings
+from w2vtui.analysis.held_out import draw_pairs, untrained_loss
+from w2vtui.specs.settings import Settings
 from w2vtui.vectors.embedding import Embedding
 
 PATHS = {  # 0 is left of the root; 1 and 2 are under its right child

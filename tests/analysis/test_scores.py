@@ -10,10 +10,10 @@ import pandas as pd
 import pytest
 from gensim.test.utils import datapath
 
-from w2vtui.analysis import judgements
-from w2vtui.analysis import scores as scoring
-from w2vtui.analysis.judgements import STANDARD, read_analogies, read_pairs, standard
-from w2vtui.analysis.scores import scores, standard_scores
+from w2vtui.analysis.scoring import judgements
+from w2vtui.analysis.scoring import scores as scoring
+from w2vtui.analysis.scoring.judgements import STANDARD, read_analogies, read_pairs, standard
+from w2vtui.analysis.scoring.scores import scores, standard_scores
 from w2vtui.errors import InputError, Notice
 from w2vtui.vectors.embedding import Embedding
 from w2vtui.vectors.to_gensim import keyed_vectors

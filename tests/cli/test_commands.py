@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 from w2vtui.cli import flags
-from w2vtui.jobs.folder import create_run
-from w2vtui.jobs.job import Job
-from w2vtui.jobs.trainer import run_job
+from w2vtui.launch.request import Job
+from w2vtui.launch.run_files import create_run
+from w2vtui.launch.trainer import run_job
 from w2vtui.runs.home import list_runs
-from w2vtui.settings import Settings
+from w2vtui.specs.settings import Settings
 
 
 @pytest.mark.parametrize(

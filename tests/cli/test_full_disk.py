@@ -11,11 +11,12 @@ import pytest
 
 from w2vtui import Monitor, load_vectors
 from w2vtui.cli.follow import progress_line
-from w2vtui.jobs.folder import create_run
-from w2vtui.jobs.job import Job
-from w2vtui.jobs.trainer import run_job
+from w2vtui.launch.request import Job
+from w2vtui.launch.run_files import create_run
+from w2vtui.launch.trainer import run_job
 from w2vtui.models import saving
-from w2vtui.runs import events, folder, recorder
+from w2vtui.monitor import recorder
+from w2vtui.runs import events, folder
 from w2vtui.runs.reader import Run
 
 NO_SPACE = OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import w2vtui
-from w2vtui.jobs.folder import read_job
-from w2vtui.jobs.trainer import run_job
+from w2vtui.launch.run_files import read_job
+from w2vtui.launch.trainer import run_job
 from w2vtui.runs.checkpoints import read_checkpoint
 from w2vtui.runs.reader import Run
 

@@ -16,10 +16,10 @@ import psutil
 import pytest
 from gensim.models import KeyedVectors
 
-from w2vtui.jobs.folder import create_run
-from w2vtui.jobs.job import Job
-from w2vtui.jobs.launch import start_trainer
-from w2vtui.jobs.trainer import run_job
+from w2vtui.launch.request import Job
+from w2vtui.launch.run_files import create_run
+from w2vtui.launch.start import start_trainer
+from w2vtui.launch.trainer import run_job
 from w2vtui.runs.control import send
 from w2vtui.runs.folder import CHECKPOINT
 from w2vtui.runs.reader import Run

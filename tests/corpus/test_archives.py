@@ -15,10 +15,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from w2vtui.archives import zstd
 from w2vtui.corpus.reading import read_corpus
 from w2vtui.corpus.sources import find_sources
 from w2vtui.errors import InputError
+from w2vtui.files.archives import zstd
 from w2vtui.vectors.reading import read_embedding
 
 COMPRESS = {"gz": gzip.compress, "bz2": bz2.compress, "xz": lzma.compress, "zst": zstd.compress}

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from w2vtui.corpus.paragraphs import join_lines
 from w2vtui.corpus.reading import read_corpus
 from w2vtui.errors import InputError, Notice
-from w2vtui.jobs.folder import JOB, create_run, read_job
-from w2vtui.jobs.job import Job
+from w2vtui.launch.request import Job
+from w2vtui.launch.run_files import JOB, create_run, read_job
 
 pytestmark = pytest.mark.filterwarnings("error::w2vtui.errors.Notice")
 

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from w2vtui.analysis.judgements import read_analogies, read_pairs
+from w2vtui.analysis.scoring.judgements import read_analogies, read_pairs
 from w2vtui.corpus.reading import read_corpus
 from w2vtui.errors import InputError
 

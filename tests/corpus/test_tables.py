@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from w2vtui.corpus import delimited, json_records, sources
+from w2vtui.corpus import sources
 from w2vtui.corpus.reading import read_corpus
-from w2vtui.corpus.tables import text_table
+from w2vtui.corpus.tables import delimited, json_records
+from w2vtui.corpus.tables.reader import text_table
 from w2vtui.errors import InputError, Notice
 
 

@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from single_steps import sample_loss
 
 import w2vtui
-from w2vtui.analysis.loss import untrained_loss
+from w2vtui.analysis.held_out import untrained_loss
 from w2vtui.errors import InputError, Notice, TrainingError
 from w2vtui.vectors.from_model import ModelView
 

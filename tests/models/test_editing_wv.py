@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import w2vtui
 from w2vtui.errors import Notice, TrainingError
-from w2vtui.jobs.export import export_source
+from w2vtui.export import export_source
 from w2vtui.models.warm import warm_start
 from w2vtui.vectors.from_model import ModelView
 

@@ -23,9 +23,10 @@ from gensim.models.doc2vec import TaggedDocument
 from numpy.testing import assert_array_equal
 
 import w2vtui
-from w2vtui import file_sets, files
 from w2vtui.errors import InputError, Notice
-from w2vtui.jobs.export import export_source
+from w2vtui.export import export_source
+from w2vtui.files import atomic as files
+from w2vtui.files import sets as file_sets
 
 LINES = [["red", "fox", "runs"], ["grey", "fox", "sleeps", "late"]] * 20
 SMALL = {"vector_size": 8, "workers": 1, "epochs": 1, "sample": 0}

@@ -16,12 +16,12 @@ import pytest
 
 from w2vtui import Monitor
 from w2vtui.errors import InputError
-from w2vtui.jobs import sweep
 from w2vtui.runs import folder
 from w2vtui.runs.arrays import read_arrays, write_arrays
 from w2vtui.runs.liveness import Heartbeat, Pulse
 from w2vtui.runs.lock import WriterLock
 from w2vtui.runs.reader import Run
+from w2vtui.sweeps import plan as sweep
 
 
 @pytest.fixture(params=[errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP], ids=errno.errorcode.get)

@@ -24,7 +24,7 @@ from w2vtui.runs import events, folder
 from w2vtui.runs.home import new_run
 from w2vtui.runs.liveness import Heartbeat
 from w2vtui.runs.snapshots import Snapshot, SnapshotWriter
-from w2vtui.settings import Settings
+from w2vtui.specs.settings import Settings
 from w2vtui.tui.app import Dashboard
 from w2vtui.vectors.embedding import Embedding
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 from rich.color import Color, ColorSystem
 
-from w2vtui.table import Bar, Column, Table
+from w2vtui.grid import Bar, Column, Table
 from w2vtui.tui.palette import COLOURS
 from w2vtui.tui.widgets.axis import Axis
 from w2vtui.tui.widgets.lines import paint

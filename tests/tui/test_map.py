@@ -1,6 +1,6 @@
 from w2vtui.runs.events import Point
 from w2vtui.runs.snapshots import SnapshotWriter
-from w2vtui.settings import Settings
+from w2vtui.specs.settings import Settings
 
 
 def place(ui, text):

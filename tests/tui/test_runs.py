@@ -1,7 +1,7 @@
 from msgspec.structs import replace
 
 from w2vtui.runs import folder
-from w2vtui.settings import Settings
+from w2vtui.specs.settings import Settings
 
 GLOVE = Settings(model="glove", vector_size=16, window=10, epochs=5, x_max=10, power=0.75)
 
@@ -50,7 +50,7 @@ async def test_a_run_in_a_newer_format_does_not_hide_the_others(drive, make_run)
 
 
 async def test_with_no_runs_the_demo_is_offered(drive, make_run, monkeypatch, screenshot):
-    monkeypatch.setattr("w2vtui.jobs.launch.start_demo", lambda: make_run("demo", "reading"))
+    monkeypatch.setattr("w2vtui.launch.start.start_demo", lambda: make_run("demo", "reading"))
     async with drive(start="runs") as ui:
         assert ui.text == screenshot
         await ui.press("d")

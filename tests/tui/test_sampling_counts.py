@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from w2vtui.settings import Settings
+from w2vtui.specs.settings import Settings
 
 GLOVE = Settings(model="glove", vector_size=8, window=3, weighting="harmonic", x_max=10, power=0.75, alpha=0.05)
 ODD = ["[/url]", "[UNK]", ":smile:", "\x1b[2Jelm", "日本語", "東京", "oak", "[bold]"]

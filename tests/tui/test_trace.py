@@ -11,7 +11,7 @@ import pytest
 from w2vtui.runs.events import Point
 from w2vtui.runs.snapshots import SnapshotWriter
 from w2vtui.runs.updates import UpdateLog
-from w2vtui.settings import Settings
+from w2vtui.specs.settings import Settings
 from w2vtui_kernels.records import RECORD
 
 FLAT = Settings(model="softmax", method="pairs", vector_size=2, window=2, weighting="flat", alpha=0.1, epochs=5)

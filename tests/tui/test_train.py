@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from w2vtui.analysis.health import Alert
 from w2vtui.runs import control, events, folder
 from w2vtui.runs.snapshots import SnapshotWriter
-from w2vtui.settings import Settings
+from w2vtui.specs.settings import Settings
 
 EVENTFUL = [
     events.Mark("checkpoint", words=1e6),
@@ -48,7 +48,7 @@ async def test_a_failed_run_shows_its_error_and_where_the_loss_broke(drive, make
 
 async def test_a_dead_trainer_shows_as_lost_and_can_be_resumed(drive, make_run, monkeypatch):
     resumed, path = [], make_run(state="training")
-    monkeypatch.setattr("w2vtui.jobs.launch.resume_run", resumed.append)
+    monkeypatch.setattr("w2vtui.launch.start.resume_run", resumed.append)
     async with drive(path) as ui:
         make_run.kill()
         await ui.until("The trainer is gone")

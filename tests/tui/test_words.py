@@ -1,7 +1,7 @@
 import numpy as np
 
 from w2vtui.analysis.neighbours import neighbours, similarity
-from w2vtui.settings import Settings
+from w2vtui.specs.settings import Settings
 from w2vtui.tui.scene import cosine
 
 

@@ -14,9 +14,9 @@ from typer.testing import CliRunner
 import w2vtui
 from w2vtui.cli import app
 from w2vtui.corpus.samples import find
-from w2vtui.jobs.folder import create_run
-from w2vtui.jobs.job import Job
-from w2vtui.jobs.trainer import run_job
+from w2vtui.launch.request import Job
+from w2vtui.launch.run_files import create_run
+from w2vtui.launch.trainer import run_job
 from w2vtui.runs.sources import open_source
 
 SENTENCES = [line.split() for line in find("sample:topics").text().splitlines()]

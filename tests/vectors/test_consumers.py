@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from gensim.models import FastText, Word2Vec
 
-from w2vtui.jobs.export import export_source
+from w2vtui.export import export_source
 
 SENTENCES = [["the", "café", "opens", "früh"], ["the", "кафе", "closes"]] * 30
 

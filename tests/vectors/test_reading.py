@@ -20,7 +20,7 @@ from gensim.utils import SaveLoad
 
 from w2vtui.analysis.neighbours import neighbours
 from w2vtui.errors import InputError, Notice
-from w2vtui.vectors import lines
+from w2vtui.vectors.formats import lines
 from w2vtui.vectors.reading import read_embedding, read_keyed_vectors
 
 pytestmark = pytest.mark.filterwarnings("error::w2vtui.errors.Notice")

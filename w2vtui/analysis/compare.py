@@ -7,9 +7,9 @@ import msgspec
 import numpy as np
 from scipy.linalg import orthogonal_procrustes
 
-from w2vtui.analysis.judgements import Judgements
 from w2vtui.analysis.neighbours import inverse_lengths, nearest
-from w2vtui.analysis.scores import RESTRICT_VOCAB, Score, scores
+from w2vtui.analysis.scoring.judgements import Judgements
+from w2vtui.analysis.scoring.scores import RESTRICT_VOCAB, Score, scores
 from w2vtui.errors import InputError
 from w2vtui.vectors.embedding import Embedding
 

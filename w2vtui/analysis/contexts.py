@@ -8,9 +8,9 @@ import numpy as np
 
 from w2vtui.analysis.lookup import row_of, word_vector
 from w2vtui.analysis.neighbours import highest
-from w2vtui.analysis.objectives import settings_of, softmax
 from w2vtui.analysis.sampling import counts_of, noise_distribution, survivors, text_of, weighting_of
-from w2vtui.settings import Settings
+from w2vtui.objectives.forward import settings_of, softmax
+from w2vtui.specs.settings import Settings
 from w2vtui.vectors.embedding import Embedding
 
 if TYPE_CHECKING:

@@ -8,9 +8,9 @@ import numpy as np
 from w2vtui.analysis.contexts import Observed, observed, predicted
 from w2vtui.analysis.lookup import find_word
 from w2vtui.analysis.neighbours import highest
-from w2vtui.analysis.objectives import settings_of
 from w2vtui.analysis.sampling import noise_distribution
 from w2vtui.errors import InputError
+from w2vtui.objectives.forward import settings_of
 from w2vtui.text import visible
 from w2vtui.vectors.embedding import Embedding
 

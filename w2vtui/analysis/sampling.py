@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from w2vtui.errors import InputError
-from w2vtui.settings import Settings
+from w2vtui.specs.settings import Settings
 from w2vtui.vectors.embedding import Embedding
 
 USUAL_EXPONENT = 0.75
@@ -126,8 +126,8 @@ def drawn_noise(
     embedding: Embedding, exponent: float | None = None, draws: int = WORDS_DRAWN, seed: int = 0
 ) -> np.ndarray:
     """How often the kernel's own sampler gave each word, in that many draws."""
-    from w2vtui_kernels.plan import alias_table, draw_noise
     from w2vtui_kernels.rng import seed_for
+    from w2vtui_kernels.window.plan import alias_table, draw_noise
 
     table = alias_table(noise_distribution(embedding, exponent))
     return np.bincount(draw_noise(table, draws, seed_for(seed, 0)), minlength=len(table))
@@ -138,8 +138,8 @@ def drawn_windows(
 ) -> WindowDraws:
     """Run the kernel's own subsampler and window planner on that many words, in the vocabulary's proportions."""
     from w2vtui.corpus.spill import read_only
-    from w2vtui_kernels.plan import plan_windows
     from w2vtui_kernels.rng import seed_for
+    from w2vtui_kernels.window.plan import plan_windows
 
     seen = np.random.default_rng(seed).multinomial(draws, frequencies(embedding))
     words = np.arange(len(seen), dtype=np.int32)

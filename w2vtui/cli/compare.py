@@ -31,7 +31,7 @@ def compare(
     import msgspec
 
     from w2vtui.analysis.compare import compare
-    from w2vtui.analysis.judgements import own_sets, standard_sets
+    from w2vtui.analysis.scoring.judgements import own_sets, standard_sets
     from w2vtui.runs.sources import open_source
 
     sets = own_sets(pairs or [], analogies or []) or standard_sets()
@@ -48,7 +48,7 @@ def compare(
 def _seed_overlaps(names: tuple[str, str], sides: "tuple[Embedding, Embedding]", words: int) -> list[dict[str, Any]]:
     """For each side that is a run with a twin, how far the two seeds agree."""
     from w2vtui.analysis.compare import overlap
-    from w2vtui.jobs.seeds import second_seed
+    from w2vtui.launch.seeds import second_seed
     from w2vtui.runs.home import lookup_run
     from w2vtui.runs.sources import open_source
 

@@ -9,7 +9,7 @@ from w2vtui.cli.flags import RunName
 from w2vtui.cli.follow import check_room
 from w2vtui.cli.sweep import sweep_at
 from w2vtui.errors import TrainingError
-from w2vtui.jobs.reporting import say
+from w2vtui.launch.reporting import say
 
 if TYPE_CHECKING:
     from w2vtui.runs.control import Action

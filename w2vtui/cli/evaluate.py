@@ -9,10 +9,10 @@ from typer import Option
 from w2vtui.cli.columns import aligned
 from w2vtui.cli.flags import Json
 from w2vtui.cli.similar import Source
-from w2vtui.jobs.reporting import say
+from w2vtui.launch.reporting import say
 
 if TYPE_CHECKING:
-    from w2vtui.analysis.scores import Score
+    from w2vtui.analysis.scoring.scores import Score
 
 Pairs = Annotated[
     list[Path] | None,
@@ -37,8 +37,8 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Score vectors on WordSim-353, SimLex-999 and Google's analogies, or on your own files."""
-    from w2vtui.analysis.judgements import own_sets, standard_sets
-    from w2vtui.analysis.scores import scores
+    from w2vtui.analysis.scoring.judgements import own_sets, standard_sets
+    from w2vtui.analysis.scoring.scores import scores
     from w2vtui.runs.sources import open_source
 
     sets = own_sets(pairs or [], analogies or []) or standard_sets()

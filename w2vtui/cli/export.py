@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from w2vtui.cli.similar import Source
 from w2vtui.text import visible
-from w2vtui.vectors.formats import ENDINGS, Format, Table
+from w2vtui.vectors.formats.names import ENDINGS, Format, Table
 
 
 def export(
@@ -19,7 +19,7 @@ def export(
     force: Annotated[bool, Option("--force", help="Replace files that exist.")] = False,
 ) -> None:
     """Write vectors for gensim, spaCy, fastText, PyTorch or the Embedding Projector."""
-    from w2vtui.jobs.export import export_source
+    from w2vtui.export import export_source
 
     for path in export_source(source, out, format, top, vectors, force):
         print(visible(path))

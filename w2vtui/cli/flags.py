@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Argument, BadParameter, Option
 
 if TYPE_CHECKING:
-    from w2vtui.jobs.job import Job
+    from w2vtui.launch.request import Job
 
 RunName = Annotated[str, Argument(help="A run's folder, or its name as `status` lists it.")]
 RunFolder = Annotated[
@@ -93,7 +93,7 @@ class JobFlags:
 
     def job(self, **overrides: Any) -> "Job":
         """The job, with some settings replaced. If `model` is one, settings that this model lacks are left out."""
-        from w2vtui.jobs.job import ONLY_FOR, Job
+        from w2vtui.launch.request import ONLY_FOR, Job
 
         settings, options = self.settings | overrides, dict(self.options)
         if model := overrides.get("model"):
@@ -128,7 +128,7 @@ def with_job_flags(command: Callable[..., None], corpus: str | None = None) -> C
 
 def _vector_source(source: str) -> str:
     """The same source from any directory. One that is missing is an error now, before a run is made."""
-    from w2vtui.downloads import PREFIX
+    from w2vtui.files.downloads import PREFIX
     from w2vtui.runs.home import lookup_run
 
     if source.startswith(PREFIX) and not os.path.lexists(source):

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 from typer import Exit
 
 from w2vtui.errors import TrainingError
-from w2vtui.jobs.process import Child, on_stop_signal
-from w2vtui.jobs.reporting import say
+from w2vtui.launch.process import Child, on_stop_signal
+from w2vtui.launch.reporting import say
 from w2vtui.runs.folder import VECTORS, command_line
 from w2vtui.text import compact, duration
 
@@ -41,7 +41,7 @@ def has_terminal() -> bool:
 
 def start_and_follow(run: Path, *, plain: bool, detach: bool, trainers: int = 0, rate: float | None = None) -> None:
     """Start a trainer on a run that has had this many, and exit as the run ends."""
-    from w2vtui.jobs.launch import start_trainer
+    from w2vtui.launch.start import start_trainer
 
     start = partial(start_trainer, run, rate)
     if detach:

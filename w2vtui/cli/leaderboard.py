@@ -13,18 +13,18 @@ from w2vtui.cli.columns import aligned
 from w2vtui.cli.evaluate import NOTHING_COVERED, figure
 from w2vtui.cli.follow import FAILED, STOPPED, check_room, has_terminal, progress_line
 from w2vtui.errors import InputError
-from w2vtui.jobs.process import Child, on_stop_signal
-from w2vtui.jobs.reporting import say
-from w2vtui.jobs.sweep import LOSSES, STOP, is_running, live_trials, locked, read_plan, reopen, stop_trials
-from w2vtui.jobs.sweep_board import Board, Figure, values
+from w2vtui.launch.process import Child, on_stop_signal
+from w2vtui.launch.reporting import say
 from w2vtui.runs.folder import command_line
+from w2vtui.sweeps.board import Board, Figure, values
+from w2vtui.sweeps.plan import LOSSES, STOP, is_running, live_trials, locked, read_plan, reopen, stop_trials
 
 PROGRESS_EVERY = 30
 """Seconds between lines on the trials in hand."""
 
 
 def start_and_follow(folder: Path, *, plain: bool, detach: bool, as_json: bool = False) -> None:
-    child = Child("w2vtui.jobs.sweep_runner", folder)
+    child = Child("w2vtui.sweeps.runner", folder)
     if not detach:
         return follow(folder, child, plain=plain, as_json=as_json)
     while not (child.ended.wait(0.05) or is_running(folder)):

@@ -10,7 +10,7 @@ from w2vtui.cli.columns import aligned
 from w2vtui.cli.flags import Json
 from w2vtui.cli.sweep import sweep_at
 from w2vtui.errors import UserError
-from w2vtui.jobs.reporting import say
+from w2vtui.launch.reporting import say
 from w2vtui.text import compact, duration, size
 
 if TYPE_CHECKING:

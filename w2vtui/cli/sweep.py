@@ -9,11 +9,11 @@ from typer import Option
 from w2vtui.cli.evaluate import RESTRICT_VOCAB, Analogies, Pairs, RestrictVocab
 from w2vtui.cli.flags import Detach, JobFlags, Json, Plain, with_job_flags
 from w2vtui.errors import InputError
-from w2vtui.jobs.reporting import say
+from w2vtui.launch.reporting import say
 from w2vtui.runs.folder import is_run
 
 if TYPE_CHECKING:
-    from w2vtui.jobs.sweep import Trial
+    from w2vtui.sweeps.plan import Trial
 
 
 @with_job_flags
@@ -42,10 +42,10 @@ def sweep(
     as_json: Json = False,
 ) -> None:
     """Train every combination of some settings, and rank them. Run it again to finish what is missing."""
-    from w2vtui.analysis.judgements import STANDARD, own_sets
+    from w2vtui.analysis.scoring.judgements import STANDARD, own_sets
     from w2vtui.cli.leaderboard import follow, start_and_follow
-    from w2vtui.jobs.sweep import Plan, is_running, is_sweep, make_folder, prepare, read_plan
-    from w2vtui.jobs.sweep_cluster import check_cluster
+    from w2vtui.sweeps.cluster import check_cluster
+    from w2vtui.sweeps.plan import Plan, is_running, is_sweep, make_folder, prepare, read_plan
 
     if scheduler is not None and parallel:
         raise InputError("--parallel is for this machine. On Dask, each thread of a worker takes one trial.")
@@ -77,7 +77,7 @@ def sweep_at(argument: str) -> Path | None:
     path = Path(os.path.expanduser(argument)).absolute()  # noqa: PTH111 (Path.expanduser raises on an unknown user)
     if not os.path.isdir(path) or is_run(path):  # noqa: PTH112 (Path.is_dir raises where we may not look)
         return None
-    from w2vtui.jobs.sweep import is_sweep
+    from w2vtui.sweeps.plan import is_sweep
 
     return path if is_sweep(path) else None
 
@@ -86,8 +86,8 @@ def _trials(flags: JobFlags, assignments: list[str], seeds: int, parallel: int |
     """Trials side by side beat threads in one trial, and are repeatable. So each gets as few as fill the CPUs."""
     from functools import partial
 
-    from w2vtui.jobs.sweep import make_trials, parse_grid
     from w2vtui.machine import usable_cpus
+    from w2vtui.sweeps.plan import make_trials, parse_grid
 
     grid = parse_grid(assignments)
     if twice := sorted(grid.keys() & flags.settings.keys()):

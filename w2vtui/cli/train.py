@@ -34,8 +34,8 @@ def demo(
 def resume(run: RunName, plain: Plain = False, detach: Detach = False, rate: Rate = None, corpus: Moved = None) -> None:
     """Carry on a stopped, lost, failed or paused run."""
     from w2vtui.cli.follow import start_and_follow
-    from w2vtui.jobs.launch import check_resumable
-    from w2vtui.jobs.reporting import say
+    from w2vtui.launch.reporting import say
+    from w2vtui.launch.start import check_resumable
     from w2vtui.runs.folder import VECTORS
     from w2vtui.runs.home import find_run
     from w2vtui.runs.reader import Run
@@ -61,14 +61,14 @@ def resume(run: RunName, plain: Plain = False, detach: Detach = False, rate: Rat
 
 def _start(flags: JobFlags, run: RunFolder, plain: bool, detach: bool, dry_run: bool) -> None:
     from w2vtui.cli.follow import start_and_follow
-    from w2vtui.jobs.folder import create_run
-    from w2vtui.jobs.reporting import say
+    from w2vtui.launch.reporting import say
+    from w2vtui.launch.run_files import create_run
 
     job = flags.job()
     if "-" in job.sources:
         say("reading standard input")
     if dry_run:
-        from w2vtui.jobs.dry_run import report
+        from w2vtui.launch.dry_run import report
 
         for line in report(job):
             print(line, flush=True)

@@ -12,7 +12,7 @@ from w2vtui.corpus.budget import budget, writer
 from w2vtui.corpus.spill import on_disk, read_only, release
 from w2vtui.errors import InputError
 from w2vtui.threads import in_order
-from w2vtui_kernels.counts import count_rows, index_positions, tally_words
+from w2vtui_kernels.counts.cooccurrence import count_rows, index_positions, tally_words
 
 CELL_BYTES = 8
 TASK_PAIRS = 2**20

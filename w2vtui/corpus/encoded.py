@@ -16,7 +16,7 @@ import numpy as np
 from w2vtui.corpus.sentences import BREAK, UNKNOWN, look_up, number_batches
 from w2vtui.corpus.spill import IdWriter, release
 from w2vtui.errors import InputError
-from w2vtui.files import atomic
+from w2vtui.files.atomic import atomic
 
 LONGEST_SENTENCE = 10_000
 """gensim trains no more of a sentence than this."""

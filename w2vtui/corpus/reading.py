@@ -5,15 +5,16 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, groupby
 
-from w2vtui.corpus import fields, tables
 from w2vtui.corpus.encoded import Builder, Corpus
 from w2vtui.corpus.paragraphs import check_paragraphs, join_lines, note_wrapping
 from w2vtui.corpus.sources import BLOCK, Named, Source, find_sources
 from w2vtui.corpus.splitting import Pieces, Speller, Splitter
+from w2vtui.corpus.tables import fields
+from w2vtui.corpus.tables import reader as tables
 from w2vtui.corpus.tokens import check_mode, segmenting_hint
-from w2vtui.decoding import check_encoding
 from w2vtui.errors import InputError, Notice
-from w2vtui.foreign import refuse_markup
+from w2vtui.files.decoding import check_encoding
+from w2vtui.files.foreign import refuse_markup
 from w2vtui.threads import in_order
 
 LONGEST_PIECE = 1 << 28

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from w2vtui.errors import InputError
-from w2vtui.settings import Settings
+from w2vtui.specs.settings import Settings
 from w2vtui.text import visible
 
 PREFIX = "sample:"

@@ -11,12 +11,12 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from w2vtui import downloads
-from w2vtui.archives import ARCHIVES, Archive, decompressed, is_archive, is_hidden, read_errors
 from w2vtui.corpus import samples
-from w2vtui.decoding import NotTextError, decode
 from w2vtui.errors import InputError
-from w2vtui.foreign import START, refuse_binary
+from w2vtui.files import downloads
+from w2vtui.files.archives import ARCHIVES, Archive, decompressed, is_archive, is_hidden, read_errors
+from w2vtui.files.decoding import NotTextError, decode
+from w2vtui.files.foreign import START, refuse_binary
 from w2vtui.text import visible
 
 STDIN = "-"

@@ -7,7 +7,7 @@ from typing import IO, Any
 import numpy as np
 
 from w2vtui.errors import TrainingError
-from w2vtui.scratch import spill_folder
+from w2vtui.files.scratch import spill_folder
 
 IN_MEMORY = 1 << 22
 """How many word ids may stay in memory."""

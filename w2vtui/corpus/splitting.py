@@ -9,7 +9,7 @@ from w2vtui.corpus.encoded import Builder, with_room
 from w2vtui.corpus.sentences import BREAK, Numbering
 from w2vtui.corpus.spill import read_only
 from w2vtui.corpus.tokens import split_pieces
-from w2vtui_kernels import pieces as kernels
+from w2vtui_kernels.text import pieces as kernels
 
 _STEP = 1 << 15
 """Pieces numbered between checks that the table has room."""

@@ -1,1 +1,1 @@
-"""The model classes, and the one loop that trains them all."""
+"""The public model classes."""

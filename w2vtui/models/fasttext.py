@@ -8,7 +8,7 @@ from typing import Any
 import gensim.models
 import numpy as np
 
-from w2vtui.models.starting import random_rows
+from w2vtui.models.window.starting import random_rows
 from w2vtui.models.word2vec import Word2Vec
 from w2vtui.vectors.from_model import compose, flatten
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from w2vtui.models.count_model import CountModel, scatter
-from w2vtui.models.glove_job import GloveJob
-from w2vtui.models.loop import reports_errors
+from w2vtui.models.counts.glove_job import GloveJob
+from w2vtui.models.counts.model import CountModel, scatter
 from w2vtui.models.vocabulary import TrimRule
-from w2vtui_kernels.glove import BIAS, BIAS_SUM, EXTRAS, FREE, SUM
+from w2vtui.training.loop import reports_errors
+from w2vtui_kernels.counts.glove import BIAS, BIAS_SUM, EXTRAS, FREE, SUM
 
 _COLUMNS = {"bias": BIAS, "sums": SUM, "bias_sums": BIAS_SUM}
 

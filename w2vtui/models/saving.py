@@ -13,9 +13,9 @@ import numpy as np
 from gensim.utils import SaveLoad
 
 from w2vtui.errors import InputError
-from w2vtui.file_sets import atomic_set, read_set
+from w2vtui.files.sets import atomic_set, read_set
 from w2vtui.text import visible
-from w2vtui.vectors.pickles import load_specials, read_pickle
+from w2vtui.vectors.formats.pickles import load_specials, read_pickle
 
 Place = str | os.PathLike[str]
 SEP_LIMIT = 10 * 1024**2

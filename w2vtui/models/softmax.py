@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from w2vtui.errors import InputError
-from w2vtui.models.count_model import CountModel, scatter
+from w2vtui.models.counts.model import CountModel, scatter
+from w2vtui.models.counts.pairs_job import PairsJob
+from w2vtui.models.counts.softmax_job import CountsJob, SoftmaxJob, exact_loss
 from w2vtui.models.inputs import Reader
-from w2vtui.models.loop import reports_errors
-from w2vtui.models.pairs_job import PairsJob
-from w2vtui.models.softmax_job import CountsJob, SoftmaxJob, exact_loss
 from w2vtui.models.vocabulary import TrimRule
+from w2vtui.training.loop import reports_errors
 
 MOST_WORDS = 250_000
 SAMPLED_FROM = 100_000

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from w2vtui.analysis.trace import Trace
-from w2vtui.analysis.tracer import Tracer
 from w2vtui.errors import InputError
+from w2vtui.tracing.trace import Trace
+from w2vtui.tracing.tracer import Tracer
 from w2vtui.vectors.embedding import Embedding
 from w2vtui.vectors.from_model import ModelView
 

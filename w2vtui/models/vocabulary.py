@@ -14,10 +14,10 @@ from w2vtui.analysis.sampling import as_thresholds, keep_chances
 from w2vtui.corpus.encoded import Builder, Corpus
 from w2vtui.corpus.sentences import BREAK
 from w2vtui.errors import TrainingError, notify
-from w2vtui.models import hooks
 from w2vtui.models.base import Model
-from w2vtui.models.huffman import codes_and_points
 from w2vtui.models.inputs import CorpusFile, Sentences, Stored, check_sentence, is_list
+from w2vtui.models.window import hooks
+from w2vtui.models.window.huffman import codes_and_points
 from w2vtui.vectors.to_gensim import make_cum_table
 
 logger = logging.getLogger("gensim.models.word2vec")  # where users of gensim listen

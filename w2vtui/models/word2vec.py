@@ -11,14 +11,14 @@ import numpy as np
 from gensim.models.callbacks import CallbackAny2Vec
 
 from w2vtui.errors import TrainingError, notify
-from w2vtui.models import hooks
 from w2vtui.models.inputs import CorpusFile, Sentences, check_source, refuse_text
 from w2vtui.models.layout import NEW, rearranged, rows_of
 from w2vtui.models.limits import check_settings
-from w2vtui.models.loop import Training, check_finite, phase, reports_errors
-from w2vtui.models.starting import random_rows
 from w2vtui.models.vocabulary import FastVocabulary, TrimRule
-from w2vtui.models.window_job import WindowJob
+from w2vtui.models.window import hooks
+from w2vtui.models.window.job import WindowJob
+from w2vtui.models.window.starting import random_rows
+from w2vtui.training.loop import Training, check_finite, phase, reports_errors
 from w2vtui.vectors.from_model import padded
 
 

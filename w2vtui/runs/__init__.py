@@ -1,1 +1,1 @@
-"""The run folder, and the Monitor that writes it."""
+"""The run folder: its format, its reader and its commands."""

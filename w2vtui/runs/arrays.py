@@ -14,7 +14,7 @@ import numpy as np
 from numpy.lib import format as npy
 
 from w2vtui.errors import InputError
-from w2vtui.files import atomic
+from w2vtui.files.atomic import atomic
 
 ALIGN = 64
 BLOCK = 1 << 20

@@ -15,7 +15,7 @@ from w2vtui.runs import folder
 from w2vtui.runs.arrays import Arrays, read_arrays, read_header, write_arrays
 from w2vtui.runs.events import Point
 from w2vtui.runs.snapshots import Snapshot, pack_vocabulary, unpack_vocabulary
-from w2vtui.settings import Settings
+from w2vtui.specs.settings import Settings
 from w2vtui.vectors.embedding import Embedding
 
 MAY_CHANGE = ("workers", "memory")

@@ -10,7 +10,7 @@ from typing import Literal, cast, get_args
 import msgspec
 
 from w2vtui.errors import InputError
-from w2vtui.files import atomic
+from w2vtui.files.atomic import atomic
 from w2vtui.runs import folder
 from w2vtui.runs.events import Mark
 from w2vtui.runs.reader import Run

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import msgspec
 
 from w2vtui.analysis.health import Alert
-from w2vtui.settings import Settings
+from w2vtui.specs.settings import Settings
 
 MODEL_COUNTS = ("corpus_count", "effective_min_count", "train_count")
 WAITING_FOR_ROOM = "waiting for room on the disk"

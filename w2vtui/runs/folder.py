@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from w2vtui.errors import InputError
-from w2vtui.files import atomic
+from w2vtui.files.atomic import atomic
 
 FORMAT = 1
 

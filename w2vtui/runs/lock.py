@@ -12,7 +12,7 @@ from typing import IO, Any
 
 import msgspec
 
-from w2vtui.files import atomic
+from w2vtui.files.atomic import atomic
 from w2vtui.runs import folder
 from w2vtui.runs.events import plain
 from w2vtui.runs.liveness import Heartbeat, Pulse, pid_namespace

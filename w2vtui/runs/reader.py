@@ -16,7 +16,7 @@ from w2vtui.runs.checkpoints import checkpoint_snapshot
 from w2vtui.runs.liveness import Pulse, show_interest
 from w2vtui.runs.snapshots import Frame, Snapshot, SnapshotReader
 from w2vtui.runs.updates import read_updates
-from w2vtui.settings import Settings
+from w2vtui.specs.settings import Settings
 
 ENDED = ("finished", "stopped", "failed", "lost")
 FIRST_SIGN = 15.0

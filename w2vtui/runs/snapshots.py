@@ -19,7 +19,7 @@ from w2vtui.errors import InputError
 from w2vtui.runs import folder
 from w2vtui.runs.arrays import Arrays, read_arrays, write_arrays
 from w2vtui.runs.events import Point
-from w2vtui.settings import Settings
+from w2vtui.specs.settings import Settings
 from w2vtui.vectors.embedding import Embedding
 
 FIXED = ("path_starts", "path_nodes", "path_codes", "ngram_buckets")

@@ -10,7 +10,7 @@ from textual.geometry import Size
 
 from w2vtui.analysis.curves import smooth, thin
 from w2vtui.errors import InputError
-from w2vtui.table import Cell, Column, Table
+from w2vtui.grid import Cell, Column, Table
 from w2vtui.text import duration, visible
 from w2vtui.tui.curves import SCORE_TITLES, score_names
 from w2vtui.tui.palette import series

@@ -78,7 +78,7 @@ class Controls:
         path = Path(self.page.scene.source)
 
         def work() -> str:
-            from w2vtui.jobs.launch import resume_run
+            from w2vtui.launch.start import resume_run
 
             resume_run(path)
             return "Resuming."

@@ -8,7 +8,7 @@ from typing import cast
 from w2vtui.errors import gathered_notices
 from w2vtui.tui.page import Page
 from w2vtui.tui.widgets.prompt import Question
-from w2vtui.vectors.formats import ENDINGS, FORMATS, Format, words_file
+from w2vtui.vectors.formats.names import ENDINGS, FORMATS, Format, words_file
 
 SUFFIXES = {name: ending for ending, name in reversed(ENDINGS.items())} | {"glove": ".txt", "fasttext": ".bin"}
 
@@ -49,7 +49,7 @@ def _export(page: Page, format: Format, out: Path, replace: bool) -> None:
     source = page.scene.source
 
     def work() -> str:
-        from w2vtui.jobs.export import export_source
+        from w2vtui.export import export_source
 
         with gathered_notices() as notices:
             written = export_source(source, out, format=format, replace=replace)

@@ -5,9 +5,9 @@ from pathlib import Path
 from rich.console import Group
 from rich.text import Text
 
+from w2vtui.grid import sparkline
 from w2vtui.runs.folder import VECTORS, command_line
 from w2vtui.runs.reader import Status
-from w2vtui.table import sparkline
 from w2vtui.text import duration, size, visible
 from w2vtui.tui.scene import Empty, Scene
 from w2vtui.tui.widgets.lines import fitting

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from w2vtui.settings import Settings
+from w2vtui.specs.settings import Settings
 
 
 @dataclass(frozen=True, eq=False)

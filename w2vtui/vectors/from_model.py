@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from w2vtui.errors import InputError
-from w2vtui.settings import Settings
+from w2vtui.specs.settings import Settings
 from w2vtui.vectors.embedding import Embedding, spelled
 
 
@@ -79,7 +79,7 @@ def huffman_paths(wv: Any) -> dict[str, np.ndarray]:
 
 def compose(whole_words: np.ndarray, ngrams: np.ndarray, starts: np.ndarray, buckets: np.ndarray) -> np.ndarray:
     """FastText's word vectors: the mean of each word's own row and its n-grams' rows."""
-    from w2vtui_kernels.subwords import add_ngrams
+    from w2vtui_kernels.text.subwords import add_ngrams
 
     fits = len(starts) == len(whole_words) + 1 and whole_words.shape[1:] == ngrams.shape[1:]
     if not fits or (len(buckets) and buckets.max() >= len(ngrams)):

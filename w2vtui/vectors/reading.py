@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from w2vtui.downloads import PREFIX, gensim_file
 from w2vtui.errors import InputError
-from w2vtui.file_sets import read_set
-from w2vtui.vectors import arrays
+from w2vtui.files.downloads import PREFIX, gensim_file
+from w2vtui.files.sets import read_set
 from w2vtui.vectors.embedding import Embedding, spelled
-from w2vtui.vectors.fasttext_bin import is_fasttext, read_fasttext
+from w2vtui.vectors.formats import npy as arrays
+from w2vtui.vectors.formats.fasttext import is_fasttext, read_fasttext
+from w2vtui.vectors.formats.keys import examples, notice
+from w2vtui.vectors.formats.pickles import read_pickle
+from w2vtui.vectors.formats.streams import opened, peek
+from w2vtui.vectors.formats.word2vec import read_rows
 from w2vtui.vectors.from_model import ModelView, word_counts
-from w2vtui.vectors.keys import examples, notice
-from w2vtui.vectors.pickles import read_pickle
-from w2vtui.vectors.rows import read_rows
-from w2vtui.vectors.streams import opened, peek
 from w2vtui.vectors.to_gensim import keyed_vectors
 
 if TYPE_CHECKING:

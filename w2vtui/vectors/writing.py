@@ -9,15 +9,15 @@ from typing import TypeVar
 import msgspec
 import numpy as np
 
-from w2vtui.archives import COMPRESSED, compressing
 from w2vtui.errors import InputError
-from w2vtui.file_sets import atomic_set
+from w2vtui.files.archives import COMPRESSED, compressing
+from w2vtui.files.sets import atomic_set
 from w2vtui.text import visible
-from w2vtui.vectors.arrays import write_npz
 from w2vtui.vectors.embedding import Embedding
-from w2vtui.vectors.fasttext_bin import write_fasttext
-from w2vtui.vectors.formats import FORMATS, Format, Table, words_file
-from w2vtui.vectors.keys import examples, notice
+from w2vtui.vectors.formats.fasttext import write_fasttext
+from w2vtui.vectors.formats.keys import examples, notice
+from w2vtui.vectors.formats.names import FORMATS, Format, Table, words_file
+from w2vtui.vectors.formats.npy import write_npz
 from w2vtui.vectors.to_gensim import has_all_ngrams
 
 T = TypeVar("T")

@@ -16,10 +16,10 @@ from w2vtui.analysis.contexts import observed
 from w2vtui.analysis.counts import Probe, count_ratios, fit
 from w2vtui.analysis.lookup import find_word, row_of
 from w2vtui.analysis.neighbours import highest
-from w2vtui.analysis.trace_report import figure
 from w2vtui.errors import InputError
-from w2vtui.table import Bar, Cell, Column, Table
+from w2vtui.grid import Bar, Cell, Column, Table
 from w2vtui.text import compact, visible
+from w2vtui.tracing.report import figure
 from w2vtui.tui.page import Page, key
 from w2vtui.tui.scene import Scene
 from w2vtui.tui.widgets.axis import Axis, fine_percent, number

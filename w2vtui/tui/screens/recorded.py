@@ -7,13 +7,13 @@ from rich.console import Group
 from rich.text import Text
 from textual.geometry import Size
 
-from w2vtui.analysis import trace_report as report
-from w2vtui.analysis.examples import is_cbow
-from w2vtui.analysis.objectives import settings_of
-from w2vtui.analysis.updates import update_lines, update_weight
 from w2vtui.errors import UserError
-from w2vtui.table import Bar, Cell, Column, Table
+from w2vtui.grid import Bar, Cell, Column, Table
+from w2vtui.objectives.forward import settings_of
 from w2vtui.text import compact, visible
+from w2vtui.tracing import report
+from w2vtui.tracing.examples import is_cbow
+from w2vtui.tracing.recorded import update_lines, update_weight
 from w2vtui.tui.scene import Empty, Scene
 from w2vtui.tui.widgets.axis import Axis
 from w2vtui.tui.widgets.panel import View

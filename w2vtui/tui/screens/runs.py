@@ -12,7 +12,7 @@ from textual.binding import BindingType
 from textual.containers import Horizontal
 from textual.geometry import Size
 
-from w2vtui.table import Cell, Column, Table
+from w2vtui.grid import Cell, Column, Table
 from w2vtui.text import duration
 from w2vtui.tui import comparing
 from w2vtui.tui.curves import figure
@@ -189,7 +189,7 @@ class RunsPage(Page[Choice]):
         dashboard = self.dashboard
 
         def work() -> None:
-            from w2vtui.jobs.launch import start_demo
+            from w2vtui.launch.start import start_demo
 
             dashboard.call_later(dashboard.open_run, str(start_demo().resolve()))
 

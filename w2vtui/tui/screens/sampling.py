@@ -15,7 +15,7 @@ from w2vtui.analysis import sampling
 from w2vtui.analysis.counts import count_histogram
 from w2vtui.analysis.lookup import find_word
 from w2vtui.analysis.neighbours import highest
-from w2vtui.table import Bar, Cell, Column, Table
+from w2vtui.grid import Bar, Cell, Column, Table
 from w2vtui.text import compact, visible
 from w2vtui.tui.page import Page, key
 from w2vtui.tui.scene import Scene

@@ -14,12 +14,12 @@ from textual.binding import BindingType
 from textual.containers import Horizontal
 from textual.geometry import Size
 
-from w2vtui.analysis import trace_report as report
 from w2vtui.analysis.lookup import row_of
-from w2vtui.analysis.trace import checked_rate
-from w2vtui.analysis.tracer import Tracer
 from w2vtui.errors import InputError, UserError
-from w2vtui.table import sparkline
+from w2vtui.grid import sparkline
+from w2vtui.tracing import report
+from w2vtui.tracing.trace import checked_rate
+from w2vtui.tracing.tracer import Tracer
 from w2vtui.tui.page import Page, key
 from w2vtui.tui.scene import Empty, Scene
 from w2vtui.tui.screens import recorded

@@ -13,7 +13,7 @@ from textual.containers import Horizontal
 from textual.geometry import Size
 
 from w2vtui.errors import InputError
-from w2vtui.table import Bar, Cell, Column, Table
+from w2vtui.grid import Bar, Cell, Column, Table
 from w2vtui.text import compact, visible
 from w2vtui.tui import curves, facts
 from w2vtui.tui.controls import Controls

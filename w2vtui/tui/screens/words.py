@@ -14,7 +14,7 @@ from w2vtui.analysis.lookup import row_of
 from w2vtui.analysis.neighbours import parse_query, similarity
 from w2vtui.analysis.words import neighbour_drift, ngram_shares
 from w2vtui.errors import InputError
-from w2vtui.table import Bar, Cell, Column, Table
+from w2vtui.grid import Bar, Cell, Column, Table
 from w2vtui.text import compact, visible
 from w2vtui.tui.page import Page, key
 from w2vtui.tui.scene import Empty, Scene, cosine

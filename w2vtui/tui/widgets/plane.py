@@ -3,7 +3,7 @@
 import numpy as np
 from textual.geometry import Size
 
-from w2vtui.analysis.trace import Trace
+from w2vtui.tracing.trace import Trace
 from w2vtui.tui.widgets.panel import View
 from w2vtui.tui.widgets.plot import Arrow, Label, Layer, Line, Plot
 

@@ -1,0 +1,1 @@
+"""Splitting text, and FastText's n-grams."""

@@ -1,0 +1,1 @@
+"""The kernel of Word2Vec and FastText."""

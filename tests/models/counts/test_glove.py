@@ -1,0 +1,103 @@
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from single_steps import glove_step
+
+from w2vtui import GloVe
+from w2vtui.errors import InputError
+from w2vtui.models.counts import glove_job
+
+SIDES = ("centre", "context")
+
+
+def loss_of(values, count, x_max=10, power=0.75):
+    fitted = values["centre"] @ values["context"] + values["centre_bias"] + values["context_bias"]
+    return min(1, (count / x_max) ** power) * (fitted - np.log(count)) ** 2 / 2
+
+
+def by_differences(values, name, *arguments):
+    def moved(step):
+        return loss_of(values | {name: values[name] + step.reshape(np.shape(values[name]))}, *arguments)
+
+    return np.array([(moved(step) - moved(-step)) / 2e-6 for step in 1e-6 * np.eye(np.size(values[name]))])
+
+
+@pytest.mark.parametrize("size", [2, 20, 32])
+@pytest.mark.parametrize("objective", [(0.2, 10, 0.75), (7, 100, 0.5), (500, 100, 0.75), (3, 10, 0)])
+def test_the_kernel_takes_an_adagrad_step_along_the_true_gradient(size, objective):
+    rng, rate = np.random.default_rng(size), 0.3
+    values = {side: rng.normal(0, 0.5, size) for side in SIDES}
+    values |= {f"{side}_{name}": 1 + rng.random() for side in SIDES for name in ("bias", "sums", "bias_sums")}
+    after, loss = glove_step(values, objective[0], rate, *objective[1:])
+    assert loss == pytest.approx(loss_of(values, *objective), rel=1e-4)
+    for side in SIDES:
+        vector, (bias,) = (by_differences(values, name, *objective) for name in (side, f"{side}_bias"))
+        expected = {
+            side: values[side] - rate * vector / np.sqrt(values[f"{side}_sums"]),
+            f"{side}_sums": values[f"{side}_sums"] + np.mean((rate * vector) ** 2),
+            f"{side}_bias": values[f"{side}_bias"] - bias / np.sqrt(values[f"{side}_bias_sums"]),
+            f"{side}_bias_sums": values[f"{side}_bias_sums"] + bias**2,
+        }
+        for name, value in expected.items():
+            assert_allclose(after[name], value, rtol=1e-4, atol=1e-5, err_msg=name)
+
+
+@pytest.mark.parametrize("chunk_values", [1e9, 30_000, 2000])
+def test_an_epoch_takes_each_cell_once(groups, monkeypatch, chunk_values):
+    """At a rate of zero and with huge sums nothing moves, so the epoch's loss is that of the whole matrix."""
+    monkeypatch.setattr(glove_job, "TILE_CELLS", 30)
+    monkeypatch.setattr(glove_job, "CHUNK_VALUES", chunk_values)
+    model = GloVe(vector_size=20, alpha=0, epochs=1, min_count=1, workers=4)
+    model.build_vocab(groups)
+    tables, rng = model.tables(), np.random.default_rng(0)
+    for side in SIDES:
+        tables[side][:], tables[f"{side}_bias_sums"][:] = rng.normal(0, 0.4, tables[side].shape), 1e30
+    model.train(groups)
+    cells = model.cooccurrences.matrix().tocoo()
+    losses = [
+        loss_of({name: table[i if name.startswith("centre") else j] for name, table in tables.items()}, count)
+        for i, j, count in zip(*cells.coords, cells.data, strict=True)
+    ]
+    assert model.losses[0] == pytest.approx(np.mean(losses), rel=1e-5)
+
+
+def test_the_result_is_word_plus_context(topics):
+    model = GloVe(topics, vector_size=20)
+    assert_array_equal(model.wv.vectors, model.centre_vectors + model.context_vectors)
+
+
+def test_it_fits_the_log_ratios_of_probabilities(topics):
+    model = GloVe(topics, vector_size=20, epochs=1500, alpha=0.2, workers=1)
+    counts, totals = model.cooccurrences.matrix().toarray(), model.cooccurrences.totals
+    a, b, x = (model.wv.get_index(word) for word in ("bread", "chef", "the"))
+    u, bias = model.centre_vectors, model.centre_bias
+    fitted = model.context_vectors[x] @ (u[a] - u[b]) + bias[a] - bias[b] - np.log(totals[a] / totals[b])
+    assert fitted == pytest.approx(np.log((counts[a, x] / totals[a]) / (counts[b, x] / totals[b])), abs=0.02)
+
+
+def test_a_record_tells_the_step_that_was_taken():
+    model, sentences, jobs = GloVe(vector_size=20, min_count=1, epochs=1), [["a", "b"]] * 3, []
+    model.build_vocab(sentences)
+    u, v, biases = model.centre_vectors[0].copy(), model.context_vectors[1].copy(), model.centre_bias[0]
+    score = u @ v + biases + model.context_bias[1]
+
+    def watch(training):
+        training.job.watch([0])
+        jobs.append(training.job)
+
+    model.train(sentences, callbacks=[SimpleNamespace(on_start=watch)])
+    (record,), pull = jobs[0].records[0], 0.3**0.75 * (score - np.log(3))
+    assert (record["centre"], record["context"], record["terms"], record["outputs"][0]) == (0, 1, 1, 1)
+    assert_allclose([record["scores"][0], record["targets"][0], record["rate"]], [score, np.log(3), 0.05], rtol=1e-4)
+    assert record["loss"] == pytest.approx(pull * (score - np.log(3)) / 2, rel=1e-4)
+    assert record["centre_gradient"] == pytest.approx(np.linalg.norm(model.centre_vectors[0] - u) / 0.05, rel=1e-3)
+    assert record["context_gradient"] == pytest.approx(np.linalg.norm(pull * u), rel=1e-4)
+
+
+def test_settings_that_glove_cannot_use_are_refused(topics):
+    with pytest.raises(InputError, match="x_max"):
+        GloVe(x_max=0)
+    with pytest.raises(InputError, match="end_alpha"):
+        GloVe(topics, vector_size=20).train(topics, end_alpha=0.01)

@@ -1,0 +1,62 @@
+"""Private copies of the hottest output rows."""
+
+import copy
+
+import numba
+import numpy as np
+import pytest
+
+from w2vtui import Word2Vec
+from w2vtui.models.window.trainer import WindowTrainer
+from w2vtui_kernels.simd import Constant
+from w2vtui_kernels.window.hot_rows import HotRows, borrow, give_back
+
+
+def test_overlapping_copies_are_summed_while_their_rates_are_small_and_else_averaged():
+    @numba.njit
+    def overlap(first, last, size):
+        borrow(first, size)
+        borrow(last, size)
+        first.copies[0, 0] = first.copies[1, 0] = last.copies[0, 0] = last.copies[1, 0] = 3
+        give_back(first, size, 0, 100.0)
+        give_back(last, size, 1, 100.0)
+
+    table = np.full((2, 3), 2, np.float32)
+    overlap(*(HotRows.of(table, visits=np.array([1, 1e-6], np.float32)) for _ in range(2)), Constant(3))
+    assert table.tolist() == [[3.5, 2, 2], [4, 2, 2]]
+
+
+def test_a_chunk_alone_trains_the_same_with_copies_as_without(lee):
+    plain = Word2Vec(lee, sg=1, hs=1, vector_size=20, epochs=1, workers=1)
+    copied = copy.deepcopy(plain)
+    copied.workers = 2
+    ids = np.array([plain.wv.key_to_index.get(word, -2) for word in lee[0]], np.int32)
+    ids.flags.writeable = False
+    results = []
+    for model in plain, copied:
+        trainer = WindowTrainer(model)
+        trainer.share_rows(1e9, 100)
+        trainer.bind()
+        trainer.watch([0])
+        assert (
+            len(trainer.outputs.hot_contexts.rows) == len(trainer.outputs.hot_nodes.rows) == 256 * (model.workers - 1)
+        )
+        tally = trainer.train(ids, (0, len(ids)), np.arange(len(model.wv), dtype=np.int32), np.uint64(1), (0.02, 0.02))
+        results.append((tally.loss, trainer.records[0]["outputs"].tolist()))
+    assert results[0][0] == pytest.approx(results[1][0], rel=1e-5)
+    assert results[0][1] == results[1][1]
+    for table in "syn1", "syn1neg":
+        np.testing.assert_allclose(getattr(copied, table), getattr(plain, table), atol=1e-5)
+
+
+def test_more_threads_or_less_text_get_fewer_copies(lee):
+    model = Word2Vec(sg=1, vector_size=20)
+    model.build_vocab(lee)
+
+    def copies(workers, words):
+        model.workers = workers
+        trainer = WindowTrainer(model)
+        trainer.share_rows(words, 100)
+        return len(trainer.hot_visits[0])
+
+    assert copies(2, 1e7) > copies(16, 1e7) > copies(16, 3e5) == 0

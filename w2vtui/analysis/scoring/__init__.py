@@ -1,0 +1,1 @@
+"""Similarity and analogy scores, and the files of judgements behind them."""

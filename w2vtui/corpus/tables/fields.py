@@ -1,0 +1,120 @@
+"""The sentences in one field of a table, or in a column of pandas or Arrow."""
+
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from w2vtui.corpus.tables.reader import Table
+from w2vtui.corpus.tables.records import listed
+from w2vtui.errors import InputError
+
+LONGEST_TOKEN = 300
+_BATCH = 1 << 16
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+Sentences = Iterator[str | list]
+"""Stretches of text that end in a newline, and sentences that are already lists of tokens."""
+
+
+def from_table(table: Table, field: str | None) -> Sentences:
+    """`a[]` is a list of texts rather than of tokens. Without a field, an error lists the table's."""
+    field = field or ""
+    path = field.removesuffix("[]")
+    cells = ((number, row[0]) for number, row in table.select([path] if path else []))
+    return _from_cells(cells, field.endswith("[]"), f"{table.name}, {table.unit}")
+
+
+def is_column(thing: object) -> bool:
+    """Whether it is data held by pandas or Arrow. If a library is not loaded, nothing of its making exists."""
+    if (pandas := sys.modules.get("pandas")) and isinstance(thing, pandas.Series | pandas.DataFrame):
+        return True
+    arrow = sys.modules.get("pyarrow")
+    return arrow is not None and isinstance(thing, arrow.Array | arrow.ChunkedArray | arrow.Table)
+
+
+def from_column(column: Any, field: str | None) -> Sentences:
+    if hasattr(type(column), "columns"):
+        raise InputError("read_corpus takes one column of a table, such as table['text'].")
+    if field not in (None, "[]"):
+        raise InputError("A column has no fields. Leave out `field`, or pass '[]' if its lists hold texts.")
+    return _from_cells(enumerate(_values(column)), field == "[]", "The column, position")
+
+
+def _values(column: Any) -> Iterator[object]:
+    for at in range(0, len(column), 1024):
+        if hasattr(column, "iloc"):
+            yield from column.iloc[at : at + 1024].tolist()
+        else:
+            yield from column.slice(at, 1024).to_pylist()
+
+
+def _from_cells(cells: Iterable[tuple[int, object]], texts: bool, place: str) -> Sentences:
+    """Texts are handed on in batches, since a row at a time is slow."""
+    batch: list[str] = []
+    size = 0
+    for number, cell in cells:
+        for item in (cell,) if isinstance(cell, str) else _sentences(cell, texts, f"{place} {number}"):
+            if isinstance(item, str):
+                batch.append(item)
+                size += len(item) + 1
+            if batch and (size > _BATCH or not isinstance(item, str)):
+                yield _encodable("\n".join([*batch, ""]))
+                batch, size = [], 0
+            if not isinstance(item, str):
+                yield item
+    if batch:
+        yield _encodable("\n".join([*batch, ""]))
+
+
+def _sentences(value: object, texts: bool, place: str) -> Sentences:
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, str) or type(value) is int:
+        yield str(value)
+    elif isinstance(value, list | tuple):
+        if texts or any(isinstance(item, list | tuple | np.ndarray) for item in value[:1]):
+            if not texts and any(isinstance(item, str) for item in value):
+                raise InputError(f"{place}: this list holds both tokens and lists.")
+            for item in value:
+                yield from _sentences(item, texts, place)
+        elif tokens := _tokens(value, place):
+            yield tokens
+    elif isinstance(value, dict):
+        raise InputError(f"{place}: the field has fields of its own ({listed(map(str, value))}). Use --field A.B.")
+    elif not _is_null(value):
+        raise InputError(f"{place}: expected text or a list of tokens, not {type(value).__name__}.")
+
+
+def _tokens(items: list | tuple, place: str) -> list:
+    if {str}.issuperset(map(type, items)) and all(items):
+        tokens = words = list(items)
+    else:
+        plain = (item.item() if isinstance(item, np.generic) else item for item in items)
+        tokens = [item for item in plain if not _is_null(item)]
+        if odd := {type(token).__name__ for token in tokens} - {"str", "int"}:
+            raise InputError(f"{place}: expected text or a list of tokens, not a list that holds a {min(odd)}.")
+        tokens = [token for token in tokens if token != ""]
+        words = [token for token in tokens if isinstance(token, str)]
+    joined = "".join(words)
+    if len(joined) > LONGEST_TOKEN and max(map(len, words)) > LONGEST_TOKEN:
+        raise InputError(f"{place}: this list holds texts, not tokens. To split them, put [] after the field.")
+    if _encodable(joined) is not joined:
+        return [_encodable(token) if isinstance(token, str) else token for token in tokens]
+    return tokens
+
+
+def _is_null(value: object) -> bool:
+    pandas = sys.modules.get("pandas")
+    return value is None or (isinstance(value, float) and value != value) or bool(pandas and value is pandas.NA)
+
+
+def _encodable(text: str) -> str:
+    """JSON can hold half of a surrogate pair, as in an emoji that was cut off. No file of vectors can."""
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return _SURROGATE.sub("\ufffd", text)
+    return text

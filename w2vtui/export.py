@@ -1,0 +1,107 @@
+"""From any source to a file in any format."""
+
+import glob
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from w2vtui.errors import InputError
+from w2vtui.launch.run_files import MODEL
+from w2vtui.runs.folder import VECTORS
+from w2vtui.runs.home import lookup_run
+from w2vtui.runs.reader import Run
+from w2vtui.runs.sources import open_source
+from w2vtui.text import visible
+from w2vtui.vectors.embedding import Embedding
+from w2vtui.vectors.formats.keys import notice
+from w2vtui.vectors.formats.names import FORMATS, Format, Table, format_of, words_file
+from w2vtui.vectors.reading import as_embedding, read_content, read_embedding
+from w2vtui.vectors.to_gensim import has_all_ngrams, keyed_vectors
+from w2vtui.vectors.writing import select, write_vectors
+
+WITH_NGRAMS = ("kv", "model", "fasttext")
+
+
+def export_source(
+    source: str | os.PathLike[str],
+    out: str | os.PathLike[str],
+    format: Format | None = None,
+    top: int | None = None,
+    vectors: Table = "default",
+    replace: bool = False,
+) -> list[Path]:
+    """Write the source's vectors to `out`, and return the files written. By default its name gives the format."""
+    out = Path(os.path.expanduser(out))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
+    chosen = format or format_of(out)
+    if chosen not in FORMATS:
+        raise InputError(f"There is no format '{visible(chosen)}'. Choose from: {', '.join(FORMATS)}.")
+    if chosen == "model" and (top is not None or vectors != "default"):
+        raise InputError("A full model has all its words and tables. For --top or --vectors, choose another format.")
+    _check_place(out, chosen, replace)
+    before = {path: path.stat().st_ino for path in _files(out, chosen)}
+    embedding, content = _open(source, chosen)
+    _check_place(out, chosen, replace)  # again, since opening can take minutes
+    if chosen in ("kv", "model"):
+        from w2vtui.models.saving import save
+
+        save(_model(embedding, content, source) if chosen == "model" else _wv(embedding, content, top, vectors), out)
+    else:
+        write_vectors(select(embedding, top, vectors), out, chosen)
+    if "ngrams" in embedding.tables and vectors in ("default", "centre"):
+        if chosen in WITH_NGRAMS and not has_all_ngrams(embedding):
+            notice(str(out), "unseen words have no vectors in it, as a run's n-grams are saved only when it ends.")
+        elif not format and chosen == "word2vec-binary":
+            notice(str(out), "this is word2vec's binary format, without the n-grams. For those, use --format fasttext.")
+    return [path for path in _files(out, chosen) if path == out or before.get(path) != path.stat().st_ino]
+
+
+def _files(out: Path, format: Format) -> list[Path]:
+    """Those of an export's files that exist."""
+    sides = out.parent.glob(f"{glob.escape(out.name)}.*.np[yz]") if format in ("kv", "model") else ()
+    return [path for path in (out, words_file(out, format), *sorted(sides)) if path and path.exists()]
+
+
+def _check_place(out: Path, format: Format, may_replace: bool) -> None:
+    if not out.parent.is_dir():
+        raise InputError(f"There is no folder {visible(out.parent)}. Make it first.")
+    for path in _files(out, format):
+        if not path.is_file():
+            raise InputError(f"{visible(path)} is a folder or a device. Name a file.")
+        if not may_replace:
+            raise InputError(f"{visible(path)} exists. Choose another name, or replace it with --force.")
+
+
+def _open(source: str | os.PathLike[str], format: Format) -> tuple[Embedding, Any]:
+    """The source, and the gensim object that it was saved as, if there is one."""
+    run = lookup_run(source)
+    if run is None:
+        content = read_content(source)
+        return as_embedding(content), None if isinstance(content, Embedding) else content
+    embedding = open_source(run)
+    if not Run(run).has_result:  # any saved files are from an earlier stop
+        return embedding, None
+    if format in WITH_NGRAMS and "ngram_buckets" in embedding.tables and (run / VECTORS).is_file():
+        tables = {name: table for name, table in embedding.tables.items() if name != "ngram_buckets"}
+        embedding = replace(embedding, tables=tables | dict(read_embedding(run / VECTORS).tables))
+    return embedding, read_content(run / MODEL) if format == "model" and (run / MODEL).is_file() else None
+
+
+def _model(embedding: Embedding, content: Any, source: str | os.PathLike[str]) -> Any:
+    from w2vtui.models.rebuild import rebuild
+
+    if hasattr(content, "train"):
+        return content
+    if "ngram_buckets" in embedding.tables:
+        raise InputError(
+            "This run has not saved its whole n-gram table, so its model is incomplete. Export a .kv file."
+        )
+    run = lookup_run(source)
+    return rebuild(embedding, Run(run).model_counts() if run else {})
+
+
+def _wv(embedding: Embedding, content: Any, top: int | None, vectors: Table) -> Any:
+    original = getattr(content, "wv", content)
+    if hasattr(original, "index_to_key") and top is None and vectors == "default":
+        return original
+    return keyed_vectors(select(embedding, top, vectors))

@@ -1,1 +1,0 @@
-"""Training as a process of its own: single runs and sweeps."""

@@ -1,0 +1,102 @@
+"""Work in a process of its own, which outlives the terminal that started it. Both ends are here."""
+
+import gc
+import os
+import signal
+import subprocess
+import sys
+import threading
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from types import FrameType
+from typing import NoReturn
+
+from w2vtui.launch.reporting import EXPECTED, explain, plain_notices, say
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+LOG = "trainer.log"
+
+
+class Child:
+    """`python -m MODULE FOLDER ...`, with its output added to a log in that folder. The module calls `serve`."""
+
+    def __init__(self, module: str, folder: Path, *arguments: str) -> None:
+        self.ended = threading.Event()
+        self.explained = False
+        """Whether `news` has given an error."""
+        self._log = folder / LOG
+        # The child inherits the mask, so a stop that comes while it starts waits until it can be obeyed.
+        with self._log.open("ab") as log, _stops_held_back():
+            self._read = log.tell()
+            command = [sys.executable, "-P", "-m", module, str(folder), *arguments]
+            self.process = subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
+            )
+            threading.Thread(target=self._wait, daemon=True).start()
+
+    def stop(self) -> None:
+        """Ask it to checkpoint, save and end."""
+        self.process.terminate()
+
+    def news(self) -> list[str]:
+        """The whole lines that it has written since the last call."""
+        try:
+            with self._log.open("rb") as log:
+                log.seek(self._read)
+                data = log.read()
+        except OSError:
+            return []
+        data = data[: data.rfind(b"\n") + 1]
+        self._read += len(data)
+        lines = data.decode(errors="replace").splitlines()
+        self.explained |= any(line.startswith(("error: ", "Traceback")) for line in lines)
+        return lines
+
+    def _wait(self) -> None:
+        self.process.wait()
+        self.ended.set()
+
+
+def serve(work: Callable[[Path], object]) -> NoReturn:
+    """Be the child: do the work on the folder, and leave without the slow tidying of Python's own exit."""
+    gc.set_threshold(100_000)  # importing gensim and Numba makes many objects, and next to no garbage
+    for number in STOP_SIGNALS:  # a second signal, after the work's own handler has gone, must not kill it
+        signal.signal(number, lambda *_: None)
+    code = 1
+    try:
+        with plain_notices():
+            work(Path(sys.argv[1]))
+        code = 0
+    except EXPECTED as error:
+        say(f"error: {explain(error)}")
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        os._exit(code)
+
+
+@contextmanager
+def on_stop_signal(stop: Callable[[int], object]) -> Iterator[None]:
+    """Call `stop` on Ctrl-C or SIGTERM, in place of ending. Only the main thread may ask."""
+
+    def handler(number: int, _: FrameType | None) -> None:
+        stop(number)
+
+    before = {number: signal.signal(number, handler) for number in STOP_SIGNALS}
+    try:
+        with _stops_held_back(False):
+            yield
+    finally:
+        for number, earlier in before.items():
+            signal.signal(number, earlier)
+
+
+@contextmanager
+def _stops_held_back(held: bool = True) -> Iterator[None]:
+    before = signal.pthread_sigmask(signal.SIG_BLOCK if held else signal.SIG_UNBLOCK, STOP_SIGNALS)
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)

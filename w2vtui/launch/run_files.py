@@ -1,0 +1,101 @@
+"""The files that a job adds to its run's folder."""
+
+import json
+import os
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from w2vtui.corpus.sources import find_sources
+from w2vtui.errors import InputError, UserError
+from w2vtui.files.atomic import atomic
+from w2vtui.launch.process import LOG
+from w2vtui.launch.request import Job
+from w2vtui.runs import folder
+from w2vtui.runs.home import home, new_run
+
+JOB = "job.json"
+CORPUS = "corpus"
+"""The word ids of a corpus that cannot be read twice."""
+MODEL = "model"
+_BOOKKEEPING = {
+    JOB,
+    LOG,
+    folder.MANIFEST,
+    folder.EVENTS,
+    folder.LOCK,
+    folder.HEARTBEAT,
+    folder.WATCHED,
+    folder.COMMANDS,
+}
+
+
+def create_run(job: Job, path: str | os.PathLike[str] | None = None, *, listed: bool = True) -> Path:
+    """Make a run for the job, at `path` or else in the home folder. Standard input and pipes are read here."""
+    if job.validation and reads_once([job.validation]):
+        raise InputError("--validation needs a file, which a resumed run can read again.")
+    piped = not job.saved_corpus and reads_once(job.sources)
+    keep_apart(home() if path is None else Path(path).expanduser(), job.sources)
+    if path is not None:
+        _make_way(Path(path).expanduser())
+    # The trainer outlives its terminal, and would take the end of a broken pipe for the end of the corpus.
+    corpus = job.read_corpus() if piped else None
+    stem = job.name.partition(" and ")[0].rpartition(":")[2].partition(".")[0]
+    run = new_run(path, f"{stem}-{job.settings.model}", listed=listed)
+    if corpus is not None:
+        corpus.save(run / CORPUS)
+        job = msgspec.structs.replace(job, saved_corpus=CORPUS)
+    write_job(run, job)
+    return run
+
+
+def write_job(run: Path, job: Job) -> None:
+    with atomic(run / JOB) as partial:
+        partial.write_text(json.dumps(msgspec.to_builtins(job), indent=1), encoding="ascii")
+
+
+def read_job(run: Path) -> Job:
+    try:
+        return msgspec.convert(json.loads((run / JOB).read_bytes()), Job)
+    except FileNotFoundError:
+        raise InputError(
+            f"{run} has no {JOB}, so `w2vtui train` did not finish making it. "
+            "If a script made it, run the script again with Monitor(..., resume=True)."
+        ) from None
+    except ValueError as error:
+        raise InputError(f"{run / JOB} is damaged: {error}.") from None
+
+
+def reads_once(sources: list[str]) -> bool:
+    """Whether some source is a stream, or a name for one of our own open files. A missing source is an error."""
+    return any(source.sole_chance for source in find_sources(sources, unpack=False))
+
+
+def keep_apart(place: Path, sources: Sequence[str]) -> None:
+    """Refuse to write where a corpus folder would take it in. Hidden folders are never read."""
+    for source in map(Path, sources):
+        if source.is_dir() and place.resolve().is_relative_to(source.resolve()):
+            inside = place.resolve().relative_to(source.resolve())
+            if not any(part.startswith(".") for part in inside.parts):
+                raise InputError(
+                    f"What is written in {place} would be read as part of the corpus. Put it outside {source}."
+                )
+
+
+def _make_way(run: Path) -> None:
+    """Refuse a folder that is in use, unless it holds only the error of a run that never trained."""
+    if not run.exists():
+        return
+    if folder.is_run(run) and {entry.name for entry in run.iterdir()} <= _BOOKKEEPING:
+        from w2vtui.runs.reader import Run
+
+        with suppress(UserError):
+            if (earlier := Run(run)).status.state == "failed" and earlier.start is None:
+                shutil.rmtree(run / folder.COMMANDS, ignore_errors=True)
+                for entry in run.iterdir():
+                    entry.unlink()
+    if not run.is_dir() or any(run.iterdir()):
+        folder.create(run)  # says why it cannot be used

@@ -1,0 +1,116 @@
+"""One `train` call of GloVe: the counts cut into tiles, and the order in which threads take them."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from w2vtui.corpus.budget import budget, writer
+from w2vtui.corpus.spill import release
+from w2vtui.models.counts.job import Counted, CountJob, shortest_time, threads
+from w2vtui.threads import in_order
+from w2vtui.training.loop import Chunk, Tally
+from w2vtui_kernels.counts.glove import CELL, RUN, Objective, Tables, cut_tiles, fit_tiles
+from w2vtui_kernels.records import PER_CHUNK, RECORD
+from w2vtui_kernels.rng import seed_for
+from w2vtui_kernels.simd import Constant, aligned
+from w2vtui_kernels.team import counters
+
+TILE_CELLS = 4096
+"""There are as many tiles as leaves each this many cells, up to 256 by 256."""
+CHUNK_VALUES = 8e8
+"""The most that a chunk's cells times the width of a row may come to: about 100 ms on one thread."""
+
+
+class GloveJob(CountJob):
+    def __init__(self, model: Any, counted: Counted) -> None:
+        super().__init__(model, counted)
+        self.tables = model.centre_rows, model.context_rows
+        self.shift = int(np.clip(np.log2(self.counts.cells / TILE_CELLS) // 2, 0, 8))
+        self.blocks = 1 << self.shift
+        self.threads = min(self.threads, self.blocks)
+        self.scratches = [_scratch() for _ in range(self.threads)]
+        self.cells, self.starts, self.lengths = self._cut()
+        self.ceiling = 100 * (1 + np.log(1 + self.counts.totals.max()) ** 2)
+
+    @staticmethod
+    def seconds(model: Any, words: int, cells: int, length: int) -> float:
+        rows = min(words, 2**17 // model.width + 1)
+        trial, tables = np.ones(4 * rows, CELL), (aligned(rows, model.width), aligned(rows, model.width))
+        trial["row"], trial["column"] = np.random.default_rng(0).integers(rows, size=(2, len(trial)))
+        tables[0][:] = tables[1][:] = 1
+        each = shortest_time(partial(fit_in_order, model, trial, tables, 0)) / len(trial)
+        return each * cells * (model.epochs + 1) / threads(model.workers)  # cutting tiles takes about an epoch
+
+    @staticmethod
+    def needs(model: Any, words: int, cells: int, length: int) -> tuple[int, int]:
+        return 0, cells * CELL.itemsize // 2
+
+    def _cut(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """All stored cells, and where each tile starts among them and how long it is."""
+        counts, room = self.counts, budget(self.model.memory)
+        out = writer(CELL, counts.cells, room - (0 if counts.spilled else counts.nbytes))
+        lengths = np.zeros((self.blocks, self.blocks), np.int64)
+
+        def cut(block: int) -> tuple[np.ndarray, np.ndarray]:
+            seed = seed_for(self.model.seed or 0, self.call, block, 1)
+            return cut_tiles(counts.starts, counts.columns, counts.values, block, self.shift, seed)
+
+        at_once = int(np.clip(room * self.blocks // (2 * counts.cells * CELL.itemsize), 1, self.threads))
+        for block, (lengths[block], cells) in enumerate(in_order(cut, range(self.blocks), at_once)):  # noqa: B007
+            out.write(cells)
+            counts.release()
+        starts = np.cumsum(lengths).reshape(lengths.shape) - lengths
+        return out.finish(), np.triu(starts) + np.triu(starts, 1).T, lengths + np.triu(lengths, 1).T
+
+    def chunks(self, epoch: int) -> Iterator[Chunk]:
+        """In round r, block i of the rows meets block i XOR r of the columns, under names that each epoch shuffles."""
+        random, tiles = self.random(epoch), self.blocks**2
+        names = random.permutation(self.blocks), random.permutation(self.blocks)
+        size = tiles >> int(
+            np.clip(np.ceil(np.log2(self.counts.cells * self.model.width / CHUNK_VALUES)), 0, 2 * self.shift)
+        )
+        for start in range(0, tiles, size):
+            run = partial(self._fit, names, start, start + size)
+            yield Chunk(run, (start + size) / tiles, self.model.alpha, barrier=True)
+
+    def _fit(self, names: tuple[np.ndarray, np.ndarray], start: int, stop: int, factor: float) -> Tally:
+        rounds, places = np.divmod(np.arange(start, stop), self.blocks)
+        # Over 2^k rounds, each run of 2^k blocks meets only one other such run. Taking those rounds run by run keeps
+        # the rows in cache, and changes no result: each block still meets the same blocks in the same order.
+        k = max(3, (2 * self.threads - 1).bit_length())
+        order = np.lexsort((rounds, places >> k, rounds >> k))
+        rounds, places = rounds[order], places[order]
+        i, j = names[0][places], names[1][places ^ rounds]
+        lengths = self.lengths[i, j]
+        tasks = np.column_stack([i, j, rounds - rounds[0], self.starts[i, j], self.starts[i, j] + lengths])
+        model, board = self.model, counters(2 * self.blocks + 2)
+        records, losses = np.zeros(PER_CHUNK, RECORD), np.zeros(len(tasks))
+        tables, objective = self.tables, _objective(model, model.alpha * factor)
+        self.together(
+            fit_tiles, (self.cells, tasks, tables, *objective, self.watched, records, losses, board), self.scratches
+        )
+        release(self.cells)
+        if board[1, 0]:
+            self.records.append(records[: board[1, 0]])
+        return self.tally(start, stop, self.blocks**2, lengths.sum(), np.sort(losses).sum())
+
+
+def fit_in_order(model: Any, cells: np.ndarray, tables: Tables, rate: float) -> float:
+    """Take a step for each cell, on this thread. Returns the summed loss."""
+    task, unwatched, loss = (
+        np.array([[0, 0, 0, 0, len(cells)]]),
+        (np.zeros(0, np.uint8), np.zeros(0, RECORD)),
+        np.zeros(1),
+    )
+    fit_tiles(cells, task, tables, *_objective(model, rate), *unwatched, loss, counters(4), _scratch())
+    return float(loss[0])
+
+
+def _objective(model: Any, rate: float) -> tuple[Constant, Objective]:
+    return Constant(model.vector_size), Objective(*map(np.float32, (np.log(model.x_max), model.power, rate)))
+
+
+def _scratch() -> np.ndarray:
+    return aligned(2, RUN)

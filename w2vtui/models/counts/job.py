@@ -1,0 +1,107 @@
+"""What the training jobs of GloVe and full softmax share."""
+
+import timeit
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from w2vtui.corpus.cooccurrence import Counts
+from w2vtui.corpus.encoded import Corpus, spread_sample
+from w2vtui.machine import usable_cpus
+from w2vtui.training.loop import Chunk, Tally
+from w2vtui_kernels.rng import seed_for
+
+
+class Counted(NamedTuple):
+    """A corpus as a count model sees it."""
+
+    corpus: Corpus
+    lookup: np.ndarray
+    keep: np.ndarray
+    """Each word's threshold for subsampling."""
+    how: tuple[object, ...]
+    """The other settings that the counts depend on."""
+    ids: np.ndarray
+    """Word ids after subsampling, with -1 after each sentence."""
+    counts: Counts
+
+
+class CountJob:
+    """One `train` call. Its chunks run one at a time, each on a whole team of threads."""
+
+    ceiling: float
+    """An epoch's mean loss is above this only if training has diverged."""
+
+    def __init__(self, model: Any, counted: Counted) -> None:
+        self.model, self.counted, self.counts = model, counted, counted.counts
+        self.epochs, self.call = model.epochs, model.train_count
+        self.references: Mapping[str, float] = {}
+        self.estimate: float | None = self.seconds(model, len(model.wv), self.counts.cells, len(counted.ids))
+        self.records: deque[np.ndarray] = deque(maxlen=64)
+        self.watched = np.zeros(0, np.uint8)
+        self.threads = threads(model.workers)
+        self.pool = ThreadPoolExecutor(self.threads, "w2vtui")
+
+    @staticmethod
+    def seconds(model: Any, words: int, cells: int, length: int) -> float:
+        """How long all epochs should take for this vocabulary, count matrix and corpus, from a short trial."""
+        raise NotImplementedError
+
+    @staticmethod
+    def needs(model: Any, words: int, cells: int, length: int) -> tuple[int, int]:
+        """The bytes that the job needs in memory, and those that may spill to disk."""
+        raise NotImplementedError
+
+    def chunks(self, epoch: int) -> Iterator[Chunk]:
+        raise NotImplementedError
+
+    def state(self) -> dict[str, np.ndarray]:
+        return {name: getattr(self.model, name) for name in ("centre_rows", "context_rows")}
+
+    def settle(self) -> None:
+        self.model._publish()
+
+    def refresh(self) -> None:
+        self.model._check()
+
+    def watch(self, words: Sequence[int]) -> None:
+        watched = np.zeros(len(self.counts.totals) if len(words) else 0, np.uint8)
+        watched[list(words)] = 1
+        self.watched = watched
+
+    def text(self, limit: int) -> np.ndarray:
+        return spread_sample(self.counted.corpus.ids, limit, self.counted.lookup)
+
+    def random(self, epoch: int) -> np.random.Generator:
+        return np.random.default_rng(seed_for(self.model.seed or 0, self.call, epoch))
+
+    def falling_rates(self, epoch: int, steps: range, of: int) -> np.ndarray:
+        """The rate at these of an epoch's steps, on a straight line from alpha to min_alpha."""
+        first, last = self.model.alpha, min(self.model.min_alpha, self.model.alpha)
+        return first - (first - last) * (epoch + np.arange(steps.start, steps.stop) / of) / self.epochs
+
+    def tally(self, start: int, stop: int, of: int, pairs: float, loss: float) -> Tally:
+        """For the work from `start` to `stop` of an epoch. An epoch's words add up to the corpus's."""
+        read, kept = self.counted.corpus.words, len(self.counted.ids) - self.counted.corpus.sentences
+        shares = (whole * stop // of - whole * start // of for whole in (read, kept))
+        return Tally(*map(float, (*shares, pairs, loss)))
+
+    def together(self, kernel: Callable[..., None], arguments: tuple, scratches: Sequence[np.ndarray]) -> None:
+        """Call the kernel on a thread for each of the scratch arrays, which is its last argument."""
+        others = [self.pool.submit(kernel, *arguments, scratch) for scratch in scratches[1:]]
+        kernel(*arguments, scratches[0])
+        for other in others:
+            other.result()
+
+
+def threads(workers: int) -> int:
+    """Threads in a team wait for each other, so more of them than cores would only slow it."""
+    return min(workers, usable_cpus())
+
+
+def shortest_time(trial: Callable[[], Any]) -> float:
+    """The first run may include compiling."""
+    return min(timeit.repeat(trial, number=1, repeat=4))

@@ -1,0 +1,1 @@
+"""What trains the models that slide a window over text: Word2Vec and FastText."""

@@ -1,0 +1,1 @@
+"""`Monitor`, which writes a run folder while any model trains."""

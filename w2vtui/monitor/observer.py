@@ -1,0 +1,167 @@
+"""The slower looks at a model in training: snapshots, frames, churn, held-out loss and scores, each on a budget."""
+
+import math
+import time
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from w2vtui.analysis import health
+from w2vtui.analysis.held_out import Pairs
+from w2vtui.analysis.scoring.scores import standard_scores
+from w2vtui.monitor.recorder import Recorder
+from w2vtui.monitor.watched import Subject
+from w2vtui.runs.events import Measure, Point
+from w2vtui.runs.liveness import Audience
+from w2vtui.runs.snapshots import FRAME_NUMBERS, SnapshotWriter
+
+FRAME_MARKS = (0.02, 0.06, 0.12, 0.2, 0.32, 0.48, 0.7)
+MEASURE_MARKS = tuple(step / 20 for step in range(1, 20))
+SCORED_WORDS = 30_000
+WATCHED = (0.5, 0.02)
+"""The fewest seconds between snapshots, and the share of one thread's time that they may take."""
+UNWATCHED = (60.0, 0.002)
+
+
+@dataclass
+class Budget:
+    """A share of the training time, in one thread's CPU seconds, with a little in advance for a short run."""
+
+    share: float
+    advance: float = 0.03
+    spent: float = 0
+
+    def allows(self, seconds: float) -> bool:
+        return self.spent <= self.advance + self.share * seconds
+
+    @contextmanager
+    def spending(self) -> Iterator[None]:
+        began = time.thread_time()
+        try:
+            yield
+        finally:
+            self.spent += time.thread_time() - began
+
+
+@dataclass
+class _Look:
+    take: Callable[[Point], object]
+    marks: Sequence[float]
+    """It is due each time that progress passes one of these."""
+    budget: Budget
+    passed: int = 0
+    taken_at: float = -1
+
+    def note(self, at: Point) -> None:
+        self.passed, self.taken_at = bisect_right(self.marks, at.progress), at.words
+
+
+class Observer:
+    """Looks on a thread of its own while training goes on. It lasts, and so do its budgets, over calls of `train`."""
+
+    def __init__(self, recorder: Recorder, *, evaluate: bool) -> None:
+        self.recorder, self.snapshots = recorder, SnapshotWriter(recorder.path)
+        self.loss_budget = Budget(0.02, 0)
+        self._audience, self._evaluate = Audience(recorder.path), evaluate
+        self._validation = _Look(self.validate, MEASURE_MARKS, Budget(0.02))
+        self._looks = [
+            _Look(self._frame, FRAME_MARKS, Budget(0.005)),
+            _Look(self._churn, MEASURE_MARKS, Budget(0.005)),
+            self._validation,
+            _Look(self._score, MEASURE_MARKS, Budget(0.1, 0.5)),
+        ]
+        self._words: Sequence[str] = ()
+        self._cost, self._published_at = 0.0, -1.0
+
+    def begin(self, subject: Subject, held_out: Pairs | None, at: Point) -> None:
+        words = subject.outline.words
+        same_rows = words[: len(self._words)] == self._words or not self._words
+        self.recorder.save("a frame", partial(self.snapshots.drop_frames, at.words if same_rows and at.words else -1))
+        self._subject, self._held_out, self._words = subject, held_out, words
+        self._neighbours: np.ndarray | None = None
+        self._published = time.monotonic()
+        self._pool = ThreadPoolExecutor(1, "w2vtui observer")
+        self._busy: Future[None] | None = None
+        for look in self._looks:
+            look.passed = bisect_right(look.marks, at.progress)
+
+    def tick(self, at: Point, *, paused: bool = False, epoch_over: bool = False) -> None:
+        """Start what is due. A small model is looked at before this returns, so that no fast run outruns its marks."""
+        if self._busy and not self._busy.done():
+            return
+        due = [look for look in self._looks if bisect_right(look.marks, at.progress) > look.passed]
+        due = [look for look in due if look.budget.allows(at.seconds) and not (epoch_over and look is self._validation)]
+        for look in due:
+            look.note(at)
+        publish = self._snapshot_due(at, paused)
+        if due or publish:
+            self._busy = self._pool.submit(self._take, due, publish, at)
+            wait([self._busy], 0.02)
+
+    def end(self, at: Point, *, whole: bool, rewound: bool) -> None:
+        """The last snapshot and, unless training was cut short, the last measures."""
+        self._pool.shutdown()
+        self.recorder.alert("a frame", None)  # no later frame will clear it
+        looks = [look for look in self._looks[1:] if whole and (rewound or look.taken_at != at.words)]
+        self._take(looks, True, at)
+        del self._subject, self._held_out  # a Monitor must not keep a model alive
+
+    def validate(self, at: Point) -> float:
+        """Report the held-out loss. `tick` leaves the ends of epochs to the caller."""
+        if not self._held_out:
+            return math.nan
+        self._validation.note(at)
+        loss = self._subject.loss(self._held_out)
+        self._measured(at, validation=loss)
+        return loss
+
+    def _measured(self, at: Point, **values: float) -> None:
+        self.recorder.write(Measure(values, words=at.words, seconds=at.seconds))
+
+    def _snapshot_due(self, at: Point, paused: bool) -> bool:
+        if at.words == self._published_at:
+            return False
+        watched, waited = self._audience.present(), time.monotonic() - self._published
+        if paused or (watched and self._published_at < 0):
+            return True
+        least, share = WATCHED if watched else UNWATCHED
+        return waited >= max(least, self._cost / share)
+
+    def _take(self, looks: list[_Look], publish: bool, at: Point) -> None:
+        for look in ([_Look(self._publish, (), Budget(1))] if publish else []) + looks:
+            try:
+                with look.budget.spending(), np.errstate(all="ignore"):
+                    look.take(at)
+            except Exception as error:  # watching must never cost the training
+                self.recorder.say(f"could not look at the model ({error!r}). Training goes on.")
+
+    def _publish(self, at: Point) -> None:
+        began = time.thread_time()
+        try:
+            embedding = self._subject.embedding()
+            if np.isfinite(embedding.vectors[:100]).all():  # else the last good snapshot stays
+                self.recorder.save("a snapshot", partial(self.snapshots.publish, embedding, at))
+        finally:
+            self._cost, self._published, self._published_at = time.thread_time() - began, time.monotonic(), at.words
+
+    def _frame(self, at: Point) -> None:
+        vectors = self._subject.top(FRAME_NUMBERS // self._subject.model.wv.vector_size).vectors
+        self.recorder.save("a frame", partial(self.snapshots.add_frame, vectors, at))
+
+    def _churn(self, at: Point) -> None:
+        vectors = self._subject.top(health.CHURN_WORDS).vectors
+        before, self._neighbours = self._neighbours, health.neighbour_lists(vectors)
+        if before is not None:
+            self._measured(at, churn=health.churn(before, self._neighbours))
+        self.recorder.alert("vectors", health.collapse_alert(vectors) if at.progress >= 0.5 else None)
+
+    def _score(self, at: Point) -> None:
+        if self._evaluate:
+            scores = standard_scores(self._subject.top(SCORED_WORDS), SCORED_WORDS)
+            values = {score.name: score.value for score in scores if score.value is not None}
+            self._measured(at, **{name: value for name, value in values.items() if math.isfinite(value)})

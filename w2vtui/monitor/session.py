@@ -1,0 +1,242 @@
+"""One call of `train` under a Monitor: its curve and health, its commands, checkpoints and early stopping."""
+
+import math
+import shutil
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from w2vtui.analysis import health
+from w2vtui.analysis.held_out import PAIRS, Pairs, untrained_loss
+from w2vtui.analysis.lookup import find_word
+from w2vtui.analysis.sampling import trained_share
+from w2vtui.corpus.encoded import Corpus, spread_sample
+from w2vtui.errors import InputError
+from w2vtui.monitor.meter import Meter
+from w2vtui.monitor.observer import Observer
+from w2vtui.monitor.stock import StockTraining
+from w2vtui.monitor.watched import Subject
+from w2vtui.runs import events
+from w2vtui.runs.arrays import Arrays
+from w2vtui.runs.checkpoints import Best, Checkpoint
+from w2vtui.runs.control import Command
+from w2vtui.runs.updates import UpdateLog
+from w2vtui.text import size
+from w2vtui.tracing.examples import steps_by_pairs
+
+
+@dataclass(frozen=True)
+class Options:
+    checkpoint_every: float
+    validation: Corpus | None
+    patience: int
+    trace: Sequence[str]
+
+
+class Session:
+    """`training` is a `models.loop.Training`, or a StockTraining."""
+
+    def __init__(
+        self,
+        training: Any,
+        observer: Observer,
+        options: Options,
+        commands: Callable[[], Iterator[Command]],
+        *,
+        call: int,
+        tokens: str,
+    ) -> None:
+        self.training, self._observer, self._options, self._commands = training, observer, options, commands
+        self._recorder, self._call = observer.recorder, call
+        self._engine = "gensim" if isinstance(training, StockTraining) else "numba"
+        self._subject = Subject(training.model, training.job.text, tokens)
+        self._traced = [find_word(self._subject.outline, word) for word in options.trace]
+        self._held_out = self._draw_held_out()
+        self._words_before = self._recorder.point.words
+        self._resumed, self._paused, self._epoch = False, False, 0
+        self._lowest, self._validated = math.inf, 0.0
+        self.interrupted = False
+        """Stopped on request, so that there is more to do."""
+
+    def restore(self, saved: tuple[Checkpoint, Arrays] | None) -> None:
+        """Go on from a checkpoint or, without one, start the run over."""
+        training, seconds = self.training, 0.0
+        if saved:
+            checkpoint, arrays = saved
+            checkpoint.check(self._engine, self._subject.settings, self._subject.fingerprint)
+            training.restore(checkpoint.position, arrays)
+            self._resumed, self._words_before, seconds = True, checkpoint.words_before, checkpoint.seconds
+        words = self._words_before + training.total.words
+        self._recorder.roll_back(events.Rollback(training.rate_factor, words=words, seconds=seconds))
+        self._recorder.mark("resume")
+
+    def begin(self) -> None:
+        training, recorder, subject = self.training, self._recorder, self._subject
+        untrained, kept = untrained_loss(subject.outline), trained_share(subject.outline)
+        references = dict(training.job.references) or ({"untrained": untrained} if untrained else {})
+        if self._traced and self._engine == "gensim":
+            recorder.say("stock gensim cannot record updates, so no word is traced.")
+            self._traced = []
+        if self._traced and subject.settings.method == "counts":
+            recorder.say('full softmax has updates to record only under method="pairs", so no word is traced.')
+            self._traced = []
+        start = events.Start(
+            self._engine,
+            subject.settings,
+            vocabulary=len(subject.outline.words),
+            corpus_words=int(getattr(training.model, "corpus_total_words", 0) or 0),
+            kept=kept,
+            references=references,
+            estimate=training.job.estimate,
+            traced=[subject.outline.words[row] for row in self._traced],
+            immediate=not getattr(training, "is_file", False),
+            model_counts={name: int(n) for name in events.MODEL_COUNTS if (n := getattr(training.model, name, None))},
+        )
+        recorder.write(start)
+        recorder.alert("sample", health.subsampling_alert(kept, subject.settings.sample))
+        if not self._resumed:
+            recorder.alert("room", self._room_alert())
+        self.meter = Meter(training, subject, self._observer, untrained, self._words_before)
+        self._observer.begin(subject, self._held_out, self.meter.now())
+        self._updates = UpdateLog(recorder.path, self._traced, recorder.point.words) if self._traced else None
+        if self._traced:
+            training.job.watch(self._traced)
+        self._best = Best(recorder.path, resumed=self._resumed)
+        self._epoch, self._checkpointed, self._updates_saved = training.epoch, time.monotonic(), time.monotonic()
+        recorder.enter("training")
+
+    def on_chunk(self) -> None:
+        self.meter.read()
+        if getattr(self.training, "can_park", True):
+            self._obey()
+            if time.monotonic() - self._checkpointed >= self._options.checkpoint_every and not self.training.stopped:
+                self._checkpoint(announce=False)
+        self._take_updates(save=time.monotonic() - self._updates_saved > 1)
+        self._observer.tick(self._recorder.point, epoch_over=self.training.done == 1)
+
+    def on_epoch_end(self) -> None:
+        training, patience = self.training, self._options.patience
+        if training.epoch == self._epoch:  # gensim goes on calling back for epochs that were skipped
+            return
+        self._epoch = training.epoch
+        self._subject.text(complete=True)
+        self.meter.judge()
+        if not self._held_out or not (patience or training.progress - self._validated >= 0.05):
+            return
+        loss, self._validated = self._observer.validate(self._recorder.point), training.progress
+        self._lowest = min(self._lowest, loss)
+        if not patience:
+            self._recorder.alert("validation", health.overfitting_alert(loss, self._lowest))
+        elif loss < self._best.loss:
+            keep = partial(self._best.keep, loss, training.epoch, training.job.state())
+            self._recorder.save("the best vectors", keep)
+        elif loss > self._best.loss or training.epoch > self._best.epoch:
+            over = training.epoch - self._best.epoch >= patience or training.epoch == training.epochs
+            if over and self._best.epoch and not (self.interrupted and training.progress < 1):
+                training.restore({}, self._best.arrays())
+                training.stop()
+                self._recorder.mark("early stop", self._best.epoch)
+                self._recorder.alert("loss", None)
+                self.meter.best_epoch = self._best.epoch
+
+    def end(self, *, whole: bool) -> None:
+        """`whole` is false after an error."""
+        self.interrupted &= self.training.progress < 1
+        self._recorder.waits_for_room &= whole
+        self._recorder.enter("saving")
+        self.meter.read(last=True)
+        if self._engine == "gensim" and not self._finite():  # our own loop has checked
+            self._recorder.alert("loss", health.NOT_FINITE)
+        self._take_updates(save=True)
+        self._observer.end(
+            self._recorder.point, whole=whole and not self.interrupted, rewound=bool(self.meter.best_epoch)
+        )
+        if self._recorder.alerts:
+            self._recorder.report_alerts()
+
+    def _obey(self) -> None:
+        training, recorder = self.training, self._recorder
+        while True:
+            for command in self._commands():
+                if command.action != "rate":
+                    training.park()
+                    self.meter.read()
+                if command.action == "checkpoint":
+                    self._checkpoint(announce=True, command=command.id)
+                    continue
+                if command.action == "rate":
+                    training.rate_factor = command.value
+                elif command.action == "stop":
+                    self._paused, self.interrupted = False, True
+                    recorder.enter("saving")
+                    self._checkpoint(announce=True)
+                    training.stop()
+                else:
+                    self._paused = command.action == "pause" and not self.interrupted
+                    recorder.enter("paused" if self._paused else "training")
+                recorder.mark(command.action, command.value, command.id)
+            if not self._paused:
+                return
+            self._take_updates(save=True)
+            self._observer.tick(recorder.point, paused=True)
+            time.sleep(0.05)
+
+    def _checkpoint(self, *, announce: bool, command: str = "") -> None:
+        """A model that has diverged never takes the place of a good one."""
+        recorder, subject, what = self._recorder, self._subject, "a checkpoint"
+        position, arrays = self.training.checkpoint()
+        self.meter.read(flush=announce)
+        problem = recorder.fatal or (None if self._engine == "numba" or self._finite() else health.NOT_FINITE)
+        if not problem and self.meter.suspect:
+            problem = health.Alert("divergence", "The loss is above that of an untrained model.", health.LOWER_RATE)
+        if not problem:
+            self._take_updates(save=True)
+            facts = (self._engine, subject.settings, subject.fingerprint, position)
+            checkpoint = Checkpoint(self._call, self._words_before, recorder.seconds, *facts)
+            recorder.save(what, partial(checkpoint.save, recorder.path, arrays, subject.embedding(), self.meter.now()))
+            problem = recorder.alerts.get(what)
+        self._checkpointed = time.monotonic()
+        if announce:
+            recorder.mark("checkpoint", command=command, error=str(problem or ""))
+
+    def _room_alert(self) -> health.Alert | None:
+        """A checkpoint and a snapshot are each written beside the one that they replace."""
+        path, needed = self._recorder.path, 4 * sum(table.nbytes for table in self.training.job.state().values())
+        with suppress(OSError):
+            if needed > (free := shutil.disk_usage(path).free):
+                message = f"Checkpoints and snapshots need up to {size(needed)} of disk, and {size(free)} is free."
+                self._recorder.say(message)
+                return health.Alert("disk", message, f"Make room on the disk that holds {path}.")
+        return None
+
+    def _finite(self) -> bool:
+        with np.errstate(all="ignore"):
+            return all(np.isfinite(table.sum()) for table in self.training.job.state().values())
+
+    def _take_updates(self, *, save: bool) -> None:
+        if self._updates:
+            self._updates.take(self.training.job.records, self._recorder.point.words)
+            if save:
+                self._updates_saved = time.monotonic()
+                self._recorder.save("the recorded updates", self._updates.save)
+
+    def _draw_held_out(self) -> Pairs | None:
+        corpus, wv = self._options.validation, self.training.model.wv
+        if corpus is None:
+            if self._options.patience:
+                raise InputError("Early stopping needs held-out text to judge by. Give validation as well.")
+            return None
+        count = PAIRS
+        if steps_by_pairs(self._subject.settings):  # each pair is scored against the whole vocabulary
+            count = int(np.clip(1e10 / (len(wv) * wv.vector_size), 1000, PAIRS))
+        pairs = self._subject.draw(spread_sample(corpus.ids, 1_000_000, corpus.lookup(wv.key_to_index)), count)
+        if pairs is None:
+            raise InputError(
+                "The validation text has no sentence with two words of the vocabulary. Use text like the corpus."
+            )
+        return pairs

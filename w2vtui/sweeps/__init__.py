@@ -1,0 +1,1 @@
+"""Many runs over a grid of settings, on one machine or a cluster."""

@@ -1,0 +1,88 @@
+"""A sweep as its folder shows it: how far the trials are, and which settings lead."""
+
+import statistics
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from w2vtui.errors import UserError
+from w2vtui.runs.reader import Run, Status
+from w2vtui.sweeps.plan import LOSSES, Outcome, Trial, read_outcome, read_plan
+
+
+class Figure(msgspec.Struct, frozen=True):
+    """A score over the seeds of one combination."""
+
+    mean: float
+    spread: float | None
+    """The sample standard deviation; None with one seed."""
+    coverage: float | None
+
+
+class Standing(msgspec.Struct, frozen=True):
+    settings: dict[str, Any]
+    runs: list[str]
+    finished: int
+    failed: int
+    scores: dict[str, Figure]
+
+
+class Board:
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.plan = folder, read_plan(folder)
+        self.outcomes: dict[str, Outcome] = {}
+        self.live: dict[str, Status] = {}
+        self._runs: dict[str, Run] = {}
+
+    def refresh(self) -> list[str]:
+        """Catch up, and return the trials that have ended since the last call."""
+        ended, self.live = [], {}
+        for name in (trial.name for trial in self.plan.trials if trial.name not in self.outcomes):
+            if outcome := read_outcome(self.folder, name):
+                self.outcomes[name] = outcome
+                self._runs.pop(name, None)
+                ended.append(name)
+                continue
+            with suppress(UserError):  # not begun
+                self._runs[name] = run = self._runs.get(name) or Run(self.folder / name)
+                if run.refresh().live:
+                    self.live[name] = run.status
+        return ended
+
+    @property
+    def errors(self) -> dict[str, str]:
+        return {name: outcome.error for name, outcome in self.outcomes.items() if outcome.error}
+
+    @property
+    def finished(self) -> int:
+        return len(self.outcomes) - len(self.errors)
+
+    def standings(self) -> list[Standing]:
+        """A row for each combination of settings, the best first, and those with no score last."""
+        groups: dict[str, list[Trial]] = {}
+        for trial in self.plan.trials:
+            groups.setdefault(repr(trial.varied), []).append(trial)
+        score, sign = self.plan.score, 1 if self.plan.score in LOSSES else -1
+        rows = map(self._standing, groups.values())
+        return sorted(rows, key=lambda row: (0, sign * row.scores[score].mean) if score in row.scores else (1, 0))
+
+    def _standing(self, trials: list[Trial]) -> Standing:
+        ended = [self.outcomes[trial.name] for trial in trials if trial.name in self.outcomes]
+        found: dict[str, list[float]] = {}
+        for outcome in ended:
+            for name, value in values(outcome).items():
+                found.setdefault(name, []).append(value)
+        covered = {score.name: score.coverage for outcome in ended for score in outcome.scores}
+        figures = {
+            name: Figure(statistics.fmean(seen), statistics.stdev(seen) if len(seen) > 1 else None, covered.get(name))
+            for name, seen in found.items()
+        }
+        failed, runs = sum(bool(outcome.error) for outcome in ended), [str(self.folder / t.name) for t in trials]
+        return Standing(trials[0].varied, runs, len(ended) - failed, failed, figures)
+
+
+def values(outcome: Outcome) -> dict[str, float]:
+    """A trial's scores and losses, by name."""
+    return {score.name: score.value for score in outcome.scores if score.value is not None} | outcome.losses

@@ -1,0 +1,78 @@
+"""A sweep's trials on this machine, in processes that last from one trial to the next."""
+
+import multiprocessing
+import os
+import queue
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from w2vtui.corpus.encoded import Corpus
+from w2vtui.errors import TrainingError
+from w2vtui.launch.reporting import EXPECTED
+from w2vtui.launch.run_files import CORPUS
+from w2vtui.machine import free_memory, usable_cpus
+from w2vtui.sweeps.plan import Trial
+
+PROCESS_BYTES = 500_000_000
+"""What a trial's process needs besides its model: gensim, Numba, and room to score."""
+
+
+class Processes(ThreadPoolExecutor):
+    """A pool of one process for each place, because a shared pool fails all its tasks when one process is killed."""
+
+    def __init__(self, places: int) -> None:
+        super().__init__(places)
+        self._idle: queue.SimpleQueue[ProcessPoolExecutor] = queue.SimpleQueue()
+        for _ in range(places):
+            self._idle.put(_process())
+
+    def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        return super().submit(self._call, function, *args, **kwargs)
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        super().shutdown(wait, cancel_futures=cancel_futures)
+        while not self._idle.empty():
+            self._idle.get().shutdown(wait)
+
+    def _call(self, function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        process = self._idle.get()
+        try:
+            return process.submit(function, *args, **kwargs).result()
+        except BrokenProcessPool:
+            process = _process()
+            raise TrainingError("Its process was killed. If memory ran out, lower --parallel.") from None
+        finally:
+            self._idle.put(process)
+
+
+def places_for(folder: Path, trials: Sequence[Trial]) -> int:
+    """How many trials can run at once, by this machine's CPUs and free memory."""
+    places = min(len(trials), usable_cpus() // max(trial.job.settings.workers or 1 for trial in trials))
+    if places <= 1:
+        return 1
+    from w2vtui.launch.building import empty_model
+    from w2vtui.launch.estimate import estimate
+
+    corpus, largest = Corpus.load(folder / CORPUS), 0
+    for job in {repr(trial.varied): trial.job for trial in trials}.values():
+        with suppress(*EXPECTED):  # the trial will say so itself
+            largest = max(largest, estimate(empty_model(job)[0], corpus).memory)
+    return max(1, min(places, free_memory() // (largest + corpus.ids.nbytes + PROCESS_BYTES)))
+
+
+def _process() -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _end_with_parent)
+
+
+def _end_with_parent() -> None:
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,1 @@
+"""The loop that trains every model, and what a watcher may see and do."""

@@ -1,0 +1,1 @@
+"""The files that hold vectors, a module for each format."""
