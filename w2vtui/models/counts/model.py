@@ -289,6 +289,7 @@ class CountModel(Model):
             self.trained = self.warm = False
         self._fill(centre[kept:], context[kept:], np.arange(kept, len(wv)), self._random(kept))
         self.centre_rows, self.context_rows, wv.vectors_lockf, self._counted = centre, context, factors, None
+        self._check_tables()
         self._publish()
 
     def _random(self, kept: int) -> np.random.Generator:
