@@ -8,6 +8,7 @@ shape, and are never checked.
 import math
 import operator
 from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,8 @@ from numba.extending import intrinsic, models, overload, register_model
 from w2vtui_kernels.jit import FEATURES, inline
 
 LANES = 16 if "+avx512f" in FEATURES else 8
+REGISTERS = 32 if "+avx512f" in FEATURES else 16
+"""How many vectors the registers hold. NEON has 32 registers, of half a vector each."""
 LINE = 16
 """float32 values in a cache line."""
 
@@ -169,10 +172,35 @@ def store_within(_: Any, array: Any, row: Any, offset: Any, size: Any, value: An
     return _lifted(emit, (array, row, offset, size, value), types.none)
 
 
-def _prefetch(write: bool) -> Callable[..., None]:
+@intrinsic(prefer_literal=True)
+def add_within(_: Any, array: Any, row: Any, offset: Any, size: Any, factor: Any, value: Any) -> Any:
+    """Add `factor * value` where `store_within` would store, one vector after another, so as to need one register."""
+
+    def emit(b: Any, a: Any, r: Any, k: Any, _: Any, f: Any, x: Any) -> None:
+        def access(lanes: int) -> None:
+            parts = [b.shuffle_vector(each, each, ir.VectorType(_I32, lanes)(list(range(lanes)))) for each in (f, x)]
+            place, kind = b.bitcast(_at(b, a, r, k), parts[0].type.as_pointer()), parts[0].type
+            b.store(_call(b, f"fmuladd.v{lanes}f32", *parts, b.load(place, align=4), result=kind), place, align=4)
+
+        _within(b, k, size.literal_value, access)
+
+    return _lifted(emit, (array, row, offset, size, factor, value), types.none)
+
+
+@intrinsic
+def add(_: Any, array: Any, row: Any, offset: Any, factor: Any, value: Any) -> Any:
+    """As `add_within`, for whole vectors."""
+
+    def emit(b: Any, a: Any, r: Any, k: Any, f: Any, x: Any) -> None:
+        b.store(_math(b, "fmuladd", f, x, b.load(_at(b, a, r, k), align=4)), _at(b, a, r, k), align=4)
+
+    return _lifted(emit, (array, row, offset, factor, value), types.none)
+
+
+def _prefetch(write: bool, locality: int = 3) -> Callable[..., None]:
     def emit(b: Any, *place: Any) -> None:
         address = b.bitcast(_at(b, *place), ir.IntType(8).as_pointer())
-        _call(b, "prefetch.p0", address, _I32(int(write)), _I32(3), _I32(1), result=ir.VoidType())
+        _call(b, "prefetch.p0", address, _I32(int(write)), _I32(locality), _I32(1), result=ir.VoidType())
 
     return emit
 
@@ -190,6 +218,12 @@ def prefetch_shared(_: Any, array: Any, row: Any, offset: Any) -> Any:
 
 
 @intrinsic
+def prefetch_far(_: Any, array: Any, row: Any, offset: Any) -> Any:
+    """Start fetching a cache line into the second-level cache, which can wait for many more at once than the first."""
+    return _lifted(_prefetch(write=False, locality=2), (array, row, offset), types.none)
+
+
+@intrinsic
 def rolled(_: Any) -> Any:
     """Keep the enclosing loop as written. One that runs a few times only loses by being unrolled or vectorised."""
 
@@ -200,15 +234,15 @@ def rolled(_: Any) -> Any:
     return types.none(), generate
 
 
-def _tiling(size: int) -> tuple[int, int]:
-    """A row is summed in equal tiles of at most eight registers: how many tiles, and how many vectors in each."""
-    tiles = -(-size // (8 * LANES))
-    return tiles, -(-size // (tiles * LANES))
+def _panels(size: int) -> tuple[int, int]:
+    """A row is worked on in equal panels of at most 14 registers: how many panels, and how many vectors in each."""
+    panels = -(-size // (14 * LANES))
+    return panels, -(-size // (panels * LANES))
 
 
 def padded(size: int) -> int:
-    """The length of a row in whole tiles. In a kernel, `size` is a Constant."""
-    return LANES * math.prod(_tiling(size))
+    """The length of a row in whole panels. In a kernel, `size` is a Constant."""
+    return LANES * math.prod(_panels(size))
 
 
 @overload(padded, prefer_literal=True, inline="always")
@@ -218,9 +252,9 @@ def _padded(size):  # type: ignore[no-untyped-def]
 
 
 @intrinsic(prefer_literal=True)
-def tile(_: Any, size: Any, start: Any) -> Any:
-    """The offsets of the vectors in the tile that begins at `start`, in a row of Constant `size`."""
-    kind = types.UniTuple(types.intp, _tiling(size.literal_value)[1])
+def panel(_: Any, size: Any, start: Any) -> Any:
+    """The offsets of the vectors in the panel that begins at `start`, in a row of Constant `size`."""
+    kind = types.UniTuple(types.intp, _panels(size.literal_value)[1])
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         offsets = [builder.add(values[1], values[1].type(LANES * i)) for i in range(len(kind))]
@@ -272,17 +306,17 @@ def times(_: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
-def combine(_: Any, weights: Any, block: Any) -> Any:
-    """The sum of weights[i] * block[i] over two tuples."""
+def dot(_: Any, a: Any, b: Any) -> Any:
+    """The sum of a[i] * b[i] over two tuples, in two chains so that neither waits for the other."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        (w, x), *rest = zip(*(cgutils.unpack_tuple(builder, value) for value in values), strict=True)
-        value = builder.fmul(w, x)
-        for w, x in rest:
-            value = _math(builder, "fmuladd", w, x, value)
-        return value
+        pairs = list(zip(*(cgutils.unpack_tuple(builder, value) for value in values), strict=True))
+        sums = [builder.fmul(*pair) for pair in pairs[:2]]
+        for i, pair in enumerate(pairs[2:]):
+            sums[i % 2] = _math(builder, "fmuladd", *pair, sums[i % 2])
+        return reduce(builder.fadd, sums)
 
-    return _vec(weights, block), generate
+    return _vec(a, b), generate
 
 
 @intrinsic
@@ -300,6 +334,13 @@ def maximum(_: Any, a: Any, b: Any) -> Any:
 def minimum(_: Any, a: Any, b: Any) -> Any:
     """Lane by lane. A NaN in `b` comes through."""
     return _lifted(lambda builder, x, y: builder.select(builder.fcmp_ordered("<", x, y), x, y), (a, b))
+
+
+@intrinsic
+def where_negative(_: Any, a: Any, then: Any, otherwise: Any) -> Any:
+    """Lane by lane."""
+    zero = _VEC([0.0] * LANES)
+    return _lifted(lambda b, x, y, z: b.select(b.fcmp_ordered("<", x, zero), y, z), (a, then, otherwise))
 
 
 @intrinsic
@@ -366,6 +407,13 @@ def log(_: Any, a: Any) -> Any:
         return _math(b, "fmuladd", b.sitofp(exponent, _VEC), _VEC([0.6931471805599453] * LANES), series)
 
     return _lifted(emit, (a,))
+
+
+@intrinsic
+def log1p(_: Any, a: Any) -> Any:
+    """log(1 + a) for 0 <= a <= 1. The relative error is under 1e-5."""
+    series = (0.0142019, -0.066586, 0.1494331, -0.2351485, 0.3311207, -0.499872, 0.9999988)
+    return _lifted(lambda b, x: b.fmul(x, _polynomial(b, x, series)), (a,))
 
 
 def _arithmetic(op: Callable[..., Any], instruction: str) -> None:

@@ -1,4 +1,4 @@
-"""Private copies, a chunk long, of the output rows that nearly every window writes.
+"""Private copies, a chunk long, of the output rows that nearly every tile writes.
 
 Left in place, such rows spend their time travelling between the cores' caches.
 """
@@ -9,24 +9,27 @@ import numpy as np
 from numba.extending import register_jitable
 
 from w2vtui_kernels.jit import inline
-from w2vtui_kernels.simd import LANES, aligned, fma, load, load_within, padded, store, store_within
+from w2vtui_kernels.simd import aligned, padded
 
 UNSEEN_RATE = 1.5
 """The most that the rates of a row's unseen updates may add up to."""
 
 
 class HotRows(NamedTuple):
-    """One thread's copies of `rows`, which is a view of a shared table."""
+    """One thread's copies of `rows`, which is a view of a shared table from row `first` up to row `last`."""
 
     rows: np.ndarray
+    first: int
+    last: int
     visits: np.ndarray
     """In what share of the windows each row is used."""
     copies: np.ndarray
     before: np.ndarray
 
     @classmethod
-    def of(cls, rows: np.ndarray, visits: np.ndarray) -> "HotRows":
-        return cls(rows, visits, *(aligned(len(rows), padded(rows.shape[1])) for _ in range(2)))
+    def of(cls, table: np.ndarray, first: int, visits: np.ndarray) -> "HotRows":
+        last, copies = first + len(visits), (aligned(len(visits), padded(table.shape[1])) for _ in range(2))
+        return cls(table[first:last], first, last, visits.astype(np.float32), *copies)
 
 
 @register_jitable
@@ -36,18 +39,16 @@ def overlap_factor(unseen: Any, averaging: Any) -> Any:
 
 
 @inline
-def borrow(hot: HotRows, size: int) -> None:
-    for row in range(len(hot.rows)):
-        for k in range(0, size, LANES):
-            vector = load_within(hot.rows, row * size, k, size)
-            store((hot.copies, hot.before), row * padded(size), k, vector)
+def borrow(hot: HotRows, size: int, width: int) -> None:
+    for row in range(hot.last - hot.first):
+        for k in range(size):
+            hot.copies[row * width + k] = hot.before[row * width + k] = hot.rows[row * size + k]
 
 
 @inline
-def give_back(hot: HotRows, size: int, others: int, summed_rate: float) -> None:
+def give_back(hot: HotRows, size: int, width: int, others: int, summed_rate: float) -> None:
     """Add the copies' change to the table. Since `borrow`, so many other chunks like this one have added theirs."""
-    for row in range(len(hot.rows)):
-        factor = overlap_factor(others * summed_rate * hot.visits[row], 1 / (others + 1))
-        for k in range(0, size, LANES):
-            change = load(hot.copies, row * padded(size), k) - load(hot.before, row * padded(size), k)
-            store_within(hot.rows, row * size, k, size, fma(factor, change, load_within(hot.rows, row * size, k, size)))
+    for row in range(hot.last - hot.first):
+        factor = np.float32(overlap_factor(others * summed_rate * hot.visits[row], 1 / (others + 1)))
+        for k in range(size):
+            hot.rows[row * size + k] += factor * (hot.copies[row * width + k] - hot.before[row * width + k])

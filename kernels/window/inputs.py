@@ -1,108 +1,107 @@
-"""The input side of a window: private, aligned copies of its words' vectors.
-
-A word is read as it enters the window, and its change is added back as it leaves. So FastText composes a word once for
-all of its pairs, and threads seldom write to the same row. A word that stands in the window twice has one copy.
-"""
+"""The input side of a tile: reading a word's vector, and moving it."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from w2vtui_kernels.jit import inline
-from w2vtui_kernels.simd import (
-    LANES,
-    fma,
-    load,
-    load_within,
-    padded,
-    prefetch_row,
-    rolled,
-    store,
-    store_within,
-    tile,
-    times,
-)
+from w2vtui_kernels.pointers import Pointer, distance, shifted
+from w2vtui_kernels.simd import prefetch_shared, rolled
+from w2vtui_kernels.window.plan import Windows
+from w2vtui_kernels.window.rows import blend, fetch, read, scatter, write
+from w2vtui_kernels.window.tile import CBOW_MEAN, SKIP_GRAM, Shape, Span, Tile, window_of
+from w2vtui_kernels.window.tile_shape import HASH
 
 
 class Inputs(NamedTuple):
     """A word's vector is the mean of its units: its own row and, for FastText, ngrams[buckets[starts[w]:starts[w+1]]].
 
-    Locks scale the updates of rows, and are indexed modulo their length.
+    Locks scale the updates of rows, and are indexed modulo their count. Without n-grams, those have no locks.
     """
 
     words: np.ndarray
     word_locks: np.ndarray
+    word_lock_count: int
     ngrams: np.ndarray
     ngram_locks: np.ndarray
+    ngram_lock_count: int
     starts: np.ndarray
     buckets: np.ndarray
 
 
 @inline
-def _span(inputs: Inputs, word: int) -> tuple[int, int]:
-    if len(inputs.buckets) == 0:
-        return 0, 0
-    return inputs.starts[np.uint64(word)], inputs.starts[np.uint64(word + 1)]
+def _ngrams(inputs: Inputs, word: int) -> tuple[Pointer, int]:
+    if not inputs.ngram_lock_count:
+        return inputs.buckets, 0
+    return shifted(inputs.buckets, inputs.starts[word]), inputs.starts[word + 1] - inputs.starts[word]
 
 
 @inline
-def _bucket(inputs: Inputs, unit: int) -> int:
-    return np.int64(inputs.buckets[np.uint64(unit)])
+def _lock(locks: Pointer, count: int, row: int) -> float:
+    if count == 1:
+        return locks[0]
+    rolled()  # or the division is done just in case
+    return locks[np.uint64(row) % np.uint64(count)]
 
 
 @inline
-def _lock(locks: np.ndarray, row: int) -> float:
-    return locks[0] if len(locks) == 1 else locks[np.uint64(row) % np.uint64(len(locks))]
-
-
-@inline
-def fetch_word(inputs: Inputs, word: int, size: int) -> None:
-    prefetch_row(inputs.words, word * size, size)
-    first, last = _span(inputs, word)
-    for unit in range(first, last):
+def fetch_word(inputs: Inputs, words: Pointer, at: int, last: int, tile: Tile, shape: Shape) -> None:
+    """Start fetching the units of words[at], and the lists of the next words' units."""
+    word = words[min(at, last)]
+    buckets, count = _ngrams(inputs, word)
+    if inputs.ngram_lock_count:
+        prefetch_shared(inputs.starts, words[min(at + 8, last)], (0, 1))
+        prefetch_shared(inputs.buckets, inputs.starts[words[min(at + 4, last)]], (0, 16, 32))
+    tile.offsets[0] = distance(inputs.ngrams, inputs.words) + word * shape.size
+    for j in range(count):
         rolled()
-        prefetch_row(inputs.ngrams, _bucket(inputs, unit) * size, size)
+        tile.offsets[1 + j] = buckets[j] * shape.size
+    fetch(shape.code.fetch, (inputs.ngrams, tile.offsets, 1 + count))
 
 
 @inline
-def read_word(inputs: Inputs, word: int, copies: np.ndarray, place: int, size: int) -> tuple[float, float]:
-    """Put the word's vector at `place`, twice in a row. Return its number of units, and their mean lock."""
-    first, last = _span(inputs, word)
-    units, locks, share = np.float32(1 + last - first), _lock(inputs.word_locks, word), np.float32(1)
-    if last > first:
-        share /= units
-        if len(inputs.ngram_locks) == 1:
-            locks += (units - np.float32(1)) * inputs.ngram_locks[0]
-        else:
-            for unit in range(first, last):
+def read_inputs(inputs: Inputs, windows: Windows, span: Span, tile: Tile, shape: Shape) -> None:
+    """Copy the tile's words. For CBOW, then take the mean or sum of each window's units."""
+    words, means = tile.words, tile.inputs
+    for j in range(span.last_word - span.first_word):
+        word = windows.words[span.first_word + j]
+        buckets, count = _ngrams(inputs, word)
+        copy, row = shifted(words.vectors, j * shape.width), shifted(inputs.words, word * shape.size)
+        read(shape.code.read, (copy, row, inputs.ngrams, buckets, count))
+        words.units[j] = 1 + count
+    for i in range(0 if shape.mode == SKIP_GRAM else span.stop - span.start):
+        begin, end = window_of(windows, span.start + i)
+        if end - begin > 1:
+            first, mean = begin - span.first_word, shifted(means.vectors, i * shape.width)
+            window = shifted(words.vectors, first * shape.width), end - begin - 1, 1, span.start + i - begin
+            how = mean, shifted(words.units, first), shape.mode == CBOW_MEAN
+            means.units[i] = blend(shape.code.blend, (*window, *how))
+
+
+@inline
+def write_inputs(inputs: Inputs, windows: Windows, span: Span, limit: float, tile: Tile, shape: Shape) -> None:
+    """Give each of a word's units, times its lock, the whole change that the word has gathered."""
+    words, means = tile.words, tile.inputs
+    for i in range(0 if shape.mode == SKIP_GRAM else span.stop - span.start):
+        begin, end = window_of(windows, span.start + i)
+        first, change = begin - span.first_word, shifted(means.changes, i * shape.width)
+        share = np.float32(1) if shape.mode == CBOW_MEAN else np.float32(1) / means.units[i]
+        window = shifted(words.changes, first * shape.width), end - begin - 1, 1, span.start + i - begin
+        scatter(shape.code.scatter, (*window, change, share, shifted(words.pulls, first), means.pulls[i]))
+        means.pulls[i] = 0
+    for j in range(span.last_word - span.first_word):
+        rolled()
+        tile.pulls[windows.words[span.first_word + j] & HASH] += words.pulls[j]
+    for j in range(span.last_word - span.first_word):
+        word = windows.words[span.first_word + j]
+        if words.pulls[j] != 0:
+            buckets, count = _ngrams(inputs, word)
+            for unit in range(count if inputs.ngram_lock_count > 1 else 0):
                 rolled()
-                locks += _lock(inputs.ngram_locks, _bucket(inputs, unit))
-    for start in range(0, size, LANES * len(tile(size, 0))):
-        ks = tile(size, start)
-        vector = load_within(inputs.words, word * size, ks, size)
-        for unit in range(first, last):
-            rolled()
-            vector = fma(1.0, load_within(inputs.ngrams, _bucket(inputs, unit) * size, ks, size), vector)
-        vector = times(vector, share)
-        store(copies, place, ks, vector)
-        store(copies, place + padded(size), ks, vector)
-    return units, locks * share
-
-
-@inline
-def write_word(inputs: Inputs, word: int, copies: np.ndarray, place: int, size: int, gain: float) -> None:
-    """Give each unit, times its lock, the whole error that the copy has gathered since `read_word`."""
-    if gain == 0:
-        return
-    first, last = _span(inputs, word)
-    scale = np.float32(1) / gain
-    for start in range(0, size, LANES * len(tile(size, 0))):
-        ks = tile(size, start)
-        error = times(fma(-1.0, load(copies, place + padded(size), ks), load(copies, place, ks)), scale)
-        moved = fma(error, _lock(inputs.word_locks, word), load_within(inputs.words, word * size, ks, size))
-        store_within(inputs.words, word * size, ks, size, moved)
-        for unit in range(first, last):
-            rolled()
-            row = _bucket(inputs, unit)
-            moved = fma(error, _lock(inputs.ngram_locks, row), load_within(inputs.ngrams, row * size, ks, size))
-            store_within(inputs.ngrams, row * size, ks, size, moved)
+                tile.locks[unit] = _lock(inputs.ngram_locks, inputs.ngram_lock_count, buckets[unit])
+            own = shifted(inputs.words, word * shape.size), _lock(inputs.word_locks, inputs.word_lock_count, word)
+            change, scale = shifted(words.changes, j * shape.width), np.float32(limit) / max(np.float32(limit), tile.pulls[word & HASH])
+            write(shape.code.write, (change, *own, inputs.ngrams, buckets, tile.locks, count, scale))
+    for j in range(span.last_word - span.first_word):
+        rolled()
+        tile.pulls[windows.words[span.first_word + j] & HASH] = words.pulls[j] = 0

@@ -1,117 +1,103 @@
-"""The output side of a window: the rows that its words are scored against."""
+"""The output side of a tile: the rows that its inputs are scored against."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from w2vtui_kernels.jit import inline
-from w2vtui_kernels.simd import padded, prefetch_row, prefetch_shared, rolled
-from w2vtui_kernels.window.block_shape import OUTPUTS
+from w2vtui_kernels.pointers import Pointer, distance
+from w2vtui_kernels.simd import LANES, prefetch_shared, rolled
 from w2vtui_kernels.window.hot_rows import HotRows
-
-MARKS = 1024
+from w2vtui_kernels.window.rows import AHEAD
+from w2vtui_kernels.window.tile import Shape, fill
+from w2vtui_kernels.window.tile_shape import TOP
 
 
 class Outputs(NamedTuple):
-    """Negative sampling is on if there are `lags`, and hierarchical softmax if there are `path_starts`.
-
-    The negatives of the chunk's window t are noise[t * pace + lags].
-    """
+    """An output's name is its word, or -1 - n for node n."""
 
     contexts: np.ndarray
-    lags: np.ndarray
-    pace: int
     nodes: np.ndarray
+    node_count: int
+    """The last node is the root."""
     path_starts: np.ndarray
     path_nodes: np.ndarray
     path_codes: np.ndarray
-    longest_path: int
     hot_contexts: HotRows
-    """To use in place of the first contexts, and of the last nodes, which are nearest the root."""
+    """To use in place of the first contexts, and of the last nodes."""
     hot_nodes: HotRows
     merges: np.ndarray
-    """A counter of the chunks that have given their hot rows back."""
+    """Counters of the chunks that have begun to give their hot rows back, and of those that have finished."""
 
 
-@inline
-def offset(outputs: Outputs, table: np.ndarray) -> int:
-    """Rows of every table are addressed from the start of `contexts`, so that one block can mix them."""
-    return (np.int64(table.ctypes.data) - np.int64(outputs.contexts.ctypes.data)) // 4
+class Targets(NamedTuple):
+    """What it takes to predict the word at each position p of a chunk.
 
-
-class Terms(NamedTuple):
-    """A list of output rows, each with its label and its name: a word, or -1 - n for node n."""
-
-    rows: np.ndarray
-    labels: np.ndarray
-    names: np.ndarray
-    spare: np.ndarray
-    """Rows of zeros, to fill up the last block."""
-    marks: np.ndarray
-    """By a word's low bits, the last window that had it as a negative."""
-
-
-@inline
-def _context_row(outputs: Outputs, word: int, size: int) -> int:
-    hot = offset(outputs, outputs.hot_contexts.copies) + word * padded(size)
-    return hot if word < len(outputs.hot_contexts.rows) else word * size
-
-
-@inline
-def _counted_again(terms: Terms, end: np.uint64, negative: int) -> bool:
-    """If the block that is being filled has this negative, count it there once more."""
-    for twin in range(end - end % np.uint64(OUTPUTS), end):
-        rolled()
-        if terms.names[twin] == negative:
-            terms.labels[twin] -= 1
-            return True
-    return False
-
-
-@inline
-def list_terms(outputs: Outputs, word: int, noise: np.ndarray, t: int, terms: Terms, start: int, size: int) -> int:
-    """Write the word's Huffman path, itself and its negatives from `start` on, and begin to fetch them.
-
-    Returns the end of the real terms.
+    Its own outputs are those from starts[p] to starts[p + 1]: its path below the top nodes, and then its context row.
+    Before them come the names of the top nodes, and the noise.
     """
-    rows, labels, names = terms.rows, terms.labels, terms.names
-    end, one = np.uint64(start), np.uint64(1)
-    if len(outputs.path_starts):
-        first_hot = len(outputs.nodes) - len(outputs.hot_nodes.rows)
-        shared = offset(outputs, outputs.nodes)
-        hot = offset(outputs, outputs.hot_nodes.copies) - first_hot * padded(size)
-        for at in range(outputs.path_starts[np.uint64(word)], outputs.path_starts[np.uint64(word + 1)]):
-            rolled()
-            node = outputs.path_nodes[np.uint64(at)]
-            rows[end], names[end] = hot + node * padded(size), -1 - node
-            labels[end] = 1 - 2 * np.int64(outputs.path_codes[np.uint64(at)])
-            if node < first_hot:
-                rows[end] = shared + node * size
-                prefetch_row(outputs.contexts, rows[end], size)
-            end += one
-    if len(outputs.lags):
-        rows[end], labels[end], names[end] = _context_row(outputs, word, size), 1, word
-        prefetch_row(outputs.contexts, rows[end], size)
-        end += one
-    for j in range(len(outputs.lags)):
-        rolled()
-        negative = noise[np.uint64(t * outputs.pace + outputs.lags[j])]
-        row, mark = _context_row(outputs, negative, size), np.uint64(negative & (MARKS - 1))
-        prefetch_row(outputs.contexts, row, size)  # also at each reuse: another thread may have taken it
-        if negative != word and not (terms.marks[mark] == t and _counted_again(terms, end, negative)):
-            rows[end], labels[end], names[end], terms.marks[mark] = row, -1, negative, t
-            end += one
-    for pad in range(-np.int64(end) % OUTPUTS):
-        rolled()
-        rows[end + np.uint64(pad)], labels[end + np.uint64(pad)] = offset(outputs, terms.spare) + pad * padded(size), 0
-    return np.int64(end)
+
+    starts: np.ndarray
+    names: np.ndarray
+    offsets: np.ndarray
+    labels: np.ndarray
+    tops: np.ndarray
+    """For each position, the top nodes' labels, and then 1 for each that is on the path."""
+
+    @classmethod
+    def sized(cls, shape: Shape, positions: int, most_outputs: int) -> "Targets":
+        outputs, tops = TOP + (positions // shape.positions + 2) * shape.sets * shape.draws + positions * most_outputs, 2 * TOP * positions if shape.top else 0
+        starts, names = np.empty(positions + 1, np.int64), np.empty(outputs, np.int32)
+        return cls(starts, names, np.zeros(outputs + AHEAD, np.int64), np.zeros(outputs, np.float32), np.zeros(tops + 2 * LANES, np.float32))
 
 
 @inline
-def fetch_path(outputs: Outputs, word: int, later_word: int) -> None:
-    """Start fetching one word's Huffman path, and where a later one's is to be found."""
-    if len(outputs.path_starts):
-        prefetch_shared(outputs.path_starts, later_word, 0)
-        at = outputs.path_starts[np.uint64(word)]
-        prefetch_shared(outputs.path_nodes, at, (0, 15))
-        prefetch_shared(outputs.path_codes, at, (0, 15))
+def _offset(outputs: Outputs, table: Pointer, hot: HotRows, row: int, shape: Shape) -> int:
+    copy = distance(outputs.contexts, hot.copies) + (row - hot.first) * shape.width
+    shared = distance(outputs.contexts, table) + row * shape.size
+    return shared + (copy - shared) * (np.uint64(row - hot.first) < np.uint64(hot.last - hot.first))
+
+
+@inline
+def offset_of(outputs: Outputs, name: int, shape: Shape) -> int:
+    """Where an output's row is, from the start of `contexts` whatever its table."""
+    if name < 0:
+        return _offset(outputs, outputs.nodes, outputs.hot_nodes, -1 - name, shape)
+    return _offset(outputs, outputs.contexts, outputs.hot_contexts, name, shape)
+
+
+@inline
+def _list(outputs: Outputs, name: int, at: int, targets: Targets, shape: Shape) -> None:
+    targets.names[at], targets.offsets[at] = name, offset_of(outputs, name, shape)
+
+
+@inline
+def list_targets(
+    outputs: Outputs, words: Pointer, count: int, noise: Pointer, draws: int, targets: Targets, shape: Shape
+) -> None:
+    end, first_top = shape.top + draws, outputs.node_count - shape.top
+    for j in range(end):
+        rolled()
+        _list(outputs, -1 - first_top - j if j < shape.top else noise[j - shape.top], j, targets, shape)
+    for p in range(count):
+        rolled()
+        word, targets.starts[p] = words[p], end
+        if shape.top:
+            prefetch_shared(outputs.path_starts, words[min(p + 16, count - 1)], 0)
+            later = outputs.path_starts[words[min(p + 8, count - 1)]]
+            prefetch_shared(outputs.path_nodes, later, (0, 15))
+            prefetch_shared(outputs.path_codes, later, (0, 15))
+            fill(targets.tops, 2 * TOP * p, 2 * TOP, 0.0)
+            for at in range(outputs.path_starts[word], outputs.path_starts[word + 1]):
+                rolled()
+                node, label = outputs.path_nodes[at], np.float32(1 - outputs.path_codes[at])
+                if node >= first_top:
+                    top = 2 * TOP * p + node - first_top
+                    targets.tops[top], targets.tops[top + TOP] = label, 1
+                else:
+                    _list(outputs, -1 - np.int64(node), end, targets, shape)
+                    targets.labels[end], end = label, end + 1
+        if shape.negative:
+            _list(outputs, np.int64(word), end, targets, shape)
+            targets.labels[end], end = 1, end + 1
+    targets.starts[count] = end

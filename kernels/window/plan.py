@@ -122,10 +122,16 @@ def plan_chunk(
     window: int,
     shrink: bool,
     table: np.ndarray,
-    pace: int,
-    lead: int,
+    positions: int,
+    draws: int,
     seed: np.uint64,
-) -> tuple[Windows, np.ndarray, int]:
-    """The windows, `pace` draws of noise for each and `lead` more, and the breaks. One call, as each costs the GIL."""
+) -> tuple[Windows, np.ndarray, int, int]:
+    """The windows, their noise, the breaks and the longest sentence. One call, as each costs the GIL.
+
+    There are `draws` of noise for each tile of so many `positions`, and for one more tile, which is only fetched.
+    """
     windows, breaks = plan_windows(ids, span[0], span[1], lookup, keep, window, shrink, seed)
-    return windows, draw_noise(table, (windows.last - windows.first) * pace + lead, bits(seed, -2 - span[0])), breaks
+    longest, tiles = 0, (windows.last - windows.first) // positions + 2
+    for at in range(len(windows.words)):
+        longest = max(longest, windows.ends[at] - windows.begins[at])
+    return windows, draw_noise(table, tiles * draws, bits(seed, -2 - span[0])), breaks, longest

@@ -1,53 +1,94 @@
-"""Recording what a window's step really did to one of its inputs."""
+"""Recording one pair's share of a tile's step. It only reads the model, so a watched run trains as any other."""
 
 import math
 
 import numpy as np
 
 from w2vtui_kernels.jit import inline
+from w2vtui_kernels.pointers import Pointer, shifted
 from w2vtui_kernels.records import TERMS
-from w2vtui_kernels.simd import LANES, fma, load, load_within, splat, store, total
-from w2vtui_kernels.window.outputs import Terms
+from w2vtui_kernels.simd import rolled
+from w2vtui_kernels.window.outputs import Outputs, Targets, offset_of
+from w2vtui_kernels.window.plan import Windows
+from w2vtui_kernels.window.tile import SKIP_GRAM, Shape, Span, Tile, fill, window_of
 
 
 @inline
-def open_record(
-    record: np.void,
-    copies: np.ndarray,
-    place: int,
-    table: np.ndarray,
-    terms: Terms,
-    start: int,
-    stop: int,
-    before: np.ndarray,
-    size: int,
-) -> None:
-    """Note the scores and the loss of the input at `place`, and keep it and the first output in `before`."""
-    rows, labels = terms.rows, terms.labels
-    record["loss"] = record["terms"] = 0
-    for j in range(start, stop):
-        product = splat(0.0)
-        for k in range(0, size, LANES):
-            product = fma(load(copies, place, k), load_within(table, rows[j], k, size), product)
-        z = total(product) if labels[j] > 0 else -total(product)
-        record["loss"] += abs(labels[j]) * (max(-z, 0) + math.log1p(math.exp(-abs(z))))
-        for _ in range(min(int(abs(labels[j])), TERMS - record["terms"])):
-            term = record["terms"]
-            record["outputs"][term] = terms.names[j]
-            record["targets"][term], record["scores"][term], record["terms"] = labels[j] > 0, total(product), term + 1
-    for k in range(0, size, LANES):
-        store(before, (0, before.shape[1]), k, (load(copies, place, k), load_within(table, rows[start], k, size)))
+def _watched_word(windows: Windows, watch: Pointer, p: int, span: Span) -> int:
+    """The position of the word to record in the window around p, or -1."""
+    begin, end = window_of(windows, p)
+    found = -1
+    for at in range(max(begin, span.first_word), min(end, span.last_word)):
+        rolled()
+        if at != p and watch[windows.words[at]]:
+            return at
+        if at != p and watch[windows.words[p]] and (at < p or found < 0):
+            found = at
+    return found
 
 
 @inline
-def close_record(
-    record: np.void, copies: np.ndarray, place: int, table: np.ndarray, row: int, before: np.ndarray, size: int
+def _dot(a: Pointer, b: Pointer, size: int) -> float:
+    product = 0.0
+    for k in range(size):
+        rolled()
+        product += a[k] * b[k]
+    return product
+
+
+@inline
+def _record_pair(
+    record: np.void, word: int, i: int, outputs: Outputs, targets: Targets, span: Span, tile: Tile, shape: Shape
 ) -> None:
-    """Note how far those two moved, per unit of rate."""
-    centre = context = splat(0.0)
-    for k in range(0, size, LANES):
-        u = load(copies, place, k) - load(before, 0, k)
-        v = load_within(table, row, k, size) - load(before, before.shape[1], k)
-        centre, context = fma(u, u, centre), fma(v, v, context)
-    record["centre_gradient"] = math.sqrt(total(centre)) / record["rate"]
-    record["context_gradient"] = math.sqrt(total(context)) / record["rate"]
+    """Note the terms of input i against the word, as the tile begins: its path, its context row and the noise."""
+    vector, gradient = shifted(tile.inputs.vectors, i * shape.width), tile.terms.outputs
+    first, last = (outputs.path_starts[word], outputs.path_starts[word + 1]) if shape.top else (0, 0)
+    noise = shifted(targets.names, span.noise + i % shape.sets * shape.draws)
+    fill(gradient, 0, shape.width, 0.0)
+    for at in range(first, last + (1 + shape.draws if shape.draws else 0)):
+        name, label, weight = np.int64(word), 1.0, 1.0
+        if at < last:
+            name, label = -1 - np.int64(outputs.path_nodes[at]), 1.0 - outputs.path_codes[at]
+        elif at > last:
+            name, label, weight = np.int64(noise[at - last - 1]), 0.0, shape.negative / shape.draws
+            if name == word:
+                continue
+        row = shifted(outputs.contexts, offset_of(outputs, name, shape))
+        z, term = _dot(vector, row, shape.size), record["terms"]
+        error = weight * (label - 1 / (1 + math.exp(-z)))
+        record["loss"] += weight * (max(z, 0) + math.log1p(math.exp(-abs(z))) - label * z)
+        for k in range(shape.size):
+            rolled()
+            gradient[k] += error * row[k]
+        if term == 0:
+            record["context_gradient"] = abs(error) * math.sqrt(_dot(vector, vector, shape.size))
+        if term < TERMS:
+            record["outputs"][term], record["targets"][term], record["scores"][term] = name, label, z
+            record["terms"] = term + 1
+    record["centre_gradient"] = math.sqrt(_dot(gradient, gradient, shape.size))
+
+
+@inline
+def record_tile(
+    records: np.ndarray,
+    recorded: int,
+    watch: Pointer,
+    rate: float,
+    windows: Windows,
+    outputs: Outputs,
+    targets: Targets,
+    span: Span,
+    tile: Tile,
+    shape: Shape,
+) -> int:
+    """Record a pair from each window that has a watched word, while there is room. Return how many records are full."""
+    for p in range(span.first_target, span.last_target):
+        if recorded == len(records):
+            break
+        at = _watched_word(windows, watch, p, span)
+        if at >= 0:
+            record, i = records[recorded], (at if shape.mode == SKIP_GRAM else p) - span.start
+            record["centre"], record["context"], record["rate"] = windows.words[at], windows.words[p], rate
+            _record_pair(record, windows.words[p], i, outputs, targets, span, tile, shape)
+            recorded += 1
+    return recorded

@@ -1,6 +1,8 @@
-"""Skip-gram and CBOW, with or without n-grams: slide a window along a plan, and hand each one to the block.
+"""Skip-gram and CBOW, with or without n-grams, a tile of positions at a time.
 
-The window's words are the inputs. They share the outputs of the word in the middle.
+Each position has one input: its word for skip-gram, and its window's mean for CBOW. A tile copies its inputs, takes
+them through groups of outputs, and then adds to each what it has gathered. The groups are each target's own outputs,
+against the inputs that predict it, and then the rows that the inputs share: the top nodes, and the noise.
 """
 
 from typing import NamedTuple
@@ -8,248 +10,186 @@ from typing import NamedTuple
 import numpy as np
 
 from w2vtui_kernels.jit import bare_kernel, inline
-from w2vtui_kernels.simd import (
-    LANES,
-    aligned,
-    broadcast,
-    element,
-    fma,
-    load,
-    load_within,
-    padded,
-    prefetch_row,
-    rolled,
-    store,
-    tile,
-    times,
-    zeros_like,
-)
-from w2vtui_kernels.team import advance, count_of
-from w2vtui_kernels.window.block import EACH_OUTPUT, step
-from w2vtui_kernels.window.block_shape import MOST_INPUTS, OUTPUTS, inputs_per_block
+from w2vtui_kernels.pointers import Pointer, pointers, shifted
+from w2vtui_kernels.simd import LANES, load, rolled, store
+from w2vtui_kernels.team import advance, count_of, wait_for
+from w2vtui_kernels.window.batch import find_errors, forget_pulls, move_batch, score_batch
 from w2vtui_kernels.window.hot_rows import borrow, give_back
-from w2vtui_kernels.window.inputs import Inputs, fetch_word, read_word, write_word
-from w2vtui_kernels.window.outputs import MARKS, Outputs, Terms, fetch_path, list_terms
+from w2vtui_kernels.window.inputs import Inputs, fetch_word, read_inputs, write_inputs
+from w2vtui_kernels.window.outputs import Outputs, Targets, list_targets
 from w2vtui_kernels.window.plan import Windows
-from w2vtui_kernels.window.recording import close_record, open_record
+from w2vtui_kernels.window.recording import record_tile
+from w2vtui_kernels.window.rows import fetch
+from w2vtui_kernels.window.tile import SKIP_GRAM, Group, Shape, Span, Tile, fill, put_group, window_of
+from w2vtui_kernels.window.tile_shape import BATCH, HASH, TOP, pull_limits
 
-SKIP_GRAM, CBOW_MEAN, CBOW_SUM = range(3)
-AHEAD = 3
-"""How many windows ahead rows are fetched. One less than a power of two."""
-RECENT = 4096
-_inputs_per_block = inline(inputs_per_block)
-
-
-class Scratch(NamedTuple):
-    """One thread's working memory. A slot holds the copy of one word; slot 0 holds CBOW's mean."""
-
-    copies: np.ndarray
-    slot_of: np.ndarray
-    recent: np.ndarray
-    """Where a word was last seen, by its low bits, in this chunk or an earlier one."""
-    users: np.ndarray
-    free: np.ndarray
-    slot_units: np.ndarray
-    slot_gains: np.ndarray
-    places: np.ndarray
-    """With the next two, the list of inputs: CBOW's mean, and then every word of the plan but the middle one."""
-    gains: np.ndarray
-    units: np.ndarray
-    errors: np.ndarray
-    terms: Terms
-    term_ends: np.ndarray
-    before: np.ndarray
-
-    @classmethod
-    def sized(cls, words: int, outputs: Outputs, window: int) -> "Scratch":
-        """Enough for any plan of up to so many words."""
-        width = padded(outputs.contexts.shape[1])
-        slots = min(2 * window + 1, words) + 2
-        terms = (AHEAD + 1) * (-(-(outputs.longest_path + 1 + len(outputs.lags)) // OUTPUTS) * OUTPUTS)
-        spare = aligned(OUTPUTS, width)
-        return cls(
-            copies=aligned(slots, 2 * width),
-            slot_of=np.empty(words, np.uint32),
-            recent=np.full(RECENT, -1, np.int32),
-            users=np.zeros(slots, np.int32),
-            free=np.arange(slots, dtype=np.uint32),
-            slot_units=np.empty(slots, np.float32),
-            slot_gains=np.empty(slots, np.float32),
-            places=np.zeros(words + 1, np.int64),
-            gains=np.ones(words + 1, np.float32),
-            units=np.empty(words + 1, np.float32),
-            errors=aligned(MOST_INPUTS, LANES),
-            terms=Terms(
-                np.empty(terms, np.int64),
-                np.empty(terms, np.float32),
-                np.empty(terms, np.int32),
-                spare,
-                np.zeros(MARKS, np.int32),
-            ),
-            term_ends=np.empty(AHEAD + 1, np.int64),
-            before=aligned(2, width),
-        )
+_pull_limits = inline(pull_limits)
 
 
 @inline
-def _list_input(s: Scratch, at: int, slot: np.uint32, width: int) -> None:
-    i = np.uint64(at)
-    s.places[i], s.gains[i], s.units[i] = 2 * width * np.int64(slot), s.slot_gains[slot], s.slot_units[slot]
+def _span(windows: Windows, start: int, noise: int, shape: Shape) -> Span:
+    stop = min(start + shape.positions, windows.last)
+    low = max(windows.begins[start], start - shape.window)
+    high = min(windows.ends[stop - 1], stop + shape.window)
+    if shape.mode == SKIP_GRAM:
+        return Span(start, stop, start, stop, low, high, noise)
+    return Span(start, stop, low, high, start, stop, noise)
 
 
 @inline
-def _gather(s: Scratch, begin: int, end: int, size: int, mode: int) -> float:
-    """CBOW: put the mean or sum of the window's units in slot 0. Return the share of its error that each takes."""
-    share = np.float32(1)
-    for start in range(0, size, LANES * len(tile(size, 0))):
-        ks = tile(size, start)
-        vector, units = zeros_like(ks), np.float32(0)
-        for i in range(begin, end):
+def _predictors(windows: Windows, p: int, span: Span, shape: Shape) -> tuple[int, int, int]:
+    """The tile's inputs that predict position p: the first, how many, and which to pass over."""
+    begin, end = window_of(windows, p)
+    if shape.mode != SKIP_GRAM:
+        return p - span.start, np.int64(end - begin > 1), 1
+    begin, end = min(max(begin, span.start), span.stop), max(min(end, span.stop), span.start)
+    inside = (begin <= p) & (p < end)
+    return begin - span.start, end - begin - inside, p - begin if inside else end - begin
+
+
+@inline
+def _own_group(
+    term: int, windows: Windows, targets: Targets, p: int, span: Span, tile: Tile, shape: Shape
+) -> Group:
+    """List position p's own outputs, and count it as a target of its inputs."""
+    first, count, skip = _predictors(windows, p, span, shape)
+    names, rows = targets.starts[p], targets.starts[p + 1] - targets.starts[p]
+    tile.targeted[windows.words[p] & HASH] = span.start
+    for r in range(rows):
+        rolled()
+        fill(tile.terms.targets, term + r * count, count, targets.labels[names + r])
+    fill(tile.terms.weights, term, rows * count, 1.0)
+    if shape.top:
+        for j in range(count):
             rolled()
-            vector = fma(broadcast(s.units, i, 0), load(s.copies, s.places[np.uint64(i)], ks), vector)
-            units += s.units[np.uint64(i)]
-        share = np.float32(1) / units
-        vector = times(vector, share if mode == CBOW_MEAN else np.float32(1))
-        store(s.copies, 0, ks, vector)
-        store(s.copies, padded(size), ks, vector)
-    return np.float32(1) if mode == CBOW_MEAN else share
+            at = 2 * TOP * (first + j + (j >= skip))
+            for k in range(0, 2 * TOP, LANES):
+                store(tile.tops, at, k, load(tile.tops, at, k) + load(targets.tops, 2 * TOP * p, k))
+    tile.pairs[first] += 1  # as differences, which `_count_pairs` sums
+    tile.pairs[first + min(skip, count)] -= 1
+    tile.pairs[first + min(skip, count) + 1] += 1
+    tile.pairs[first + count + 1] -= 1
+    return Group(names, rows, first, count, np.int64(1), skip)
 
 
 @inline
-def _scatter(s: Scratch, begin: int, end: int, size: int, share: float) -> None:
-    for start in range(0, size, LANES * len(tile(size, 0))):
-        ks = tile(size, start)
-        error = times(fma(-1.0, load(s.copies, padded(size), ks), load(s.copies, 0, ks)), share)
-        for i in range(begin, end):
+def _top_group(term: int, span: Span, tile: Tile, shape: Shape) -> Group:
+    count = span.stop - span.start
+    for r in range(shape.top):
+        for i in range(count):
             rolled()
-            place = s.places[np.uint64(i)]
-            store(s.copies, place, ks, fma(broadcast(s.gains, i, 0), error, load(s.copies, place, ks)))
+            tile.terms.targets[term + r * count + i] = tile.tops[2 * TOP * i + r]
+            tile.terms.weights[term + r * count + i] = tile.tops[2 * TOP * i + TOP + r]
+    fill(tile.tops, 0, 2 * TOP * count, 0.0)
+    return Group(np.int64(0), shape.top, np.int64(0), count, np.int64(1), count)
 
 
 @inline
-def _watched(words: np.ndarray, watch: np.ndarray, low: int, t: int, high: int) -> int:
-    """The position of the input to record in this window, or -1."""
-    for at in range(low, high):
-        if at != t and watch[np.uint32(words[np.uint64(at)])]:
-            return at
-    return (t - 1 if t > low else t + 1) if watch[np.uint32(words[np.uint64(t)])] else -1
+def _noise_group(
+    term: int, windows: Windows, targets: Targets, first: int, span: Span, tile: Tile, shape: Shape
+) -> Group:
+    """List the set of noise whose first input is `first`. A word does not count against a pair whose target it is."""
+    names, count = span.noise + first * shape.draws, max(0, -((span.start + first - span.stop) // shape.sets))
+    weights, share = shifted(tile.terms.weights, term), np.float32(shape.negative) / np.float32(shape.draws)
+    fill(tile.terms.targets, term, shape.draws * count, 0.0)
+    for j in range(count):
+        rolled()
+        tile.terms.errors[j] = share * np.float32(tile.pairs[first + j * shape.sets])
+    for r in range(shape.draws):
+        for k in range(0, count, LANES):
+            rolled()
+            store(weights, r * count, k, load(tile.terms.errors, 0, k))
+        word = targets.names[names + r]
+        for p in range(span.first_target, span.last_target if tile.targeted[word & HASH] == span.start else 0):
+            rolled()
+            if windows.words[p] == word:
+                start, inputs, skip = _predictors(windows, p, span, shape)
+                for j in range(inputs):
+                    turn, rest = divmod(start + j + (j >= skip), shape.sets)
+                    if rest == first:
+                        weights[r * count + turn] -= share
+    return Group(names, shape.draws, first, count, shape.sets, count)
+
+
+@inline
+def _fetch(
+    windows: Windows,
+    inputs: Inputs,
+    outputs: Outputs,
+    targets: Targets,
+    i: int,
+    span: Span,
+    end: int,
+    tile: Tile,
+    shape: Shape,
+) -> None:
+    """Start fetching the next tile's rows: the share of them that goes with its position i."""
+    p, pool = min(span.last_target + i, end - 1), shape.sets * shape.draws
+    own = shifted(targets.offsets, targets.starts[p]), targets.starts[p + 1] - targets.starts[p]
+    fetch(shape.code.fetch, (outputs.contexts, *own))
+    fetch_word(inputs, windows.words, span.last_word + i, end - 1, tile, shape)
+    for j in range(i, pool, shape.positions):
+        fetch(shape.code.fetch, (outputs.contexts, shifted(targets.offsets, span.noise + pool + j), 1))
 
 
 @bare_kernel
 def train_windows(
-    windows: Windows,
+    planned: Windows,
     noise: np.ndarray,
-    inputs: Inputs,
-    outputs: Outputs,
-    s: Scratch,
-    size: int,
-    mode: int,
-    window: int,
+    model: tuple[Inputs, Outputs, Targets, Tile],
+    shape: Shape,
     first_rate: float,
     last_rate: float,
     watch: np.ndarray,
     records: np.ndarray,
 ) -> tuple[float, int, int]:
     """Train a chunk as the rate moves in a line. Return the summed loss, the pairs and the records that were filled."""
-    words, first, last = windows.words, windows.first, windows.last
-    width, room = padded(size), len(s.terms.rows) // (AHEAD + 1)
-    slope = (last_rate - first_rate) / max(1, last - first)
-    loss, pairs, recorded = 0.0, 0, 0
-    left = entered = 0  # the words from `left` up to `entered` have a slot
-    taken, merges = 1, count_of(outputs.merges, 0)
-    borrow(outputs.hot_contexts, size)
-    borrow(outputs.hot_nodes, size)
-    for t in range(first - AHEAD, last + 1):
-        if t + AHEAD < last:
-            ring, word = (t + AHEAD) & AHEAD, words[np.uint64(t + AHEAD)]
-            s.term_ends[ring] = list_terms(outputs, word, noise, t + AHEAD - first, s.terms, ring * room, size)
-            fetch_path(
-                outputs, words[np.uint64(min(t + 2 * AHEAD, last - 1))], words[np.uint64(min(t + 3 * AHEAD, last - 1))]
-            )
-        if t < first:
-            continue
+    windows, end = pointers(planned), len(planned.words)
+    inputs, outputs, targets, tile = pointers(model[0]), pointers(model[1]), pointers(model[2]), pointers(model[3])
+    slope = (last_rate - first_rate) / max(1, windows.last - windows.first)
+    loss, pairs, recorded, merges, drawn = 0.0, 0, 0, model[1].merges, shape.top
+    list_targets(outputs, windows.words, end, pointers(noise), len(noise), targets, shape)
+    merged = count_of(merges, 1)
+    for hot in outputs.hot_contexts, outputs.hot_nodes:
+        borrow(hot, shape.size, shape.width)
 
-        begin = end = entered
-        if t < last:
-            begin, end = max(windows.begins[np.uint64(t)], t - window), min(windows.ends[np.uint64(t)], t + window + 1)
-        while left < begin and left < entered:
-            word, slot = words[np.uint64(left)], s.slot_of[np.uint64(left)]
-            write_word(inputs, word, s.copies, 2 * width * np.int64(slot), size, s.slot_gains[slot])
-            s.users[slot] -= 1
-            if s.users[slot]:
-                read_word(inputs, word, s.copies, 2 * width * np.int64(slot), size)
+    for start in range(windows.first, windows.last, shape.positions):
+        span, rate = _span(windows, start, drawn, shape), np.float32(first_rate + slope * (start - windows.first))
+        limits, owned = (max(np.float32(shape.lim[0]), rate), max(np.float32(shape.lim[1]), rate)), span.last_target - span.first_target
+        read_inputs(inputs, windows, span, tile, shape)
+        recorded = record_tile(records, recorded, pointers(watch), rate, windows, outputs, targets, span, tile, shape)
+        fill(tile.pairs, 0, shape.positions + 2, 0.0)
+        groups = terms = 0
+        last = owned + (shape.sets if shape.draws else 0)
+        for g in range(last + 1):
+            if g < owned:
+                group = _own_group(terms, windows, targets, span.first_target + g, span, tile, shape)
+                pairs += group.inputs
+                if g < shape.positions:
+                    _fetch(windows, inputs, outputs, targets, g, span, end, tile, shape)
+            elif g == owned:
+                group = _top_group(terms, span, tile, shape)
+                for i in range(1, shape.positions):
+                    rolled()
+                    tile.pairs[i] += tile.pairs[i - 1]
             else:
-                taken -= 1
-                s.free[np.uint64(taken)] = slot
-            left += 1
-            leaving = words[np.uint64(min(left + 1, len(words) - 1))]
-            prefetch_row(inputs.words, leaving * size, size)  # back from any other thread
-        if t == last:
-            break
-        while entered < end:
-            word = words[np.uint64(entered)]
-            seen = s.recent[np.uint64(word & (RECENT - 1))]
-            if left <= seen < entered and words[np.uint64(seen)] == word:
-                slot = s.slot_of[np.uint64(seen)]
-            else:
-                slot, taken = s.free[np.uint64(taken)], taken + 1
-                s.slot_units[slot], s.slot_gains[slot] = read_word(
-                    inputs, word, s.copies, 2 * width * np.int64(slot), size
-                )
-            s.users[slot] += 1
-            s.slot_of[np.uint64(entered)], s.recent[np.uint64(word & (RECENT - 1))] = slot, entered
-            _list_input(s, entered + (entered <= t), slot, width)
-            entered += 1
-            fetch_word(inputs, words[np.uint64(min(entered + AHEAD, len(words) - 1))], size)
-        if t > begin:  # the last middle word takes this one's place in the list
-            _list_input(s, t, s.slot_of[np.uint64(t - 1)], width)
+                group = _noise_group(terms, windows, targets, g - owned - 1, span, tile, shape)
+            put_group(tile.terms, groups, group)
+            groups, terms = groups + (group.rows * group.inputs > 0), terms + group.rows * group.inputs
+            if terms >= BATCH or g == last:
+                score_batch(outputs, targets, groups, tile, shape)
+                loss += find_errors(tile.terms, terms, rate)
+                move_batch(outputs, targets, groups, limits, tile, shape)
+                groups = terms = 0
+        forget_pulls(targets.names, targets.starts[span.first_target], targets.starts[span.last_target], tile)
+        forget_pulls(targets.names, drawn, drawn + shape.sets * shape.draws, tile)
+        forget_pulls(targets.names, 0, shape.top, tile)
+        write_inputs(inputs, windows, span, limits[0], tile, shape)
+        drawn += shape.sets * shape.draws
 
-        reach = windows.reaches[np.uint64(t)]
-        low, high = max(begin, t - reach), min(end, t + reach + 1)
-        start, stop = (t & AHEAD) * room, s.term_ends[t & AHEAD]
-        if high - low == 1 or start == stop:
-            continue
-        head, tail, share = low + 1, high, np.float32(0)
-        if mode != SKIP_GRAM:
-            head, tail, share = 0, 1, _gather(s, low + 1, high, size, mode)
-
-        rate = first_rate + slope * (t - first)
-        noted, place = _watched(words, watch, low, t, high) if recorded < len(records) else -1, 0
-        if noted >= 0:
-            record, place = records[recorded], 2 * width * np.int64(s.slot_of[noted]) if mode == SKIP_GRAM else 0
-            record["centre"], record["context"], record["rate"] = words[noted], words[t], rate
-            open_record(record, s.copies, place, outputs.contexts, s.terms, start, stop, s.before, size)
-
-        group, i = _inputs_per_block(tail - head, rate, len(outputs.path_starts) > 0) if tail - head > 1 else 1, head
-        while i < tail:
-            j = np.uint64(start)
-            while j < np.uint64(stop):
-                rows = element(s.terms.rows, j, EACH_OUTPUT)
-                labels = load_within(s.terms.labels, j, 0, OUTPUTS)
-                loss += step(
-                    s.copies,
-                    s.places,
-                    s.gains,
-                    i,
-                    min(tail, i + group),
-                    outputs.contexts,
-                    rows,
-                    labels,
-                    size,
-                    rate,
-                    s.errors,
-                )
-                j += np.uint64(OUTPUTS)
-            i += group
-        pairs += tail - head
-
-        if noted >= 0:
-            close_record(records[recorded], s.copies, place, outputs.contexts, s.terms.rows[start], s.before, size)
-            recorded += 1
-        if mode != SKIP_GRAM:
-            _scatter(s, low + 1, high, size, share)
-
-    others = advance(outputs.merges, 0) - merges
-    give_back(outputs.hot_contexts, size, others, pairs * first_rate)
-    give_back(outputs.hot_nodes, size, others, pairs * first_rate)
+    turn = advance(merges, 0)
+    wait_for(merges, 1, turn)
+    for hot in outputs.hot_contexts, outputs.hot_nodes:
+        give_back(hot, shape.size, shape.width, turn - merged, pairs * first_rate)
+    advance(merges, 1)
     return loss, pairs, recorded

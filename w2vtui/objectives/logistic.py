@@ -7,7 +7,7 @@ import numpy as np
 from w2vtui.objectives.forward import Forward, Term, sigmoid
 from w2vtui.objectives.weights import Move, Weights
 from w2vtui.tracing.examples import is_cbow
-from w2vtui_kernels.window.block_shape import OUTPUTS, inputs_per_block
+from w2vtui_kernels.window.tile_shape import pull_limits
 
 
 def step(scored: Forward, weights: Weights, rate: float) -> list[Move]:

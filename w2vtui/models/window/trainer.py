@@ -14,16 +14,19 @@ from w2vtui.models.window.crowding import damping, hottest
 from w2vtui.training.loop import Tally
 from w2vtui.vectors.from_model import flatten, huffman_paths, locks
 from w2vtui_kernels.records import PER_CHUNK, RECORD
-from w2vtui_kernels.simd import Constant
+from w2vtui_kernels.simd import padded
 from w2vtui_kernels.team import counters
-from w2vtui_kernels.window import train as window
 from w2vtui_kernels.window.hot_rows import HotRows
 from w2vtui_kernels.window.inputs import Inputs
-from w2vtui_kernels.window.outputs import Outputs
+from w2vtui_kernels.window.outputs import Outputs, Targets
 from w2vtui_kernels.window.plan import Windows, alias_table, plan_chunk
+from w2vtui_kernels.window.rows import code_for
+from w2vtui_kernels.window.tile import CBOW_MEAN, CBOW_SUM, SKIP_GRAM, Shape, Tile
+from w2vtui_kernels.window.tile_shape import TOP
+from w2vtui_kernels.window.train import train_windows
 
-REUSE = 5
-"""Each draw of noise serves this many windows, too far apart to share a word, while its row is still in the cache."""
+Workspace = tuple[Inputs, Outputs, Targets, Tile]
+TUNE = {}
 _RELEASE = 1 << 20
 """Mapped ids are let go so many at a time, since each time interrupts every thread."""
 
@@ -34,7 +37,7 @@ class WindowTrainer:
     def __init__(self, model: Any, records: deque[np.ndarray] | None = None) -> None:
         wv = model.wv
         self.model, self.window, self.shrink = model, min(int(model.window), 10**9), bool(model.shrink_windows)
-        self.mode = window.SKIP_GRAM if model.sg else window.CBOW_MEAN if model.cbow_mean else window.CBOW_SUM
+        self.mode = SKIP_GRAM if model.sg else CBOW_MEAN if model.cbow_mean else CBOW_SUM
         self.keep = np.full(len(wv), 2**32 - 1, np.uint32)
         if model.sample and "sample_int" in wv.expandos:
             self.keep[:] = wv.expandos["sample_int"]
@@ -59,36 +62,32 @@ class WindowTrainer:
 
     def bind(self) -> None:
         """Put together the kernel's arguments."""
-        model, wv = self.model, self.model.wv
-        nothing = np.zeros((0, wv.vector_size), np.float32)
+        wv, size = self.model.wv, int(self.model.wv.vector_size)
+        nothing = np.zeros((0, size), np.float32)
+        words, ngrams, contexts, nodes = (
+            self.tables.get(name, nothing) for name in ("words", "ngrams", "contexts", "nodes")
+        )
         word_locks, ngram_locks = map(_combined, locks(wv).values(), self.damping)
-        self.inputs = Inputs(
-            self.tables["words"], word_locks, self.tables.get("ngrams", nothing), ngram_locks, *self.units
+        ngram_lock_count = len(ngram_locks) if len(self.units[1]) else 0
+        self.inputs = Inputs(words, word_locks, len(word_locks), ngrams, ngram_locks, ngram_lock_count, *self.units)
+        node_count = int(self.paths[1].max(initial=-1)) + 1
+        self.hot = (contexts, 0, self.hot_visits[0]), (nodes, node_count - len(self.hot_visits[1]), self.hot_visits[1])
+        hot = (HotRows.of(*rows) for rows in self.hot)
+        self.outputs = Outputs(contexts, nodes, node_count, *self.paths, *hot, counters(2))
+        self.longest_path, self.most_ngrams = (int(np.diff(at[0]).max(initial=0)) for at in (self.paths, self.units))
+        negative = int(self.model.negative) if len(self.noise) else 0
+        positions, draws, sets = TUNE.get("shape") or ((32, 16 if negative else 0, 1) if self.mode == SKIP_GRAM else (64, negative, 12))
+        self.shape = Shape(
+            self.mode, size, padded(size), self.window, positions, negative, draws, sets, min(TOP, node_count), code_for(size), TUNE.get("L",(.5,.25))
         )
-        negative = int(model.negative) if len(self.noise) else 0
-        pace, lag = -(-negative // REUSE), min(2 * self.window + 1, 128)
-        lags = np.array([(REUSE - 1 - j // pace) * lag * pace + j % pace for j in range(negative)], np.int64)
-        longest = int(np.diff(self.paths[0]).max(initial=0))
-        contexts, nodes = (self.tables.get(name, nothing) for name in ("contexts", "nodes"))
-        path_starts, path_nodes, path_codes = self.paths
-        nodes = nodes[: path_nodes.max(initial=-1) + 1]  # it ends with the root
-        of_contexts, of_nodes = (np.array(visits, np.float32) for visits in self.hot_visits)
-        hot = (
-            HotRows.of(contexts[: len(of_contexts)], of_contexts),
-            HotRows.of(nodes[len(nodes) - len(of_nodes) :], of_nodes),
-        )
-        self.outputs = Outputs(
-            contexts, lags, pace, nodes, path_starts, path_nodes, path_codes, longest, *hot, counters(1)
-        )
-        self.lead, self.size = int(lags.max(initial=-1)) + 1, Constant(wv.vector_size)
         self.own = threading.local()
 
     @property
     def cost(self) -> float:
         """Roughly, the multiplications that one word takes."""
-        outputs = self.outputs.longest_path * 0.6 + len(self.outputs.lags) + 1
+        outputs = self.longest_path * 0.6 + self.shape.negative + 1
         inputs = min(self.window, 100) * (1 if self.shrink else 2) + 1
-        pairs = inputs * outputs if self.mode == window.SKIP_GRAM else inputs + outputs
+        pairs = inputs * outputs if self.mode == SKIP_GRAM else inputs + outputs
         return max(self.model.wv.vector_size, 32) * (pairs + 4 * len(self.units[1]) / len(self.keep))
 
     def share_rows(self, words: float, sentence_length: float) -> None:
@@ -104,7 +103,7 @@ class WindowTrainer:
             self.damping[1] = damping(next(sums), next(sums), threads, model.alpha * inputs, held)
 
         windows = words * kept.sum() / (counts.sum() or 1)
-        summed_rate = windows * (inputs if self.mode == window.SKIP_GRAM else 1) * (model.alpha + model.min_alpha) / 2
+        summed_rate = windows * (inputs if self.mode == SKIP_GRAM else 1) * (model.alpha + model.min_alpha) / 2
         if len(self.noise):  # as noise, a word is pushed about as hard again as it is pulled
             self.hot_visits[0] = 2 * hottest(share, summed_rate, model.workers)
         if len(self.paths[0]):
@@ -119,38 +118,34 @@ class WindowTrainer:
         self, ids: np.ndarray, span: tuple[int, int], lookup: np.ndarray, seed: np.uint64, rates: tuple[float, float]
     ) -> Tally:
         """Train ids[start:stop]. `seed` is that of the whole array: random numbers go by position."""
-        how = self.short_keep, self.window, self.shrink, self.noise, self.outputs.pace, self.lead
-        windows, noise, breaks = plan_chunk(ids, span, lookup, *how, seed)
+        shape = self.shape
+        how = self.short_keep, self.window, self.shrink, self.noise, shape.positions, shape.sets * shape.draws
+        windows, noise, breaks, longest = plan_chunk(ids, span, lookup, *how, seed)
         if span[0] // _RELEASE < span[1] // _RELEASE or span[1] == len(ids):
             release(ids[: span[0]][-4 * _RELEASE :])  # the system maps pages around those asked for
-        loss, pairs = self.run(windows, noise, *self.workspace(len(windows.words)), rates)
+        loss, pairs = self.run(windows, noise, min(longest, 2 * self.window + 1), rates)
         return Tally(span[1] - span[0] - breaks, windows.last - windows.first, pairs, loss)
 
-    def workspace(self, words: int) -> tuple[Outputs, window.Scratch]:
+    def _workspace(self, words: int, widest: int) -> Workspace:
         """This thread's own, kept from chunk to chunk: time spent holding the GIL is what limits many threads."""
-        own, shared = self.own, self.outputs
-        if getattr(own, "words", -1) < words:
-            contexts, nodes = (HotRows.of(hot.rows, hot.visits) for hot in (shared.hot_contexts, shared.hot_nodes))
-            own.words, own.outputs = words + words // 4, shared._replace(hot_contexts=contexts, hot_nodes=nodes)
-            own.scratch = window.Scratch.sized(own.words, shared, self.window)
-        return own.outputs, own.scratch
+        own = self.own
+        if getattr(own, "words", -1) < words or own.widest < widest:
+            own.words, own.widest, most_outputs = words + words // 4, widest, self.longest_path + 1
+            contexts, nodes = (HotRows.of(*rows) for rows in self.hot)
+            own.workspace = (
+                self.inputs,
+                self.outputs._replace(hot_contexts=contexts, hot_nodes=nodes),
+                Targets.sized(self.shape, own.words, most_outputs),
+                Tile.sized(self.shape, widest, most_outputs, self.most_ngrams, self.inputs.ngram_locks[0]),
+            )
+        return own.workspace
 
-    def run(
-        self, windows: Windows, noise: np.ndarray, outputs: Outputs, scratch: window.Scratch, rates: tuple[float, float]
-    ) -> tuple[float, int]:
+    def run(self, windows: Windows, noise: np.ndarray, widest: int, rates: tuple[float, float]) -> tuple[float, int]:
+        """Train windows of up to `widest` words, and return their summed loss and their pairs."""
         records = np.zeros(PER_CHUNK if len(self.watched) else 0, RECORD)
-        loss, pairs, recorded = window.train_windows(
-            windows,
-            noise,
-            self.inputs,
-            outputs,
-            scratch,
-            self.size,
-            self.mode,
-            self.window,
-            *map(float, rates),
-            self.watched,
-            records,
+        workspace = self._workspace(len(windows.words), widest)
+        loss, pairs, recorded = train_windows(
+            windows, noise, workspace, self.shape, *map(float, rates), self.watched, records
         )
         if recorded:
             self.records.append(records[:recorded])

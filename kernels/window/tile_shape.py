@@ -1,0 +1,19 @@
+"""The numbers that shape a tile. This loads no Numba, so that a trace can follow the kernel's steps without."""
+
+TOP = 8
+"""So many nodes at the top of the Huffman tree are scored once for an input, however many of its paths cross them."""
+BATCH = 96
+"""Groups of outputs are scored until there are so many terms, and then they all move."""
+HASH = 4095
+"""Small tables are indexed by these bits of a row's number."""
+MOST_PULL = 0.5
+MOST_NODE_PULL = 0.25
+
+
+def pull_limits(rate: float) -> tuple[float, float]:
+    """The most that the sizes of a row's errors, times the rate, may add up to in a tile: for a word, and for a node.
+
+    Every score in a tile is taken before any row moves, so a row that many terms pull at once would overshoot. Past
+    its limit, its step is scaled down. One term alone is never over the limit.
+    """
+    return max(MOST_PULL, rate), max(MOST_NODE_PULL, rate)
