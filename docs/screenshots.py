@@ -35,7 +35,7 @@ PIECES = re.compile(r"─+|━+|[!-~]+(?: [!-~]+)*|\S")
 
 
 def svg(strips: list[Strip], ground: str) -> str:
-    """For words that are one cell to a letter."""
+    """A screen's lines as an SVG picture. Every character must be one cell wide."""
     boxes, paths, texts = [], defaultdict(str), defaultdict(str)
     for row, strip in enumerate(strips):
         left, y = MARGIN, MARGIN + row * HEIGHT
@@ -54,7 +54,7 @@ def svg(strips: list[Strip], ground: str) -> str:
                     for down, right in zip(*(BITS & ord(piece) - 0x2800).nonzero(), strict=True):
                         paths[ink, 2] += f"M{x + 1 + 4 * right} {y + 2 + 4 * down}h2"
                 else:
-                    fit = f' textLength="{length}"' * (len(piece) > 3)
+                    fit = f' textLength="{length}"' if len(piece) > 3 else ""
                     texts[ink, bool(style.bold)] += f'<text x="{x}" y="{y + 12}"{fit}>{escape(piece)}</text>'
             left += len(text) * WIDTH
     width, height = strips[0].cell_length * WIDTH + 2 * MARGIN, len(strips) * HEIGHT + 2 * MARGIN

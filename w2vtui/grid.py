@@ -15,7 +15,7 @@ BAR_WIDTHS = (5, 40)
 
 
 class Bar(NamedTuple):
-    """A share from 0 to 1. A signed bar goes from -1 to 1, and grows from the middle."""
+    """A horizontal bar for a share from 0 to 1. A signed bar goes from -1 to 1, and grows from the middle."""
 
     value: float
     style: str = "accent"
@@ -25,9 +25,12 @@ class Bar(NamedTuple):
         share = min(abs(self.value), 1) if math.isfinite(self.value) and (self.signed or self.value > 0) else 0
         room = (width - 1) // 2 if self.signed else width
         whole, half = divmod(round(share * room * 2), 2)
+        bar = "━" * whole
+        if half:
+            bar = "╺" + bar if self.signed and self.value < 0 else bar + "╸"
         if not self.signed:
-            return Text(("━" * whole + "╸" * half).ljust(width), self.style)
-        left, right = ("╺" * half + "━" * whole, "") if self.value < 0 else ("", "━" * whole + "╸" * half)
+            return Text(bar.ljust(width), self.style)
+        left, right = (bar, "") if self.value < 0 else ("", bar)
         return Text.assemble(left.rjust(room), ("│", "faint"), right.ljust(width - room - 1), style=self.style)
 
 
@@ -39,15 +42,15 @@ class Column(NamedTuple):
     optional: bool = False
     """Left out, last first, when the row is too wide."""
     width: int = 0
-    """The least that it asks for, so that it stands still while its words change."""
+    """The minimum width, so that the column stands still while its words change."""
 
 
 Cell = str | Text | Bar
 
 
 @dataclass(frozen=True)
-class Table:
-    """A line a row, under a line of headers if any column has one. Strings may be users' words.
+class Grid:
+    """A table as a Rich renderable, with a header if any column has one. Strings are shown as plain text.
 
     A Text in the place of a row goes across all the columns, and wraps.
     """

@@ -12,6 +12,11 @@ def compact(number: float) -> str:
     return _scaled(number, ("", "k", "M", "G", "T"))
 
 
+def plural(count: int, noun: str) -> str:
+    """1 step, or 1,200 steps."""
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
 def size(count: float) -> str:
     """A number of bytes, as 210 MB."""
     return _scaled(count, (" B", " kB", " MB", " GB", " TB"))

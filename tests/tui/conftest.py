@@ -81,14 +81,13 @@ def make_run(make_embedding, monkeypatch):
             written += points
             written += [events.Measure({"churn": 6 / (s + 4)}, words=s * 1e5, seconds=s / 2) for s in steps[9::10]]
             snapshots = SnapshotWriter(path)
-            for point in points[4::20] * (embedding is None):
+            for point in points[4::20] if embedding is None else ():
                 snapshots.add_frame(make_embedding(settings, blur=0.15 / point.progress).vectors, point)
             snapshots.publish(embedding or make_embedding(settings), points[-1])
         written += extra
         if state in ("finished", "stopped", "failed"):
-            written.append(
-                events.End(state, "Training diverged. Lower the learning rate (alpha)." * (state == "failed"))
-            )
+            error = "Training diverged. Lower the learning rate (alpha)." if state == "failed" else ""
+            written.append(events.End(state, error))
         elif state != "lost":
             written.append(events.Phase(state))
             locks.enter_context((path / folder.LOCK).open("wb"))

@@ -10,24 +10,10 @@ from textual import events
 from w2vtui.runs import control
 from w2vtui.tui import pace
 from w2vtui.tui.screens.words import WordsPage
+from w2vtui.tui.widgets.panel import View
 
 ODD_WORDS = ["oak", "[/url]", "[UNK]", ":smile:", "\x1b[2Jelm", "特許許可局", "e\u0301" * 300]
-KEYS = [
-    "/",
-    "a",
-    "tab",
-    "enter",
-    "tab",
-    "z",
-    "down",
-    "escape",
-    *"mlfnvx",
-    "escape",
-    "enter",
-    "space",
-    *"+ye?",
-    "escape",
-]
+KEYS = "/ a tab enter tab z down escape m l f n v x escape enter space + y e ? escape"
 
 
 def framed(ui, width):
@@ -58,7 +44,7 @@ async def test_a_word_with_an_escape_can_be_completed(drive, make_run, make_embe
 async def test_keys_before_any_data(drive, make_run, state):
     async with drive(*[make_run(state=state)] if state else [], wait=False) as ui:
         for number in "1234567":
-            await ui.press(number, *KEYS)
+            await ui.press(number, *KEYS.split())
         await ui.press("2")
         await ui.until("Vectors will come" if state else "No run is open")
 
@@ -74,7 +60,7 @@ async def test_a_burst_of_typing_is_never_taken_for_commands(drive, make_run):
 
 async def test_keys_work_while_a_panel_is_slow(drive, make_run, monkeypatch):
     release = threading.Event()
-    monkeypatch.setattr(WordsPage, "view_near", lambda *_: release.wait(60) and "at last")
+    monkeypatch.setattr(WordsPage, "view_near", lambda *_: release.wait(60) and View("at last"))
     async with drive(make_run()) as ui:
         await ui.pilot.press("2")
         await ui.press("3")

@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 from rich.color import Color, ColorSystem
 
-from w2vtui.grid import Bar, Column, Table
+from w2vtui.grid import Bar, Column, Grid
 from w2vtui.tui.palette import COLOURS
 from w2vtui.tui.widgets.axis import Axis
 from w2vtui.tui.widgets.lines import paint
-from w2vtui.tui.widgets.plot import Arrow, Columns, Dots, Label, Level, Line, Mark, Plot
+from w2vtui.tui.widgets.plot import Arrow, AxisMark, Dots, Histogram, Label, Level, Plot, Polyline
 
 SPOTS = st.lists(st.tuples(st.floats(-1, 1), st.floats(-1, 1)), min_size=1, max_size=40)
 
@@ -23,7 +23,7 @@ def drawn(body, width=40, height=12):
 @given(st.lists(st.tuples(st.floats(), st.floats()), min_size=1, max_size=8), st.booleans(), st.integers(1, 60))
 def test_a_plot_of_any_numbers_fills_its_room_exactly(points, log, width):
     x, y = np.array(points).T
-    layers = [kind(x, y) for kind in (Line, Dots, Columns, Arrow)] + [Level(y[0], "floor"), Mark(x[0])]
+    layers = [kind(x, y) for kind in (Polyline, Dots, Histogram, Arrow)] + [Level(y[0], "floor"), AxisMark(x[0])]
     lines = drawn(Plot([*layers, Label(x[0], y[0], "漢字")], Axis(log=log), Axis(log=log)), width)
     assert [cell_len(line) for line in lines] == [width] * 12
 
@@ -39,7 +39,7 @@ def test_labels_never_collide_and_the_first_is_always_there(spots):
 
 @given(st.floats(-9000, 9000), st.floats(1e-5, 100), st.integers(8, 40))
 def test_ticks_are_evenly_spaced_and_tell_apart(low, span, height):
-    lines = drawn(Plot([Line([0, 1], [low, low + span])]), height=height)
+    lines = drawn(Plot([Polyline([0, 1], [low, low + span])]), height=height)
     ticks = {row: line.partition("┤")[0] for row, line in enumerate(lines) if "┤" in line}
     assert len(set(np.diff(list(ticks)))) == 1
     assert len(set(ticks.values())) == len(ticks)
@@ -48,13 +48,13 @@ def test_ticks_are_evenly_spaced_and_tell_apart(low, span, height):
 def test_one_spike_among_many_points_is_drawn():
     y = np.zeros(50_000)
     y[31_234] = 1
-    assert all(line.strip() for line in drawn(Plot([Line(np.arange(len(y)), y)], axes=False)))
+    assert all(line.strip() for line in drawn(Plot([Polyline(np.arange(len(y)), y)], axes=False)))
 
 
 @given(st.integers(14, 90))
 def test_a_table_shortens_words_but_never_numbers(width):
     rows = [("東京特許許可局" * 3, "-.81", Bar(0.5)), ("oak", "1.00", Bar(float("nan")))]
-    lines = drawn(Table([Column(), Column(right=True), Column()], rows, gap=1), width)
+    lines = drawn(Grid([Column(), Column(right=True), Column()], rows, gap=1), width)
     assert len({cell_len(re.split(r"-\.81|1\.00", line)[0]) for line in lines}) == 1
     assert "-.81" in lines[0] and "━" in lines[0]
 

@@ -34,7 +34,7 @@ async def test_runs_are_listed_marked_and_opened(drive, make_run):
         await ui.until("second")
         await ui.press("space", "down", "space")
         await ui.until("the same settings")
-        name = ui.app.page.state.pointed.rpartition("/")[2]
+        name = ui.app.page.state.under_cursor.rpartition("/")[2]
         await ui.press("enter")
         await ui.until("loss per pair  2.")
         assert name in ui.text.splitlines()[0]

@@ -85,7 +85,7 @@ async def test_mistakes_are_named_and_change_nothing(drive, make_run):
         before = ui.panel("example")
         for keys, answer in [("/acid citrik", "citric"), ("/acid", "a context word"), ("afast", "above zero")]:
             await ui.press(*keys, "enter")
-            await ui.until(lambda answer=answer: ui.app.said and answer in ui.app.said.plain)
+            await ui.until(lambda answer=answer: ui.app.footer_message and answer in ui.app.footer_message.plain)
             assert ui.panel("example") == before
         await ui.press("n")
         assert ui.panel("example") != before

@@ -13,7 +13,7 @@ from rich.text import Text
 from rich.theme import Theme
 
 from w2vtui.analysis.sampling import glove_weight
-from w2vtui.grid import Bar, Cell, Column, Table
+from w2vtui.grid import Bar, Cell, Column, Grid
 from w2vtui.specs.settings import Settings
 from w2vtui.text import visible
 from w2vtui.tracing.examples import is_cbow
@@ -153,7 +153,7 @@ def _symbols(settings: Settings, inputs: int = 1) -> str:
     return " ".join(parts) + f",  for each of {inputs} window words" * (inputs > 1)
 
 
-def terms(trace: Trace, forces: bool = True, limit: int = SHOWN) -> Table:
+def terms(trace: Trace, forces: bool = True, limit: int = SHOWN) -> Grid:
     """Each output's score and loss. With `forces`, who is pulled and who is pushed, and how hard."""
     lines, model = trace.lines(limit), trace.settings.model
     if model == "softmax" and len(trace.v) > len(lines):
@@ -162,7 +162,7 @@ def terms(trace: Trace, forces: bool = True, limit: int = SHOWN) -> Table:
     return term_table(lines, model, forces, len(trace.columns(limit)) if len(trace.u) > 1 else 0)
 
 
-def term_table(lines: Sequence[Line], model: str, forces: bool = True, per_input: int = 0) -> Table:
+def term_table(lines: Sequence[Line], model: str, forces: bool = True, per_input: int = 0) -> Grid:
     """`per_input` is the number of lines that each input has, if there are several inputs."""
     strongest = max([1.0, *(abs(line.pull) for line in lines)])
     rows: list[list[Cell]] = []
@@ -199,10 +199,10 @@ def term_table(lines: Sequence[Line], model: str, forces: bool = True, per_input
         Column("force" * forces, right=forces, optional=not forces),
         Column(optional=True),
     ]
-    return Table(columns, rows, gap=1)
+    return Grid(columns, rows, gap=1)
 
 
-def gradients(trace: Trace, limit: int = SHOWN) -> Table:
+def gradients(trace: Trace, limit: int = SHOWN) -> Grid:
     """The gradient vectors and their norms, after the two vectors whose difference the first one is."""
     vectors = trace.vectors(limit)
     norms = [float(np.linalg.norm(vector)) for _, _, vector in vectors]
@@ -222,7 +222,7 @@ def gradients(trace: Trace, limit: int = SHOWN) -> Table:
         )
         name.truncate(20, overflow="ellipsis")
         rows.append([name, figure(norm, max(places, 3)), Text(numbers + " …" * (len(vector) > MOST_NUMBERS), "muted")])
-    return Table([Column(), Column("norm", right=True), Column("vector")], rows)
+    return Grid([Column(), Column("norm", right=True), Column("vector")], rows)
 
 
 def gradient_formula(trace: Trace) -> str:

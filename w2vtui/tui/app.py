@@ -1,206 +1,103 @@
-"""The dashboard: seven screens over one source. It only reads, so leaving it never touches the training."""
+"""The dashboard: screens over a run or a vector file. Leaving it never touches the training."""
 
 import asyncio
 import os
 import signal
 import sys
-import threading
-from collections import deque
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import ClassVar
 
-from rich.text import Text
-from textual import actions, events
-from textual.app import App, SystemCommand
-from textual.binding import Binding, BindingType
-from textual.driver import Driver
-from textual.message import Message
+from textual import events
+from textual.app import SystemCommand
+from textual.binding import Binding
 from textual.screen import Screen
-from textual.timer import Timer
 from threadpoolctl import threadpool_limits
 
-from w2vtui.errors import UserError
 from w2vtui.runs.folder import command_line
 from w2vtui.runs.home import find_run, lookup_run
 from w2vtui.text import visible
 from w2vtui.tui import palette
-from w2vtui.tui.pace import Pace
+from w2vtui.tui.exporting import ask_export
 from w2vtui.tui.page import Page, key
 from w2vtui.tui.scene import Scene
+from w2vtui.tui.scene_app import SceneApp
+from w2vtui.tui.screens import SCREENS
+from w2vtui.tui.screens.help import Help
 from w2vtui.tui.terminal import guarded_terminal
-from w2vtui.tui.watcher import Watcher, blank
-from w2vtui.tui.widgets.chrome import SCREENS
-from w2vtui.tui.widgets.prompt import Question
 
 
 def _page(name: str) -> Screen:
-    """A screen is imported when it is first opened, so that the first frame waits for none of the others."""
+    """Make a screen. Its module is imported only here, so that the first frame waits for no other screen."""
     return getattr(import_module(f"w2vtui.tui.screens.{name}"), f"{name.title()}Page")()
 
 
-class Dashboard(App[UserError | None]):
+class Dashboard(SceneApp):
     TITLE = "w2vtui"
     CSS_PATH = "app.tcss"
-    MODES: ClassVar = {name: partial(_page, name) for name in SCREENS}
-    HORIZONTAL_BREAKPOINTS = [(0, "-slim"), (120, "-wide")]  # noqa: RUF012
-    VERTICAL_BREAKPOINTS = [(0, "-low"), (36, "-tall")]  # noqa: RUF012
-    BINDINGS: ClassVar[list[BindingType]] = [
-        *(key(str(n), f"switch_mode('{name}')", "", "") for n, name in enumerate(SCREENS, 1)),
+    MODES = {name: partial(_page, name) for name in SCREENS}
+    HORIZONTAL_BREAKPOINTS = [(0, "-slim"), (120, "-wide")]
+    VERTICAL_BREAKPOINTS = [(0, "-low"), (36, "-tall")]
+    BINDINGS = [
+        *(key(str(n), f"switch_mode('{name}')") for n, name in enumerate(SCREENS, 1)),
         key("e", "export", "", "Export the vectors"),
         key("t", "toggle_dark", "", "Switch between dark and light"),
         key("question_mark", "help", "", "Help for this panel, and the keys"),
         key("ctrl+p", "command_palette", "", "Find a command by name", shown="ctrl+p"),
         key("q", "leave", "", "Leave; training goes on"),
-        key("ctrl+c", "quit", "", ""),
+        key("ctrl+c", "quit"),
     ]
 
-    class Seen(Message):
-        def __init__(self, scene: Scene | Exception) -> None:
-            super().__init__()
-            self.scene = scene
-
-    class Said(Message):
-        def __init__(self, text: Text) -> None:
-            super().__init__()
-            self.text = text
-
     def __init__(self, sources: Sequence[str] = (), *, bare: bool = False, start: str = "train") -> None:
-        """`sources` are the resolved paths of runs, or with `bare` one vector file."""
         self.DEFAULT_MODE = start  # type: ignore[misc]
-        self.pace = Pace()
-        super().__init__()
-        self.sources = tuple(sources)
-        self.scene = blank(sources[0] if sources else "")
-        self.said: Text | None = None
-        self.faults: deque[Exception] = deque(maxlen=5)
-        """Errors of our own that broke a panel or an errand."""
-        self.watcher = Watcher(sources, bare, self.pace, lambda seen: self.post_message(self.Seen(seen)), self._notice)
+        super().__init__(sources, bare)
         self.command_keys: list[Binding] = []
-        self._unsay: Timer | None = None
         self.animation_level = "none"
         for name in palette.COLOURS:
             self.register_theme(palette.theme(name))
         self._set_theme(dark=not _light_terminal())
 
     def _set_theme(self, dark: bool) -> None:
-        self.theme = ("dark" if dark else "light") + "-16" * (self.console.color_system == "standard")
+        name = "dark" if dark else "light"
+        self.theme = f"{name}-16" if self.console.color_system == "standard" else name
 
     @property
     def page(self) -> Page:
         return next(screen for screen in self.screen_stack if isinstance(screen, Page))
 
-    def get_driver_class(self) -> type[Driver]:
-        return self.pace.metered(super().get_driver_class())
+    def rebuild_page(self) -> None:
+        self.page.rebuild()
 
     def delay_update(self, delay: float = 0.01) -> None:
-        """Textual's own pause between screens would be half of the time that a key may take."""
+        """Shorten Textual's pause between screens, which is long enough to make a key feel slow."""
         super().delay_update(delay)
 
     def on_mount(self) -> None:
         self.theme_changed_signal.subscribe(self, lambda _: self.page.restyle())
         self.call_after_refresh(self.watcher.start)
         if not self.is_headless:
-            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.exit)  # which puts the terminal right
+            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.exit)  # restores the terminal
 
     def on_unmount(self) -> None:
         self.watcher.stop()
 
     async def on_event(self, event: events.Event) -> None:
+        """Hand keys to an open prompt. Any other key clears the footer's message."""
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded and self.screen_stack:
             page, pressed = self.screen, event.key if isinstance(event, events.Key) else "paste"
             if isinstance(page, Page) and page.prompt.question and pressed != "ctrl+c":
                 typed = event.text if isinstance(event, events.Paste) else event.character if event.is_printable else ""
                 page.prompt.press(pressed, typed or "")
                 return
-            if self.said and isinstance(page, Page):
-                self._show_said(None)
+            if self.footer_message and isinstance(page, Page):
+                self.show_message(None)
         await super().on_event(event)
 
-    def on_dashboard_seen(self, seen: Seen) -> None:
-        if isinstance(seen.scene, UserError):
-            self.exit(seen.scene)
-        elif isinstance(seen.scene, Exception):
-            raise seen.scene
-        elif seen.scene.source == self.scene.source:
-            self._show(replace(seen.scene, pins=self.scene.pins))
-
-    def _show(self, scene: Scene) -> None:
-        self.scene = scene
-        self.page.rebuild()
-
-    async def open_run(self, source: str) -> None:
-        self.watcher.current, self.said = source, None
-        if source != self.scene.source:
-            self._show(replace(blank(source), pins=self.scene.pins, listed=self.scene.listed))
-        self.watcher.wake()
-        await self.switch_mode("train")
-
-    def pin(self, query: str) -> None:
-        if query not in (pinned := self.scene.pinned()):
-            self._show(replace(self.scene, pins=(query, *pinned)))
-
-    def ask_unpin(self, page: Page) -> None:
-        pinned = self.scene.pinned()
-
-        def unpin(typed: str) -> None:
-            self._show(replace(self.scene, pins=tuple(word for word in pinned if typed not in (word, visible(word)))))
-
-        page.prompt.open(Question("remove", unpin, complete=lambda typed: [w for w in pinned if w.startswith(typed)]))
-
-    def say(self, text: str, style: str = "good") -> None:
-        """Safe on any thread. What an errand has to say after the user has left is printed."""
-        line = " ".join(map(visible, text.splitlines()))
-        if not self.post_message(self.Said(Text(line, style))):
-            print(line, file=sys.stderr)
-
-    def _notice(self, text: str) -> None:
-        self.say(text, "warn")
-
-    def on_dashboard_said(self, said: Said) -> None:
-        self._show_said(said.text)
-        self._unsay = self.set_timer(4 + len(said.text) / 15, partial(self._show_said, None))
-
-    def _show_said(self, text: Text | None) -> None:
-        if self._unsay:
-            self._unsay.stop()
-        self.said = text
-        self.page.rebuild()
-
-    def errand(self, work: Callable[[], str | None], *, finish: bool = False) -> None:
-        """Do slow work on a thread, and say what it returns or why it failed. With `finish`, leaving waits for it."""
-
-        def run() -> None:
-            try:
-                if text := work():
-                    self.say(text)
-            except (UserError, OSError) as error:
-                self.say(str(error), "bad")
-            except Exception as error:
-                self.faults.append(error)
-                self.say(f"That failed: {error!r}", "bad")
-
-        threading.Thread(target=run, daemon=not finish).start()
-
-    def page_keys(self) -> list[Binding]:
-        """The keys that work now, each once: the screen's own first."""
-        page = self.page
-        owners = [(page, vars(kind).get("BINDINGS", ())) for kind in type(page).__mro__ if issubclass(kind, Page)]
-        found: dict[str, Binding] = {}
-        for node, bindings in (*owners, (self, Dashboard.BINDINGS)):
-            for binding in bindings:
-                if isinstance(binding, Binding) and node.check_action(*actions.parse(binding.action)[1:]):
-                    first = binding.key.split(",")[0]
-                    found.setdefault(first, replace(binding, key=first))
-        return [binding for binding in found.values() if binding.tooltip]
-
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        """Over the help or the command palette, keys are theirs."""
-        mine = action in ("switch_mode", "export", "toggle_dark", "help", "leave")
-        return not mine or len(self.screen_stack) == 1
+        """Turn our own keys off while the help or the command palette is open."""
+        ours = action in ("switch_mode", "export", "toggle_dark", "help", "leave")
+        return not ours or len(self.screen_stack) == 1
 
     def get_system_commands(self, screen: Screen) -> Iterable[SystemCommand]:
         for number, name in enumerate(SCREENS, 1):
@@ -211,26 +108,22 @@ class Dashboard(App[UserError | None]):
 
     def action_command_palette(self) -> None:
         if self.screen is self.page:
-            self.command_keys = [binding for binding in self.page_keys() if binding.key != "ctrl+p"]
+            self.command_keys = [binding for binding in self.page.active_keys() if binding.key != "ctrl+p"]
             super().action_command_palette()
 
     def action_toggle_dark(self) -> None:
         self._set_theme(not self.current_theme.dark)
 
     async def action_help(self) -> None:
-        from w2vtui.tui.screens.help import Help
-
-        screens = key("1", "", "", "Go to a screen", shown="1 … 7")
-        if self.page.panel:
-            await self.push_screen(Help(self.page.panel, [*self.page_keys(), screens]))
+        screens = key("1", "", "", "Go to a screen", shown=f"1 … {len(SCREENS)}")
+        if self.page.current:
+            await self.push_screen(Help(self.page.current, [*self.page.active_keys(), screens]))
 
     def action_export(self) -> None:
-        from w2vtui.tui.exporting import ask_export
-
         ask_export(self.page)
 
     def action_leave(self) -> None:
-        """The plain `quit` also works over the help, where `q` only closes it."""
+        """Like `quit`, but `check_action` turns it off over the help, where `q` closes only the help."""
         self.exit()
 
 
@@ -244,17 +137,17 @@ def run_dashboard(sources: Sequence[str], *, explore: bool = False) -> int:
     bare = explore and lookup_run(sources[0]) is None
     paths = list(sources if bare else dict.fromkeys(str(find_run(source).resolve()) for source in sources))
     app = Dashboard(paths, bare=bare, start="words" if explore else "train" if len(paths) == 1 else "runs")
-    sys.setswitchinterval(0.001)  # keys must not queue behind a thread that goes through a million words
+    sys.setswitchinterval(0.001)  # so that a busy background thread does not hold up the keys
     with guarded_terminal(), threadpool_limits(1, "blas"):
         if error := app.run():
             raise error
     if not bare and app.scene.source:
-        print(_farewell(app.scene), file=sys.stderr)
+        print(_exit_message(app.scene), file=sys.stderr)
     failed = not explore and app.scene.status is not None and app.scene.status.state == "failed"
     return app.return_code or int(failed)
 
 
-def _farewell(scene: Scene) -> str:
+def _exit_message(scene: Scene) -> str:
     status, path = scene.status, Path(scene.source)
     if status is None or status.live:
         lines = ["Training goes on. To come back:" if status else "To come back:", command_line("attach", path)]

@@ -1,6 +1,7 @@
 """Several runs side by side. Each has a letter and a colour, the same in every panel."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import zip_longest
 
 import msgspec
@@ -9,18 +10,36 @@ from rich.text import Text
 from textual.geometry import Size
 
 from w2vtui.analysis.curves import smooth, thin
+from w2vtui.analysis.neighbours import Neighbour
 from w2vtui.errors import InputError
-from w2vtui.grid import Cell, Column, Table
+from w2vtui.grid import Cell, Column, Grid
 from w2vtui.text import duration, visible
 from w2vtui.tui.curves import SCORE_TITLES, score_names
 from w2vtui.tui.palette import series
 from w2vtui.tui.scene import Empty, Scene, cosine
 from w2vtui.tui.widgets.axis import Axis
 from w2vtui.tui.widgets.panel import View
-from w2vtui.tui.widgets.plot import Line, Plot
+from w2vtui.tui.widgets.plot import Plot, Polyline
 
 LOSSES = {"loss": "loss", "validation": "held-out loss"}
 PLOT_HEIGHT = 14
+
+
+@dataclass(frozen=True)
+class RunsState:
+    marked: tuple[str, ...] = ()
+    under_cursor: str | None = None
+    """The run under the cursor, which is shown while none is marked."""
+    by_time: bool = False
+    curve: int = 0
+    query: str | None = None
+
+    def compared(self, scene: Scene) -> list[Scene]:
+        listed = {run.source: run for run in scene.listed or ()}
+        wanted = self.marked or [self.under_cursor or next(iter(listed), "")]
+        if not (runs := [listed[source] for source in wanted if source in listed]):
+            raise Empty("Mark runs with the space bar to compare them.")
+        return runs
 
 
 def letter(number: int) -> str:
@@ -42,27 +61,29 @@ def plots(runs: Sequence[Scene]) -> dict[str, tuple[str, list[int]]]:
     return found
 
 
-def curves_view(runs: Sequence[Scene], turn: int, by_time: bool, size: Size) -> View:
+def curves_view(scene: Scene, state: RunsState, size: Size) -> View:
+    runs = state.compared(scene)
     if not (found := list(plots(runs).items())):
         raise Empty(next((run.problem for run in runs if run.problem), "No figures yet."))
     count = max(min(size.height // PLOT_HEIGHT, len(found)), 1)
-    axis = Axis(0, label=duration, clock=True, name="time") if by_time else Axis(0, name="words")
+    axis = Axis(0, label=duration, clock=True, name="time") if state.by_time else Axis(0, name="words")
     parts: list[RenderableType] = []
-    for title, (name, numbers) in (found[(turn + at) % len(found)] for at in range(count)):
+    for title, (name, numbers) in (found[(state.curve + at) % len(found)] for at in range(count)):
         lines = []
+        names_fit = sum(len(runs[number].name) + 6 for number in numbers) < size.width - 6
         for number in numbers:
             words, seconds, values = runs[number].curves[name]
-            points = thin(seconds if by_time else words, smooth(values, 0.6 * (name == "loss")), 2 * size.width)
-            legend = letter(number) + (
-                f" {runs[number].name}" if sum(len(runs[n].name) + 6 for n in numbers) < size.width - 6 else ""
-            )
-            lines.append(Line(*points, series(number), legend if len(runs) > 1 else ""))
+            smoothed = smooth(values, 0.6 if name == "loss" else 0)
+            points = thin(seconds if state.by_time else words, smoothed, 2 * size.width)
+            legend = f"{letter(number)} {runs[number].name}" if names_fit else letter(number)
+            lines.append(Polyline(*points, series(number), legend if len(runs) > 1 else ""))
         parts += [Text(title, "muted", no_wrap=True), Plot(lines, axis, height=size.height // count - 1)]
-    apart = sum(name == "loss" for _, (name, _) in found) > 1
-    return View(Group(*parts), caption="objectives differ: m for the next" if apart else None)
+    objectives_differ = sum(name == "loss" for _, (name, _) in found) > 1
+    return View(Group(*parts), caption="objectives differ: m for the next" if objectives_differ else None)
 
 
-def settings_view(runs: Sequence[Scene], size: Size) -> View:
+def settings_view(scene: Scene, state: RunsState, size: Size) -> View:
+    runs = state.compared(scene)
     known = {number: run.status for number, run in enumerate(runs) if run.status and run.status.settings}
     tables = [
         msgspec.structs.asdict(status.settings) | {"corpus": status.corpus or None, "engine": status.engine}
@@ -73,21 +94,23 @@ def settings_view(runs: Sequence[Scene], size: Size) -> View:
         raise Empty("The settings come when training begins.")
     rows = [(name, *(_setting(table[name]) for table in tables)) for name in tables[0]]
     if len(runs) == 1:
-        return View(Table([Column(style="muted"), Column()], [row for row in rows if row[1] != "–"]), caption="")
+        return View(Grid([Column(style="muted"), Column()], [row for row in rows if row[1] != "–"]), caption="")
     if not (rows := [row for row in rows if len(set(row[1:])) > 1]):
         raise Empty("These runs have the same settings.")
     columns = [Column(right=True, style="muted"), *[Column()] * len(tables)]
     header: tuple[Cell, ...] = ("", *map(tag, known))
-    return View(Table(columns, [header, *rows], gap=1 if size.width < 16 + 10 * len(tables) else 2))
+    return View(Grid(columns, [header, *rows], gap=1 if size.width < 16 + 10 * len(tables) else 2))
 
 
 def _setting(value: object) -> str:
     return "–" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
 
 
-def neighbours_view(runs: Sequence[Scene], query: str | None, size: Size) -> View:
+def neighbours_view(scene: Scene, state: RunsState, size: Size) -> View:
+    runs = state.compared(scene)
+    query = state.query or next(iter(scene.pins or ()), None)
     if not (query := query or next((word for run in runs for word in run.pinned()), None)):
-        raise Empty(runs[0].waiting())
+        raise Empty(runs[0].why_no_vectors())
     lists, errors = [], []
     for run in runs:
         try:
@@ -97,18 +120,16 @@ def neighbours_view(runs: Sequence[Scene], query: str | None, size: Size) -> Vie
             errors.append(error)
     if not any(lists) and errors:
         raise errors[0]
-    shared = set.intersection(*({one.word for one in found} for found in lists if found), *[set()] * (not any(lists)))
+    shared = set.intersection(*({one.word for one in found} for found in lists if found)) if any(lists) else set()
     wide = size.width >= 18 * len(runs)
-    cells = [
-        [
-            Text.assemble(
-                (f"{cosine(near):>4} " * wide, "muted"), (visible(word), "text" if word in shared else "muted")
-            )
-            for word, near, _ in found
-        ]
-        or [Text("none", "warn")]
-        for found in lists
-    ]
-    header = [[Text.assemble(" " * 5 * wide, tag(number)) for number in range(len(runs))]] * (len(runs) > 1)
-    table = Table([Column()] * len(runs), [*header, *zip_longest(*cells, fillvalue=Text())])
+
+    def cell(found: Neighbour) -> Text:
+        word, similarity, _ = found
+        prefix = f"{cosine(similarity):>4} " if wide else ""
+        return Text.assemble((prefix, "muted"), (visible(word), "text" if word in shared else "muted"))
+
+    cells = [[cell(one) for one in found] or [Text("none", "warn")] for found in lists]
+    tags = [Text.assemble(" " * 5 if wide else "", tag(number)) for number in range(len(runs))]
+    header = [tags] if len(runs) > 1 else []
+    table = Grid([Column()] * len(runs), [*header, *zip_longest(*cells, fillvalue=Text())])
     return View(table, query, None if len(runs) > 1 else "/ for another word")

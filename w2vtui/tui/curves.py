@@ -12,7 +12,7 @@ from w2vtui.tui.palette import series
 from w2vtui.tui.scene import Empty, Scene
 from w2vtui.tui.widgets.axis import Axis
 from w2vtui.tui.widgets.panel import View
-from w2vtui.tui.widgets.plot import Layer, Level, Line, Mark, Plot
+from w2vtui.tui.widgets.plot import AxisMark, Layer, Level, Plot, Polyline
 
 MARKS = {
     "pause": ("‖", "warn"),
@@ -26,8 +26,7 @@ MARKS = {
 SCORE_TITLES = {"wordsim353": "WS-353", "simlex999": "SimLex"}
 
 
-def figure(value: float) -> str:
-    """A loss or a rate, to four digits."""
+def four_digits(value: float) -> str:
     return f"{value:#.4g}".rstrip(".")
 
 
@@ -36,7 +35,7 @@ def score_names(scene: Scene) -> list[str]:
 
 
 def epoch_axis(status: Status | None) -> tuple[Axis, float]:
-    """An axis over the whole run, so that a curve grows along it; and the words in one of its units."""
+    """An x axis that spans the whole run, and the number of words in one of its units."""
     if status is None or not status.corpus_words:
         return Axis(0, name="words"), 1
     done = status.words / status.corpus_words
@@ -51,36 +50,36 @@ def loss_view(scene: Scene, status: Status, smoothing: float, log: bool, size: S
     levels = {name: y for name, y in status.references.items() if name != "untrained" or (losses > 0.9 * y).any()}
     layers: list[Layer] = [Level(y, f"{name} {y:.2f}") for name, y in levels.items()]
     if smoothing:
-        layers.append(Line(*thin(x, losses, 2 * size.width), "faint"))
-    layers.append(Line(*thin(x, smooth(losses, smoothing), 2 * size.width), name="training" if held_out else ""))
+        layers.append(Polyline(*thin(x, losses, 2 * size.width), "faint"))
+    layers.append(Polyline(*thin(x, smooth(losses, smoothing), 2 * size.width), name="training" if held_out else ""))
     if held_out:
-        name = f"held-out {figure(status.measures['validation'])}"
-        layers.append(Line(held_out.words / unit, held_out.values, "warn", name))
+        name = f"held-out {four_digits(status.measures['validation'])}"
+        layers.append(Polyline(held_out.words / unit, held_out.values, "warn", name))
     for mark in sorted(scene.marks, key=lambda mark: mark.action != "checkpoint"):
         glyph, style = ("!", "bad") if mark.error else MARKS.get(mark.action, ("▲", "warn"))
-        layers.append(Mark(mark.words / unit, glyph, style, mark.label))
-    layers += [Mark(at, "✗", "bad", "not finite") for at in x[~np.isfinite(losses)][:1]]
+        layers.append(AxisMark(mark.words / unit, glyph, style, mark.label))
+    layers += [AxisMark(at, "✗", "bad", "not finite") for at in x[~np.isfinite(losses)][:1]]
     loss, settings = losses[-1] if status.loss is None else status.loss, status.settings
     kind = settings.model if settings else ""
-    detail = figure(loss) + (f"  perplexity {math.exp(loss):,.1f}" if kind == "softmax" and loss < 25 else "")
+    detail = four_digits(loss) + (f"  perplexity {math.exp(loss):,.1f}" if kind == "softmax" and loss < 25 else "")
     per = "count" if kind == "glove" else "window" if settings and settings.sg == 0 else "pair"
-    notes = ["lower is better", *[f"smoothed {smoothing:g}"] * bool(smoothing), *["log scale"] * log]
-    return View(Plot(layers, axis, Axis(log=log)), detail, ", ".join(notes), name=f"loss per {per}")
+    caption = "lower is better" + (f", smoothed {smoothing:g}" if smoothing else "") + (", log scale" if log else "")
+    return View(Plot(layers, axis, Axis(log=log)), detail, caption, name=f"loss per {per}")
 
 
-def scores_plot(scene: Scene) -> Plot:
+def scores_view(scene: Scene, state: object, size: Size) -> View:
     axis, unit = epoch_axis(scene.status)
     lines = []
     for number, name in enumerate(score_names(scene)):
         words, _, values = scene.curves[name]
-        lines.append(Line(words / unit, values, series(number), f"{SCORE_TITLES.get(name, name)} {values[-1]:.2f}"))
-    return Plot(lines, axis)
+        lines.append(Polyline(words / unit, values, series(number), f"{SCORE_TITLES.get(name, name)} {values[-1]:.2f}"))
+    return View(Plot(lines, axis))
 
 
-def trend_view(scene: Scene, name: str, label: Callable[[float], str], style: str) -> View:
+def trend_view(name: str, label: Callable[[float], str], style: str, scene: Scene, state: object, size: Size) -> View:
     curve = scene.curves.get(name)
     if curve is None or not len(curve.values):
         raise Empty("Not measured yet." if scene.live else "It was not measured.")
     axis, unit = epoch_axis(scene.status)
-    plot = Plot([Line(curve.words / unit, curve.values, style)], axis, Axis(0, label=label))
+    plot = Plot([Polyline(curve.words / unit, curve.values, style)], axis, Axis(0, label=label))
     return View(plot, label(curve.values[-1]))

@@ -7,7 +7,7 @@ from typing import cast
 
 from w2vtui.errors import gathered_notices
 from w2vtui.tui.page import Page
-from w2vtui.tui.widgets.prompt import Question
+from w2vtui.tui.widgets.prompt import Question, starting_with
 from w2vtui.vectors.formats.names import ENDINGS, FORMATS, Format, words_file
 
 SUFFIXES = {name: ending for ending, name in reversed(ENDINGS.items())} | {"glove": ".txt", "fasttext": ".bin"}
@@ -15,16 +15,14 @@ SUFFIXES = {name: ending for ending, name in reversed(ENDINGS.items())} | {"glov
 
 def ask_export(page: Page) -> None:
     if page.scene.embedding is None:
-        page.say(f"There is nothing to export. {page.scene.waiting()}", "warn")
+        page.dashboard.say(f"There is nothing to export. {page.scene.why_no_vectors()}", "warn")
     else:
         _ask_format(page, "export as")
 
 
 def _ask_format(page: Page, label: str) -> None:
-    def formats(typed: str) -> list[str]:
-        return [name for name in FORMATS if name.startswith(typed)]
-
-    page.prompt.open(Question(label, partial(_ask_file, page), "Tab goes through the formats", formats))
+    hint = "Tab goes through the formats"
+    page.prompt.open(Question(label, partial(_ask_file, page), hint, starting_with(FORMATS)))
 
 
 def _ask_file(page: Page, format: str) -> None:
@@ -33,10 +31,11 @@ def _ask_file(page: Page, format: str) -> None:
         return
     chosen = cast(Format, format)
     name = Path(page.scene.name).stem if page.scene.run is None else page.scene.name
-    page.ask("to file", partial(_check, page, chosen), f"{FORMATS[chosen]}, in {Path.cwd()}", name + SUFFIXES[format])
+    question = Question("to file", partial(_confirm_replace, page, chosen), f"{FORMATS[chosen]}, in {Path.cwd()}")
+    page.prompt.open(question, name + SUFFIXES[format])
 
 
-def _check(page: Page, format: Format, typed: str) -> None:
+def _confirm_replace(page: Page, format: Format, typed: str) -> None:
     out = Path(os.path.expanduser(typed))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
     if there := [str(path) for path in (out, words_file(out, format)) if path and os.path.lexists(path)]:
         hint = f"Already there: {', '.join(there)}"
@@ -55,5 +54,5 @@ def _export(page: Page, format: Format, out: Path, replace: bool) -> None:
             written = export_source(source, out, format=format, replace=replace)
         return " ".join([f"Wrote {' and '.join(map(str, written))}.", *notices])
 
-    page.say(f"Writing {out}…", "muted")
-    page.dashboard.errand(work, finish=True)
+    page.dashboard.say(f"Writing {out}…", "muted")
+    page.dashboard.in_background(work, finish=True)

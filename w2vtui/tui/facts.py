@@ -1,14 +1,15 @@
-"""A run in words and figures."""
+"""The Train screen's text: the run's health, and what is happening before there is a loss."""
 
 from pathlib import Path
 
 from rich.console import Group
 from rich.text import Text
+from textual.geometry import Size
 
 from w2vtui.grid import sparkline
 from w2vtui.runs.folder import VECTORS, command_line
 from w2vtui.runs.reader import Status
-from w2vtui.text import duration, size, visible
+from w2vtui.text import duration, plural, size, visible
 from w2vtui.tui.scene import Empty, Scene
 from w2vtui.tui.widgets.lines import fitting
 from w2vtui.tui.widgets.panel import View
@@ -30,24 +31,24 @@ def before_loss(status: Status) -> str:
     return PHASES.get(status.state, "The first loss is on its way.") + estimate
 
 
-def health_view(scene: Scene, width: int) -> View:
+def health_view(scene: Scene, state: object, room: Size) -> View:
     if (status := scene.status) is None:
-        raise Empty(scene.waiting())
+        raise Empty(scene.why_no_vectors())
     lines = []
     errors = [text for text in (scene.problem, status.error) if text]
     for error in errors:
         lines += [Text(visible(line), "bad") for line in error.splitlines()]
     for alert in status.alerts:
-        if not (alert.fatal and status.state == "failed"):  # then the error says it
+        if not (alert.fatal and status.state == "failed"):  # status.error repeats the fatal alert
             style = "bad" if alert.fatal else "warn"
             lines.append(Text.assemble((visible(alert.message), style), " ", visible(alert.cure)))
     if status.state in ("lost", "stopped"):
         lines.append(Text.assemble("Press r to resume, or run: ", visible(command_line("resume", Path(status.path)))))
     elif status.state == "finished" and (saved := Path(status.path, VECTORS)).is_file():
         lines.append(Text.assemble(("saved ", "muted"), visible(saved)))
-    lines += [line for parts in _figures(scene, status) if (line := fitting(parts, width, "   "))]
+    lines += [line for parts in _figures(scene, status) if (line := fitting(parts, room.width, "   "))]
     count = len(status.alerts)
-    verdict = status.state if status.error else f"{count} alert{'s' * (count > 1)}" if count else "no alerts"
+    verdict = status.state if status.error else plural(count, "alert") if count else "no alerts"
     caption = "" if status.immediate or not status.live else "with this engine, controls act at the end of an epoch"
     return View(Group(*lines or [Text("Nothing is measured yet.", "muted")]), verdict, caption)
 

@@ -1,4 +1,4 @@
-"""Keeping a live viewer cheap: new vectors wait until the last ones are paid for, in output and in processor time."""
+"""A limit on how often new vectors are shown, so that watching a run takes little bandwidth and processor time."""
 
 import time
 
@@ -7,7 +7,7 @@ from textual.driver import Driver
 BYTES_A_SECOND = 14_000
 SHARE_OF_A_CORE = 0.07
 LONGEST_WAIT = 6.0
-"""So that a burst of keys, or loading Numba, does not hold the vectors back for long."""
+"""In seconds, so that a burst of keys, or loading Numba, does not hold the vectors back for long."""
 
 
 class Pace:

@@ -8,7 +8,7 @@ from rich.theme import Theme as Styles
 from textual.theme import Theme
 
 THEMES = ("dark", "light", "dark-16", "light-16")
-"""With 16 colours the nearest to a pastel is a grey, so the last two hold values that map to the colours meant."""
+"""The last two are for 16-colour terminals, where the pale colours of the others would all turn grey."""
 _ROLES = {
     "ground": ("#12151c", "#fbfaf7", "#000000", "#ffffff"),
     "raised": ("#232937", "#e9e8e4", "#000000", "#ffffff"),

@@ -1,4 +1,4 @@
-"""One source as it stood at one moment: all that a view may look at."""
+"""A run or a vector file as it stood at one moment. Views are made from a scene and nothing else."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -37,16 +37,16 @@ class Scene:
     snapshot: Snapshot | None = None
     """Where a run's embedding came from."""
     age: int | None = None
-    """The snapshot's, in seconds, while the run is live."""
+    """The snapshot's age in seconds, while the run is live."""
     frames: Sequence[Frame] = ()
     problem: str = ""
     """Why the source cannot be read."""
     pins: tuple[str, ...] | None = None
-    """None until the user changes them."""
+    """The pinned words and sums, or None until the user changes them."""
     listed: Sequence["Scene"] | None = None
     """The runs of the Runs screen, once they have been read."""
     memos: dict[Hashable, Any] = field(default_factory=dict)
-    kept: dict[Hashable, Any] = field(default_factory=dict)
+    source_memos: dict[Hashable, Any] = field(default_factory=dict)
 
     @property
     def live(self) -> bool:
@@ -54,16 +54,15 @@ class Scene:
 
     @property
     def version(self) -> Hashable:
-        """Changes when a view of the vectors may."""
-        return self.source, self.embedding or self.waiting(), self.pins, self.live
+        """A value that changes whenever a view of the vectors may change."""
+        return self.source, self.embedding or self.why_no_vectors(), self.pins, self.live
 
     def vectors(self) -> Embedding:
         if self.embedding is None:
-            raise Empty(self.waiting())
+            raise Empty(self.why_no_vectors())
         return self.embedding
 
-    def waiting(self) -> str:
-        """Why there are no vectors."""
+    def why_no_vectors(self) -> str:
         if self.problem or not self.source:
             return self.problem or NO_SOURCE
         if self.status is None:
@@ -74,11 +73,12 @@ class Scene:
         """`make()`, worked out once for these vectors."""
         return _once(self.memos, key, make)
 
-    def keep(self, key: Hashable, make: Callable[[], T]) -> T:
+    def source_memo(self, key: Hashable, make: Callable[[], T]) -> T:
         """`make()`, worked out once for this source."""
-        return _once(self.kept, key, make)
+        return _once(self.source_memos, key, make)
 
     def pinned(self) -> tuple[str, ...]:
+        """The user's pins, or until there are some, words that suit the source."""
         if self.pins is not None or (embedding := self.embedding) is None:
             return self.pins or ()
         sample = SAMPLES.get(self.status.corpus.removeprefix("sample:")) if self.status else None
@@ -92,13 +92,13 @@ class Scene:
     def completions(self, typed: str) -> list[str]:
         return completions(self.embedding, typed, 12) if self.embedding and typed else []
 
-    def moments(self) -> list[tuple[float, Embedding]]:
+    def history(self) -> list[tuple[float, Embedding]]:
         """Earlier vectors and then the present ones, each with its progress."""
-        now, made = self.vectors(), self.keep("frames", dict[Frame, Embedding])
+        now, made = self.vectors(), self.source_memo("frames", dict[Frame, Embedding])
         progress = self.snapshot.progress if self.snapshot else 1
         earlier = [frame for frame in self.frames if frame.progress < progress]
         fresh = {frame: made.get(frame) or frame.embedding() for frame in earlier}
-        self.kept["frames"] = fresh
+        self.source_memos["frames"] = fresh
         return [*((frame.progress, embedding) for frame, embedding in fresh.items()), (progress, now)]
 
 

@@ -1,4 +1,4 @@
-"""What Textual leaves to us: a terminal that goes away, and bytes that are not UTF-8."""
+"""Guards for two cases that Textual does not handle: a terminal that goes away, and bytes that are not UTF-8."""
 
 import codecs
 import os

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from w2vtui.analysis.neighbours import inverse_lengths
 from w2vtui.errors import UserError, gathered_notices
@@ -22,29 +23,26 @@ def blank(source: str) -> Scene:
     return Scene(source, Path(source).name)
 
 
-def look_at_run(scene: Scene, vectors: bool, fresh: bool) -> Scene:
+def refresh_run(scene: Scene, vectors: bool, fresh: bool) -> Scene:
     """The next scene of a run, or the same one if nothing has changed. Newer vectors come only if `fresh`."""
     try:
         run = scene.run or Run(scene.source)
         status = run.refresh(watching=vectors)
         due = fresh or scene.snapshot is None or status.state != "training"
         snapshot = run.snapshot() if vectors and due else scene.snapshot
-        news: dict = {}
+        changes: dict[str, Any] = {}
         if status != scene.status or len(run.marks) != len(scene.marks) or scene.problem:
             curves = {name: run.curve(name) for name in (*POINT_CURVES, *status.measures)}
-            news |= {"run": run, "status": status, "curves": curves, "marks": tuple(run.marks), "problem": ""}
+            changes |= {"run": run, "status": status, "curves": curves, "marks": tuple(run.marks), "problem": ""}
         if snapshot and snapshot is not scene.snapshot:
-            news |= {"embedding": snapshot.embedding, "snapshot": snapshot, "memos": {}}
-            news |= {"frames": run.frames()} | ({} if _same_words(scene, snapshot.embedding.words) else {"kept": {}})
+            changes |= {"embedding": snapshot.embedding, "snapshot": snapshot, "frames": run.frames(), "memos": {}}
+            if scene.embedding and scene.embedding.words is not snapshot.embedding.words:
+                changes["source_memos"] = {}
         if (age := int(snapshot.age) if snapshot and status.live else None) != scene.age:
-            news["age"] = age
+            changes["age"] = age
     except (UserError, OSError) as error:
-        news = {} if scene.problem == str(error) else {"problem": str(error)}
-    return replace(scene, **news) if news else scene
-
-
-def _same_words(scene: Scene, words: Sequence[str]) -> bool:
-    return scene.embedding is None or scene.embedding.words is words
+        changes = {} if scene.problem == str(error) else {"problem": str(error)}
+    return replace(scene, **changes) if changes else scene
 
 
 def open_vectors(scene: Scene, notice: Callable[[str], object]) -> Scene:
@@ -59,18 +57,17 @@ def open_vectors(scene: Scene, notice: Callable[[str], object]) -> Scene:
 
 
 class Watcher(threading.Thread):
-    """The app sets what to watch and calls `wake`. `report` gets a scene at each change, or the error that ended it."""
+    """Polls the sources that the app chooses. `report` gets a scene at each change, or the error that ended it."""
 
     def __init__(
         self,
         sources: Sequence[str],
         bare: bool,
-        pace: Pace,
         report: Callable[[Scene | Exception], object],
         notice: Callable[[str], object],
     ) -> None:
         super().__init__(name="w2vtui-watcher", daemon=True)
-        self.pace, self.report, self.notice = pace, report, notice
+        self.pace, self.report, self.notice = Pace(), report, notice
         self.current = sources[0] if sources else ""
         self.named = [] if bare else list(sources)
         """Runs to list, whether or not the home folder knows them."""
@@ -96,14 +93,14 @@ class Watcher(threading.Thread):
         try:
             while not self._stopped:
                 self._woken.clear()
-                if (seen := self._look()) != shown:
+                if (seen := self._poll()) != shown:
                     shown = seen
                     self.report(replace(seen[0], listed=seen[1]))
                 self._woken.wait(TICK)
         except Exception as error:
             self.report(error)
 
-    def _look(self) -> tuple[Scene, list[Scene] | None]:
+    def _poll(self) -> tuple[Scene, list[Scene] | None]:
         current, compared, scenes = self.current, self.compared if self.listing else (), self._scenes
         due = {source for source in self._listed or () if self.listing and scenes[source].live}
         if self.listing and time.monotonic() - self._listed_at >= LISTING_TICK:
@@ -113,12 +110,12 @@ class Watcher(threading.Thread):
         fresh = self.pace.ready()
         for source in {current, *due, *compared}:
             scene, wanted = scenes.get(source), source == current or source in compared
-            if scene is None or (scene.embedding and not wanted):  # vectors that are off screen are let go
+            if scene is None or (scene.embedding and not wanted):  # free the vectors that are off screen
                 scene = blank(source)
             if source == self.bare and scene.embedding is None:
                 scene = open_vectors(scene, self.notice)
             elif source and source != self.bare:
-                scene = look_at_run(scene, wanted, fresh)
+                scene = refresh_run(scene, wanted, fresh)
             if source in scenes and scene.snapshot is not scenes[source].snapshot:
                 self.pace.restart()
             scenes[source] = scene

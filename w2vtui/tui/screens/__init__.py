@@ -1,1 +1,4 @@
-"""One file a screen."""
+"""One file a screen. The screen `name` is the class `NamePage` in `name.py`."""
+
+SCREENS = ("train", "words", "map", "sampling", "trace", "counts", "runs")
+"""In the order of their tabs and number keys."""

@@ -2,29 +2,26 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 from rich.console import Group
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.containers import Horizontal
 from textual.geometry import Size
 
 from w2vtui.analysis.contexts import observed
 from w2vtui.analysis.counts import Probe, count_ratios, fit
-from w2vtui.analysis.lookup import find_word, row_of
+from w2vtui.analysis.lookup import row_of
 from w2vtui.analysis.neighbours import highest
-from w2vtui.errors import InputError
-from w2vtui.grid import Bar, Cell, Column, Table
+from w2vtui.grid import Bar, Cell, Column, Grid
 from w2vtui.text import compact, visible
 from w2vtui.tracing.report import figure
 from w2vtui.tui.page import Page, key
 from w2vtui.tui.scene import Scene
-from w2vtui.tui.widgets.axis import Axis, fine_percent, number
-from w2vtui.tui.widgets.panel import Panel, View
-from w2vtui.tui.widgets.plot import Dots, Label, Layer, Line, Plot
+from w2vtui.tui.widgets.axis import Axis, fine_percent, short_number
+from w2vtui.tui.widgets.panel import View
+from w2vtui.tui.widgets.plot import Dots, Label, Layer, Plot, Polyline
 
 TIES = {"first": "accent", "second": "second", "both": "good", "neither": "muted", "chosen": "bold warn"}
 WIDEST_RATIO = 100
@@ -39,14 +36,16 @@ class CountsState:
 
 class CountsPage(Page[CountsState]):
     state = CountsState()
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         key("slash", "words", "two words", "Compare two words; any further words are probes"),
     ]
 
     def panels(self) -> ComposeResult:
         with Horizontal():
-            yield Panel("ratios", "ratios", "P(x|a) / P(x|b), counted and as modelled", RATIOS_HELP)
-            yield Panel("fit", "fit", "a dot is a pair of words", FIT_HELP, classes="narrow")
+            yield self.panel(
+                "ratios", self.view_ratios, "ratios", "P(x|a) / P(x|b), counted and as modelled", RATIOS_HELP
+            )
+            yield self.panel("fit", self.view_fit, "fit", "a dot is a pair of words", FIT_HELP, "narrow")
 
     def unused(self, scene: Scene) -> Iterable[str]:
         return ("fit",) if scene.embedding is None or scene.embedding.text is None else ()
@@ -58,41 +57,42 @@ class CountsPage(Page[CountsState]):
         heading.append(visible(second), "bold second")
         roomy, wide = size.width >= 60, size.width >= 84
         columns = [Column("x"), *(Column(name, True) for name in ("P(x|a)", "P(x|b)", "ratio")), Column()]
-        columns += [Column("model", True), *[Column()] * roomy, *[Column("tied to")] * wide]
+        columns += [Column("model", True), Column(), Column("tied to")]
+        if not wide:
+            columns = columns[:-1] if roomy else columns[:-2]
         names = {"first": first, "second": second, "chosen": ""}
         rows = [_row(probe, names.get(probe.tie, probe.tie))[: len(columns)] for probe in probes]
         scale = observed(scene.vectors()).scale
-        detail = f"in {fine_percent(1 / scale)} of the corpus" * (scale > 1.001)
-        return View(Group(heading, Text(), Table(columns, rows, gap=1 + wide)), detail)
+        detail = f"in {fine_percent(1 / scale)} of the corpus" if scale > 1.001 else ""
+        return View(Group(heading, Text(), Grid(columns, rows, gap=2 if wide else 1)), detail)
 
     def view_fit(self, scene: Scene, state: CountsState, size: Size) -> View:
         embedding = scene.vectors()
         points = min(size.area, 3000) // 2 + 100
         cells = scene.memo(("fit", points), lambda: fit(embedding, points))
         ends = [cells.ideal.min(), cells.ideal.max()]
-        layers: list[Layer] = [Line(ends, ends, "faint", "optimum"), Dots(cells.ideal, cells.fitted, "third")]
+        layers: list[Layer] = [Polyline(ends, ends, "faint", "optimum"), Dots(cells.ideal, cells.fitted, "third")]
         if size.width >= 50:
             for at in np.argsort(cells.ideal)[[-1, 0, -len(cells.ideal) // 10]].tolist():
                 pair = f"{embedding.words[cells.centres[at]]} {embedding.words[cells.contexts[at]]}"
                 layers.append(Label(cells.ideal[at], cells.fitted[at], pair))
         plot = Plot(layers, Axis(name=cells.ideal_name), height=max(size.height - 1, 4))
-        correlation = f"r = {figure(cells.correlation)}" * bool(np.isfinite(cells.correlation))
+        correlation = f"r = {figure(cells.correlation)}" if np.isfinite(cells.correlation) else ""
         return View(Group(Text(cells.fitted_name, "muted"), plot), correlation)
 
     def action_words(self) -> None:
         hint = "two words, such as ice steam, and then any probes of your own"
-        self.ask_words("a b", lambda typed: self.dashboard.errand(lambda: self._choose(typed)), hint)
+        self.ask_known_words("a b", self._choose, hint)
 
-    def _choose(self, typed: str) -> None:
-        embedding = self.scene.vectors()
-        words = tuple(embedding.words[find_word(embedding, word)] for word in typed.split())
+    def _choose(self, words: tuple[str, ...]) -> None:
         if len(words) < 2:
-            raise InputError("Type two words to compare.")
-        self.call_later(self.change, words=words)
+            self.dashboard.say("Type two words to compare.", "bad")
+        else:
+            self.change(words=words)
 
 
 def _words(scene: Scene, state: CountsState) -> list[str]:
-    """Until the user chooses: two pinned words that the sample has, or else its commonest."""
+    """The user's words, or else two pinned words that the stored text has, or else its two commonest."""
     embedding = scene.vectors()
     totals = observed(embedding, "A ratio of counts").totals
     if state.words and all(word in embedding.index for word in state.words):
@@ -103,19 +103,9 @@ def _words(scene: Scene, state: CountsState) -> list[str]:
 
 def _row(probe: Probe, tie: str) -> list[Cell]:
     word = Text(visible(probe.word), TIES[probe.tie])
-    counted: list[Cell] = [
-        fine_percent(probe.given_first),
-        fine_percent(probe.given_second),
-        Text(_ratio(probe.ratio), "bold"),
-    ]
-    return [
-        word,
-        *counted,
-        _bar(probe.ratio),
-        _ratio(probe.predicted),
-        _bar(probe.predicted),
-        Text(visible(tie), "muted"),
-    ]
+    counted = fine_percent(probe.given_first), fine_percent(probe.given_second), Text(_ratio(probe.ratio), "bold")
+    modelled = _ratio(probe.predicted), _bar(probe.predicted)
+    return [word, *counted, _bar(probe.ratio), *modelled, Text(visible(tie), "muted")]
 
 
 def _ratio(ratio: float) -> str:
@@ -123,11 +113,11 @@ def _ratio(ratio: float) -> str:
         return "∞" if ratio > 0 else "–"
     if 0 < ratio < 0.01:
         return f"1/{_ratio(1 / ratio)}"
-    return compact(ratio) if 1000 <= ratio < 1e15 else number(float(f"{ratio:.2g}"))
+    return compact(ratio) if 1000 <= ratio < 1e15 else short_number(float(f"{ratio:.2g}"))
 
 
 def _bar(ratio: float) -> Bar:
-    """To the left for a word that is tied to a, whose column is on that side."""
+    """A ratio as a bar on a log scale. It points left for a word tied to a, whose column is on that side."""
     share = np.log(np.clip(ratio, 1 / WIDEST_RATIO, WIDEST_RATIO)) / np.log(WIDEST_RATIO)
     return Bar(-float(share), "accent" if ratio > 1 else "second", signed=True)
 

@@ -2,11 +2,9 @@
 
 from dataclasses import dataclass
 from itertools import zip_longest
-from typing import ClassVar
 
 import numpy as np
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.geometry import Size
 
 from w2vtui.analysis.lookup import row_of
@@ -17,7 +15,7 @@ from w2vtui.tui.page import Page, key
 from w2vtui.tui.palette import series
 from w2vtui.tui.scene import Empty, Scene
 from w2vtui.tui.widgets.axis import Axis
-from w2vtui.tui.widgets.panel import Panel, View
+from w2vtui.tui.widgets.panel import View
 from w2vtui.tui.widgets.plot import Label, Plot
 
 SMALL_VOCABULARY = 40
@@ -25,52 +23,44 @@ SMALL_VOCABULARY = 40
 
 
 @dataclass(frozen=True)
-class Camera:
+class MapState:
     fit: int = 0
     """Counts the refits."""
     zoom: float = 1
     centre: tuple[float, float] = (0.5, 0.5)
-    """As shares of the whole map."""
-    crowd: float = 1
-    """Times the number of neighbours that suits the panel's size."""
+    """The middle of the view, as shares of the whole map."""
+    density: float = 1
+    """Multiplies the number of neighbours that suits the panel's size."""
 
 
-class MapPage(Page[Camera]):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        key("slash", "pin", "add", "Add a word and its neighbours"),
+class MapPage(Page[MapState]):
+    BINDINGS = [
+        key("slash", "pin('add')", "add", "Add a word and its neighbours"),
         key("x", "unpin", "remove", "Remove a word"),
         key("plus,equals_sign", "magnify(1.5)", "closer", "Zoom in or out", shown="+ -"),
-        key("minus", "magnify(0.6666)", "", ""),
+        key("minus", "magnify(0.6666)"),
         key("left,h", "pan(-1, 0)", "pan", "Move about the map", shown="←↑↓→"),
-        key("right,l", "pan(1, 0)", "", ""),
-        key("up,k", "pan(0, 1)", "", ""),
-        key("down,j", "pan(0, -1)", "", ""),
+        key("right,l", "pan(1, 0)"),
+        key("up,k", "pan(0, 1)"),
+        key("down,j", "pan(0, -1)"),
         key("f", "refit", "refit", "Fit the axes to the words as they are now"),
         key("n", "more", "more", "Show more neighbours, or fewer"),
     ]
-    state = Camera()
+    state = MapState()
 
     def panels(self) -> ComposeResult:
-        yield Panel(
-            "map",
-            "map",
-            "pinned words and their neighbours, by PCA",
-            "The words' directions on their two main axes. The axes stay as they were fitted, so that movement is the "
-            "model's and not the map's; they are fitted again when you press f or change the words. A plane loses "
-            "most of a large space: trust the neighbour lists over distances here. Two-dimensional vectors are shown "
-            "as they are. A point with no room for its word gets it when you zoom in.",
-        )
+        yield self.panel("map", self.view_map, "map", "pinned words and their neighbours, by PCA", MAP_HELP)
 
-    def view_map(self, scene: Scene, state: Camera, size: Size) -> View:
+    def view_map(self, scene: Scene, state: MapState, size: Size) -> View:
         embedding, pinned = scene.vectors(), scene.pinned()
-        each = round(state.crowd * max(6, min(size.height // 2, 16)))
+        each = round(state.density * max(6, min(size.height // 2, 16)))
         styles, vectors, missing = _words(scene, each)
         if not styles:
             raise Empty("\n".join([*missing, "Press / to add a word."]))
-        fit = (pinned, state.fit, state.crowd)
-        plane = scene.keep(("plane", *fit), lambda: fit_plane(vectors))
+        fit = (pinned, state.fit, state.density)
+        plane = scene.source_memo(("plane", *fit), lambda: fit_plane(vectors))
         points = plane.project(vectors)
-        low, high = _frame(scene.keep(("frame", *fit), list), points)
+        low, high = _bounds(scene.source_memo(("bounds", *fit), list), points)
         middle, half = low + (high - low) * state.centre, (high - low) / (2 * state.zoom)
         x, y = (Axis(*ends) for ends in zip((middle - half).tolist(), (middle + half).tolist(), strict=True))
         labels = [
@@ -83,25 +73,19 @@ class MapPage(Page[Camera]):
         caption = missing[0] if missing else "the vectors as they are" if plane.raw else held
         return View(Plot(labels, x, y, axes=plane.raw), detail, caption)
 
-    def action_pin(self) -> None:
-        self.ask_words("add", self.dashboard.pin, "a word, or a sum such as king - man + woman")
-
-    def action_unpin(self) -> None:
-        self.dashboard.ask_unpin(self)
-
     def action_magnify(self, factor: float) -> None:
         zoom = min(max(self.state.zoom * factor, 1), 100)
-        self.change(zoom=zoom, centre=self.state.centre if zoom > 1 else Camera.centre)
+        self.change(zoom=zoom, centre=self.state.centre if zoom > 1 else MapState.centre)
 
     def action_pan(self, right: int, up: int) -> None:
         moved = np.add(self.state.centre, np.array([right, up]) / (5 * self.state.zoom))
         self.change(centre=tuple(np.clip(moved, 0, 1).tolist()))
 
     def action_refit(self) -> None:
-        self.change(fit=self.state.fit + 1, zoom=1, centre=Camera.centre)
+        self.change(fit=self.state.fit + 1, zoom=1, centre=MapState.centre)
 
     def action_more(self) -> None:
-        self.change(crowd={1: 2, 2: 3, 3: 0.5, 0.5: 1}[self.state.crowd])
+        self.change(density={1: 2, 2: 3, 3: 0.5, 0.5: 1}[self.state.density])
 
 
 def _words(scene: Scene, each: int) -> tuple[dict[str, str], np.ndarray, list[str]]:
@@ -123,11 +107,17 @@ def _words(scene: Scene, each: int) -> tuple[dict[str, str], np.ndarray, list[st
     return {word: first[word][0] for word in words}, np.array([first[word][1] for word in words]), missing
 
 
-def _frame(frame: list[np.ndarray], points: np.ndarray) -> list[np.ndarray]:
+def _bounds(bounds: list[np.ndarray], points: np.ndarray) -> list[np.ndarray]:
     """The map's two corners. They stay as they are until a point would be lost, and then only move outwards."""
     low, high = points.min(axis=0), points.max(axis=0)
-    if not frame or (low < frame[0]).any() or (high > frame[1]).any():
+    if not bounds or (low < bounds[0]).any() or (high > bounds[1]).any():
         margin = (high - low) * [0.1, 0.05] + 1e-6
-        corners = [low - margin, high + margin, *frame]
-        frame[:] = np.min(corners, axis=0), np.max(corners, axis=0)
-    return frame
+        corners = [low - margin, high + margin, *bounds]
+        bounds[:] = np.min(corners, axis=0), np.max(corners, axis=0)
+    return bounds
+
+
+MAP_HELP = """The words' directions on their two main axes. The axes stay as they were fitted, so that movement is the \
+model's and not the map's; they are fitted again when you press f or change the words. A plane loses most of a large \
+space: trust the neighbour lists over distances here. Two-dimensional vectors are shown as they are. A point with no \
+room for its word gets it when you zoom in."""

@@ -1,6 +1,6 @@
 """The Trace screen's other half: real updates that the kernels recorded for traced words."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 from rich.console import Group
@@ -8,7 +8,7 @@ from rich.text import Text
 from textual.geometry import Size
 
 from w2vtui.errors import UserError
-from w2vtui.grid import Bar, Cell, Column, Table
+from w2vtui.grid import Bar, Cell, Column, Grid
 from w2vtui.objectives.forward import settings_of
 from w2vtui.text import compact, visible
 from w2vtui.tracing import report
@@ -20,22 +20,21 @@ from w2vtui.tui.widgets.panel import View
 from w2vtui.tui.widgets.plot import Dots, Label, Plot
 
 PANELS = ("record", "updates", "recorded_terms", "norms")
+ABOUT = "a real step, written down by the training kernel"
 HELP = """Training with --trace WORD records real updates that touch the word, spread evenly over the run. Each has \
 its scores and loss before the step, the rate, and the norms of the gradients for the input's u and the first v. \
 In a skip-gram window, that v's gradient is summed over all of the window's words."""
 
 
-class Choice(NamedTuple):
+@dataclass(frozen=True)
+class Selection:
     """Which traced word, and the number of its update, or None to stay with the newest."""
 
     word: int = 0
     number: int | None = None
 
 
-NEWEST = Choice()
-
-
-def _chosen(scene: Scene, choice: Choice) -> tuple[np.ndarray, int]:
+def _chosen(scene: Scene, choice: Selection) -> tuple[np.ndarray, int]:
     """The chosen word's updates, and the place of the chosen one."""
     run, settings = scene.run, settings_of(scene.vectors(), "A recorded update")
     if run is None or not len(updates := scene.memo("updates", run.updates)):
@@ -49,16 +48,17 @@ def _chosen(scene: Scene, choice: Choice) -> tuple[np.ndarray, int]:
     return updates, min(place, len(updates) - 1)
 
 
-def moved(scene: Scene, choice: Choice, step: int) -> Choice:
+def number_after(scene: Scene, choice: Selection, step: int) -> int | None:
+    """The number of the update that is `step` places after the chosen one."""
     try:
         updates, place = _chosen(scene, choice)
     except UserError:
-        return choice
+        return choice.number
     place = max(place + step, 0)
-    return Choice(choice.word, int(updates["number"][place]) if place < len(updates) - 1 else None)
+    return int(updates["number"][place]) if place < len(updates) - 1 else None
 
 
-def heading(scene: Scene, choice: Choice) -> View:
+def view_record(scene: Scene, choice: Selection, size: Size) -> View:
     (updates, place), embedding = _chosen(scene, choice), scene.vectors()
     update, settings = updates[place], settings_of(embedding, "A recorded update")
     centre, context, traced = (visible(embedding.words[update[name]]) for name in ("centre", "context", "traced"))
@@ -71,31 +71,27 @@ def heading(scene: Scene, choice: Choice) -> View:
     return View(Group(first, formula), f"{place + 1} of {len(updates)} for {traced}")
 
 
-def listing(scene: Scene, choice: Choice, size: Size) -> View:
+def view_updates(scene: Scene, choice: Selection, size: Size) -> View:
     (updates, place), words = _chosen(scene, choice), scene.vectors().words
     room = max(size.height - 1, 1)
     start, top = max(min(place - room // 2, len(updates) - room), 0), np.nanmax(updates["centre_gradient"], initial=0)
     rows: list[list[Cell]] = []
     for at, update in enumerate(updates[start : start + room], start):
-        style, norm = "bold accent" * (at == place), float(update["centre_gradient"])
-        cells = [
-            "›" if at == place else " ",
-            compact(update["words"]),
-            words[update["centre"]],
-            words[update["context"]],
-        ]
+        style, norm = "bold accent" if at == place else "", float(update["centre_gradient"])
+        cursor = "›" if at == place else " "
+        cells = [cursor, compact(update["words"]), words[update["centre"]], words[update["context"]]]
         cells += [report.figure(float(update["loss"])), report.figure(norm, 3)]
         rows.append([*(Text(visible(cell), style) for cell in cells), Bar(norm / (top or 1))])
     columns = [Column(), Column("words", True), Column("u of"), Column("v of"), Column("loss", True)]
-    return View(Table([*columns, Column("‖∇u‖", True), Column(optional=True)], rows, gap=1))
+    return View(Grid([*columns, Column("‖∇u‖", True), Column(optional=True)], rows, gap=1))
 
 
-def terms(scene: Scene, choice: Choice) -> View:
+def view_terms(scene: Scene, choice: Selection, size: Size) -> View:
     (updates, place), embedding = _chosen(scene, choice), scene.vectors()
     return View(report.term_table(update_lines(embedding, updates[place]), settings_of(embedding, "").model))
 
 
-def norms(scene: Scene, choice: Choice) -> View:
+def view_norms(scene: Scene, choice: Selection, size: Size) -> View:
     updates, place = _chosen(scene, choice)
     words, centre = updates["words"], updates["centre_gradient"]
     dots = [Dots(words, updates["context_gradient"], "second", "‖∇v‖"), Dots(words, centre, "accent", "‖∇u‖")]

@@ -2,21 +2,17 @@
 
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import ClassVar
 
-from rich.console import RenderableType
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.containers import Horizontal
 from textual.geometry import Size
 
-from w2vtui.grid import Cell, Column, Table
+from w2vtui.grid import Cell, Column, Grid
 from w2vtui.text import duration
-from w2vtui.tui import comparing
-from w2vtui.tui.curves import figure
-from w2vtui.tui.page import Page, key, message
+from w2vtui.tui.comparing import RunsState, curves_view, neighbours_view, settings_view, tag
+from w2vtui.tui.curves import four_digits
+from w2vtui.tui.page import QUERY_HINT, Page, centred, key
 from w2vtui.tui.scene import Empty, Scene
 from w2vtui.tui.widgets.chrome import badge, percent, progress_bar, shortened
 from w2vtui.tui.widgets.panel import Panel, Stack, View
@@ -44,25 +40,8 @@ COLUMNS = (
 )
 
 
-@dataclass(frozen=True)
-class Choice:
-    marked: tuple[str, ...] = ()
-    pointed: str | None = None
-    """The run under the cursor, which is shown while none is marked."""
-    by_time: bool = False
-    curve: int = 0
-    query: str | None = None
-
-    def runs(self, scene: Scene) -> list[Scene]:
-        listed = {run.source: run for run in scene.listed or ()}
-        wanted = self.marked or [self.pointed or next(iter(listed), "")]
-        if not (runs := [listed[source] for source in wanted if source in listed]):
-            raise Empty("Mark runs with the space bar to compare them.")
-        return runs
-
-
-class RunsPage(Page[Choice]):
-    BINDINGS: ClassVar[list[BindingType]] = [
+class RunsPage(Page[RunsState]):
+    BINDINGS = [
         key("enter", "open", "open", "Open the run under the cursor", shown="enter"),
         key("space", "mark", "compare", "Mark the run for comparing, or unmark it"),
         key("slash", "word", "word", "Compare the neighbours of a word"),
@@ -70,44 +49,17 @@ class RunsPage(Page[Choice]):
         key("x", "axis", "words/time", "Draw curves by words seen or by time"),
         key("d", "demo", "demo", "Train the demo"),
     ]
-    state = Choice()
+    state = RunsState()
 
     def panels(self) -> ComposeResult:
-        yield Panel(
-            "list",
-            "runs",
-            "newest first",
-            "The runs that you named, then all that this machine knows of. They are never ranked: a loss means "
-            "something only beside another of the same objective.",
-            live=True,
-            classes="fit",
-        )
+        yield self.panel("list", self.view_list, "runs", "newest first", LIST_HELP, "live fit")
         with Horizontal(id="compared"):
-            yield Panel(
-                "curves",
-                "curves",
-                "m: the next measure",
-                "The marked runs' curves, one over another. Each objective's loss has a plot of its own, because the "
-                "numbers cannot be compared; scores can.",
-                live=True,
-            )
+            yield self.panel("curves", curves_view, "curves", "m: the next measure", CURVES_HELP, "live")
             with Stack(classes="rows"):
-                yield Panel(
-                    "settings",
-                    "settings",
-                    "only those that differ",
-                    "The settings in which the marked runs differ. For one run, all of them.",
-                    live=True,
-                    classes="fit",
+                yield self.panel(
+                    "settings", settings_view, "settings", "only those that differ", SETTINGS_HELP, "live fit"
                 )
-                yield Panel(
-                    "near",
-                    "neighbours",
-                    "bright: in every list",
-                    "One word's nearest words in each marked run. On a small corpus even two seeds differ a good "
-                    "deal: `w2vtui compare` measures it.",
-                    live=True,
-                )
+                yield self.panel("near", neighbours_view, "neighbours", "bright: in every list", NEAR_HELP, "live")
 
     def on_mount(self) -> None:
         sources = self.dashboard.sources
@@ -122,36 +74,27 @@ class RunsPage(Page[Choice]):
     def rebuild(self) -> None:
         if self.is_current and self.prompt.is_mounted:
             self.set_class(not self.scene.listed, "-no-runs")
-            pointed, watcher = self.query_one("#list", Panel).picked, self.dashboard.watcher
-            if pointed != self.state.pointed:
-                return self.change(pointed=pointed)
-            compared = self.state.marked or ((pointed,) if pointed else ())
+            under_cursor, watcher = self.query_one("#list", Panel).picked, self.dashboard.watcher
+            if under_cursor != self.state.under_cursor:
+                return self.change(under_cursor=under_cursor)
+            compared = self.state.marked or ((under_cursor,) if under_cursor else ())
             if (True, compared) != (watcher.listing, watcher.compared):
                 watcher.listing, watcher.compared = True, compared
                 watcher.wake()
         return super().rebuild()
 
-    def view_list(self, scene: Scene, state: Choice, size: Size) -> View:
+    def view_list(self, scene: Scene, state: RunsState, size: Size) -> View:
         if scene.listed is None:
             raise Empty("Looking for runs…")
         if not scene.listed:
-            return View(message(WELCOME, size, "text"), caption="")
-        tags = {source: comparing.tag(number) for number, source in enumerate(state.marked)}
+            return View(centred(WELCOME, size, "text"), caption="")
+        tags = {source: tag(number) for number, source in enumerate(state.marked)}
         rows = [
             (tags.get(run.source, " "), shortened(run.name, max(size.width // 3, 12)), *_row(run))
             for run in scene.listed
         ]
         picks = [run.source for run in scene.listed]
-        return View(Table(COLUMNS, rows), str(len(rows)), "space marks runs to compare", picks)
-
-    def view_curves(self, scene: Scene, state: Choice, size: Size) -> View:
-        return comparing.curves_view(state.runs(scene), state.curve, state.by_time, size)
-
-    def view_settings(self, scene: Scene, state: Choice, size: Size) -> View:
-        return comparing.settings_view(state.runs(scene), size)
-
-    def view_near(self, scene: Scene, state: Choice, size: Size) -> View | RenderableType:
-        return comparing.neighbours_view(state.runs(scene), state.query or next(iter(scene.pins or ()), None), size)
+        return View(Grid(COLUMNS, rows), str(len(rows)), "space marks runs to compare", picks)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return bool(self.scene.listed) or action not in ("open", "mark", "word", "curve", "axis")
@@ -161,13 +104,15 @@ class RunsPage(Page[Choice]):
         self.rebuild()
 
     async def action_open(self) -> None:
-        if self.state.pointed:
-            await self.dashboard.open_run(self.state.pointed)
+        if self.state.under_cursor:
+            await self.dashboard.open_run(self.state.under_cursor)
 
     def action_mark(self) -> None:
-        marked, pointed = self.state.marked, self.state.pointed
-        if pointed:
-            self.change(marked=tuple(run for run in marked if run != pointed) + (pointed,) * (pointed not in marked))
+        marked, under_cursor = self.state.marked, self.state.under_cursor
+        if under_cursor in marked:
+            self.change(marked=tuple(run for run in marked if run != under_cursor))
+        elif under_cursor:
+            self.change(marked=(*marked, under_cursor))
 
     def action_word(self) -> None:
         def complete(typed: str) -> list[str]:
@@ -177,7 +122,7 @@ class RunsPage(Page[Choice]):
             self.change(query=query)
             self.query_one(Stack).bring_forward(self.query_one("#near", Panel))
 
-        self.prompt.open(Question("word", show, "a word, or a sum such as king - man + woman", complete))
+        self.prompt.open(Question("word", show, QUERY_HINT, complete))
 
     def action_curve(self) -> None:
         self.change(curve=self.state.curve + 1)
@@ -193,8 +138,8 @@ class RunsPage(Page[Choice]):
 
             dashboard.call_later(dashboard.open_run, str(start_demo().resolve()))
 
-        self.say("Starting the demo…", "muted")
-        dashboard.errand(work, finish=True)
+        self.dashboard.say("Starting the demo…", "muted")
+        dashboard.in_background(work, finish=True)
 
 
 def _row(run: Scene) -> tuple[Cell, ...]:
@@ -204,10 +149,19 @@ def _row(run: Scene) -> tuple[Cell, ...]:
         badge(status.state),
         status.settings.model if status.settings else "",
         percent(status.progress),
-        "" if status.loss is None else figure(status.loss),
+        "" if status.loss is None else four_digits(status.loss),
         duration(status.seconds),
         time.strftime("%b %d %H:%M", time.localtime(status.created)),
         f"{status.vocabulary:,}",
         progress_bar(status.progress, 20, "accent" if status.live else "muted"),
         status.corpus,
     )
+
+
+LIST_HELP = """The runs that you named, then all that this machine knows of. They are never ranked: a loss means \
+something only beside another of the same objective."""
+CURVES_HELP = """The marked runs' curves, one over another. Each objective's loss has a plot of its own, because the \
+numbers cannot be compared; scores can."""
+SETTINGS_HELP = """The settings in which the marked runs differ. For one run, all of them."""
+NEAR_HELP = """One word's nearest words in each marked run. On a small corpus even two seeds differ a good deal: \
+`w2vtui compare` measures it."""

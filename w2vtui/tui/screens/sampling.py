@@ -2,12 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.containers import Horizontal
 from textual.geometry import Size
 
@@ -15,13 +13,14 @@ from w2vtui.analysis import sampling
 from w2vtui.analysis.counts import count_histogram
 from w2vtui.analysis.lookup import find_word
 from w2vtui.analysis.neighbours import highest
-from w2vtui.grid import Bar, Cell, Column, Table
+from w2vtui.grid import Bar, Cell, Column, Grid
 from w2vtui.text import compact, visible
 from w2vtui.tui.page import Page, key
 from w2vtui.tui.scene import Scene
-from w2vtui.tui.widgets.axis import Axis, fine_percent, number
-from w2vtui.tui.widgets.panel import Panel, Stack, View
-from w2vtui.tui.widgets.plot import Columns, Dots, Layer, Line, Mark, Plot
+from w2vtui.tui.widgets.axis import Axis, fine_percent, short_number
+from w2vtui.tui.widgets.panel import Stack, View
+from w2vtui.tui.widgets.plot import AxisMark, Dots, Histogram, Layer, Plot, Polyline
+from w2vtui.vectors.embedding import Embedding
 
 SAMPLES = (1e-7, 3e-7, 1e-6, 3e-6, 1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 3e-3, 1e-2, 3e-2, 0.1)
 EXPONENTS = tuple(np.arange(-1, 2.25, 0.25).tolist())
@@ -30,31 +29,37 @@ LISTED = 60
 
 @dataclass(frozen=True)
 class SamplingState:
-    """None is the model's own setting."""
+    """The settings being previewed, where None means the model's own, and the words to list first."""
 
     exponent: float | None = None
     sample: float | None = None
     words: tuple[str, ...] = ()
 
+    def exponent_for(self, embedding: Embedding) -> float:
+        return sampling.exponent_of(embedding) if self.exponent is None else self.exponent
+
+    def sample_for(self, embedding: Embedding) -> float:
+        return sampling.sample_of(embedding) if self.sample is None else self.sample
+
 
 class SamplingPage(Page[SamplingState]):
     state = SamplingState()
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         key("slash", "words", "words", "Put some words at the top of the list"),
         key("right", "exponent(1)", "exponent", "Preview another exponent for the noise", shown="← →"),
-        key("left", "exponent(-1)", "", ""),
+        key("left", "exponent(-1)"),
         key("plus,equals_sign", "sample(1)", "sample", "Preview another value of sample", shown="+-"),
-        key("minus", "sample(-1)", "", ""),
+        key("minus", "sample(-1)"),
         key("0", "reset", "reset", "Go back to the model's own settings, and the commonest words"),
     ]
 
     def panels(self) -> ComposeResult:
-        yield Panel("shares", "words", "theory, and what the kernel's sampler drew", SHARES_HELP)
+        yield self.panel("shares", self.view_shares, "words", "theory, and what the kernel's sampler drew", SHARES_HELP)
         with Horizontal(id="sampling-plots"):
-            yield Panel("ranks", "by rank", "log-log", RANKS_HELP)
+            yield self.panel("ranks", self.view_ranks, "by rank", "log-log", RANKS_HELP)
             with Stack(classes="narrow rows"):
-                yield Panel("weight", "GloVe's f(x)", "over the cells' counts", WEIGHT_HELP)
-                yield Panel("window", "window", "weight by distance", WINDOW_HELP)
+                yield self.panel("weight", self.view_weight, "GloVe's f(x)", "over the cells' counts", WEIGHT_HELP)
+                yield self.panel("window", self.view_window, "window", "weight by distance", WINDOW_HELP)
 
     def unused(self, scene: Scene) -> Iterable[str]:
         embedding = scene.embedding
@@ -65,44 +70,38 @@ class SamplingPage(Page[SamplingState]):
         return () if embedding.settings.model == "glove" else ("weight",)
 
     def view_shares(self, scene: Scene, state: SamplingState, size: Size) -> View:
-        embedding, found, noisy = scene.vectors(), _survey(scene, state), _noisy(scene, state)
+        embedding, found, noisy = scene.vectors(), _survey(scene, state), _shows_noise(scene, state)
         chosen = [find_word(embedding, word) for word in state.words if word in embedding.index]
         words = list(dict.fromkeys([*chosen, *highest(found.frequency, LISTED).tolist()]))
-        top, draws = max(found.frequency.max(), found.noise[words].max() * noisy), found.noise_drawn.sum()
+        top, draws = max(found.frequency.max(), found.noise[words].max() if noisy else 0), found.noise_drawn.sum()
         columns = [Column("word"), Column("count", True, "muted", optional=True), Column("corpus", True), Column()]
-        columns += [Column("noise", True), Column("drawn", True, "muted"), Column()] * noisy
+        if noisy:
+            columns += [Column("noise", True), Column("drawn", True, "muted"), Column()]
         columns += [Column("keep", True), Column("kept", True, "muted"), Column()]
         rows: list[list[Cell]] = []
         for row in words:
             frequency, noise, seen = found.frequency[row], found.noise[row], found.windows.seen[row]
-            cells: list[Cell] = [Text(visible(embedding.words[row]), "bold warn" * (row in chosen))]
-            cells += [
-                compact(np.asarray(embedding.counts)[row]),
-                fine_percent(frequency),
-                Bar(frequency / top, "third"),
-            ]
-            cells += [
-                fine_percent(noise),
-                fine_percent(found.noise_drawn[row] / draws),
-                Bar(noise / top, "second"),
-            ] * noisy
+            word = Text(visible(embedding.words[row]), "bold warn" if row in chosen else "")
+            count = compact(np.asarray(embedding.counts)[row])
+            cells: list[Cell] = [word, count, fine_percent(frequency), Bar(frequency / top, "third")]
+            if noisy:
+                cells += [fine_percent(noise), fine_percent(found.noise_drawn[row] / draws), Bar(noise / top, "second")]
             kept = fine_percent(found.windows.kept[row] / seen if seen else np.nan)
             rows.append([*cells, fine_percent(found.keep[row]), kept, Bar(found.keep[row], "good")])
-        return View(Table(columns, rows, gap=1 + (size.width > 100)), _settings(scene, state, found))
+        return View(Grid(columns, rows, gap=2 if size.width > 100 else 1), _summary(scene, state, found))
 
     def view_ranks(self, scene: Scene, state: SamplingState, size: Size) -> View:
-        found, noisy = _survey(scene, state), _noisy(scene, state)
+        found, noisy = _survey(scene, state), _shows_noise(scene, state)
         drawn, draws = found.noise_drawn / found.noise_drawn.sum(), compact(found.noise_drawn.sum()).replace(".0", "")
         ranks, frequency, keep, noise, drawn = sampling.by_rank(
             scene.vectors(), found.frequency, found.keep, found.noise, drawn
         )
-        layers: list[Layer] = [Line(ranks, frequency, "third", "corpus"), Line(ranks, keep, "good", "keep")]
+        layers: list[Layer] = [Polyline(ranks, frequency, "third", "corpus"), Polyline(ranks, keep, "good", "keep")]
         caption = None
         if noisy:
-            some = np.unique(
-                np.searchsorted(ranks, np.geomspace(ranks[0], ranks[-1], size.width // 4)).clip(0, len(ranks) - 1)
-            )
-            layers += [Line(ranks, noise, "second", "noise"), Dots(ranks[some], drawn[some], "warn", "drawn")]
+            spaced = np.geomspace(ranks[0], ranks[-1], size.width // 4)
+            some = np.unique(np.searchsorted(ranks, spaced).clip(0, len(ranks) - 1))
+            layers += [Polyline(ranks, noise, "second", "noise"), Dots(ranks[some], drawn[some], "warn", "drawn")]
             caption = f"{draws} draws against theory: χ² p = {sampling.chi_square(found.noise_drawn, found.noise):.2f}"
         return View(Plot(layers, Axis(log=True, name="rank"), Axis(log=True)), caption=caption)
 
@@ -111,9 +110,14 @@ class SamplingPage(Page[SamplingState]):
         assert settings is not None
         weights, shrinks = sampling.window_weights(settings), not settings.weighting
         drawn = [f"{share:.2f}" for share in _survey(scene, state).windows.weights] if shrinks else [""] * len(weights)
-        columns = [Column("±", True), Column("weight", True), Column("drawn" * shrinks, True, "muted"), Column()]
+        columns = [
+            Column("±", True),
+            Column("weight", True),
+            Column("drawn" if shrinks else "", True, "muted"),
+            Column(),
+        ]
         rows: list[list[Cell]] = [[str(n + 1), f"{w:.2f}", drawn[n], Bar(w)] for n, w in enumerate(weights[:200])]
-        return View(Table(columns, rows, gap=1), sampling.weighting_of(settings))
+        return View(Grid(columns, rows, gap=1), sampling.weighting_of(settings))
 
     def view_weight(self, scene: Scene, state: SamplingState, size: Size) -> View:
         embedding = scene.vectors()
@@ -122,44 +126,39 @@ class SamplingPage(Page[SamplingState]):
         layers: list[Layer] = []
         ends = [x_max / 100, x_max * 10]
         if embedding.text is not None:
-            middles, cells = scene.keep(("histogram", len(embedding.text)), lambda: count_histogram(embedding, 24))
-            layers.append(Columns(middles, np.log1p(cells) / np.log1p(cells.max()), "faint", "log cells"))
+            middles, cells = scene.source_memo(
+                ("histogram", len(embedding.text)), lambda: count_histogram(embedding, 24)
+            )
+            layers.append(Histogram(middles, np.log1p(cells) / np.log1p(cells.max()), "faint", "log cells"))
             ends = [middles[0], max(middles[-1], 2 * x_max)]
         counts = np.geomspace(ends[0], ends[1], 100)
-        layers += [Line(counts, sampling.glove_weight(counts, x_max, power), "accent", "f(x)"), Mark(x_max)]
+        layers += [Polyline(counts, sampling.glove_weight(counts, x_max, power), "accent", "f(x)"), AxisMark(x_max)]
         return View(Plot(layers, Axis(log=True, name="x"), Axis(0, 1)), f"x_max {x_max:g}")
 
     def action_words(self) -> None:
-        self.ask_words("words", lambda typed: self.dashboard.errand(lambda: self._choose(typed)))
-
-    def _choose(self, typed: str) -> None:
-        embedding = self.scene.vectors()
-        words = tuple(embedding.words[find_word(embedding, word)] for word in typed.split())
-        self.call_later(self.change, words=tuple(dict.fromkeys(words + self.state.words)))
+        self.ask_known_words("words", lambda words: self.change(words=tuple(dict.fromkeys(words + self.state.words))))
 
     def action_exponent(self, step: int) -> None:
         if embedding := self.scene.embedding:
-            now = sampling.exponent_of(embedding) if self.state.exponent is None else self.state.exponent
-            self.change(exponent=_beside(now, step, EXPONENTS))
+            self.change(exponent=_next_choice(self.state.exponent_for(embedding), step, EXPONENTS))
 
     def action_sample(self, step: int) -> None:
         """Past the mildest value comes 0, which turns subsampling off."""
         if embedding := self.scene.embedding:
-            now = sampling.sample_of(embedding) if self.state.sample is None else self.state.sample
-            chosen = _beside(now or np.inf, step, (*SAMPLES, np.inf))
+            chosen = _next_choice(self.state.sample_for(embedding) or np.inf, step, (*SAMPLES, np.inf))
             self.change(sample=chosen if chosen < np.inf else 0.0)
 
     def action_reset(self) -> None:
         self.change(exponent=None, sample=None, words=())
 
 
-def _beside(value: float, step: int, choices: tuple[float, ...]) -> float:
+def _next_choice(value: float, step: int, choices: tuple[float, ...]) -> float:
     return next((choice for choice in choices[::step] if (choice > value if step > 0 else choice < value)), value)
 
 
 def _survey(scene: Scene, state: SamplingState) -> sampling.Survey:
-    """Only the latest is kept. It serves every snapshot of a run, since the counts stay the same."""
-    embedding, latest = scene.vectors(), scene.keep("survey", dict[tuple, sampling.Survey])
+    """The sampler's draws for these settings. The latest are cached across snapshots, since counts do not change."""
+    embedding, latest = scene.vectors(), scene.source_memo("survey", dict[tuple, sampling.Survey])
     wanted = state.exponent, state.sample, len(embedding.words)
     if wanted not in latest:
         latest.clear()
@@ -167,21 +166,20 @@ def _survey(scene: Scene, state: SamplingState) -> sampling.Survey:
     return latest[wanted]
 
 
-def _noisy(scene: Scene, state: SamplingState) -> bool:
+def _shows_noise(scene: Scene, state: SamplingState) -> bool:
     """Whether to show the noise: a model that draws none has it only as a preview."""
     settings = scene.vectors().settings
     return settings is None or bool(settings.negative) or state.exponent is not None
 
 
-def _settings(scene: Scene, state: SamplingState, found: sampling.Survey) -> str:
+def _summary(scene: Scene, state: SamplingState, found: sampling.Survey) -> str:
     embedding = scene.vectors()
     own = sampling.exponent_of(embedding), sampling.sample_of(embedding)
-    exponent, sample = (
-        given if given is not None else usual for given, usual in zip((state.exponent, state.sample), own, strict=True)
-    )
-    parts = ["preview:"] * ((exponent, sample) != own or embedding.settings is None)
-    parts += [f"exponent {exponent:g},"] * _noisy(scene, state) + [f"sample {number(sample) if sample else 'off'},"]
-    return " ".join([*parts, f"{fine_percent(float(found.frequency @ found.keep))} of the corpus is trained"])
+    exponent, sample = state.exponent_for(embedding), state.sample_for(embedding)
+    preview = "preview: " if (exponent, sample) != own or embedding.settings is None else ""
+    noise = f"exponent {exponent:g}, " if _shows_noise(scene, state) else ""
+    trained = fine_percent(float(found.frequency @ found.keep))
+    return f"{preview}{noise}sample {short_number(sample) if sample else 'off'}, {trained} of the corpus is trained"
 
 
 SHARES_HELP = """corpus is the word's share of the text. noise is its chance of being drawn as a negative, in \

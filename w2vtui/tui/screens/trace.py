@@ -4,19 +4,18 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 from rich.console import Group
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.containers import Horizontal
 from textual.geometry import Size
 
 from w2vtui.analysis.lookup import row_of
 from w2vtui.errors import InputError, UserError
 from w2vtui.grid import sparkline
+from w2vtui.text import plural
 from w2vtui.tracing import report
 from w2vtui.tracing.trace import checked_rate
 from w2vtui.tracing.tracer import Tracer
@@ -25,8 +24,9 @@ from w2vtui.tui.scene import Empty, Scene
 from w2vtui.tui.screens import recorded
 from w2vtui.tui.widgets.axis import Axis
 from w2vtui.tui.widgets.panel import Panel, Stack, View
-from w2vtui.tui.widgets.plane import plane
-from w2vtui.tui.widgets.plot import Level, Line, Mark, Plot
+from w2vtui.tui.widgets.plane import plane_view
+from w2vtui.tui.widgets.plot import AxisMark, Level, Plot, Polyline
+from w2vtui.tui.widgets.prompt import Question
 from w2vtui.vectors.embedding import Embedding
 
 BY_HAND = ("example", "terms", "gradient", "plane", "curve", "step")
@@ -34,18 +34,16 @@ HAND_ACTIONS = ("words", "step", "run", "undo", "scale", "rate", "reset", "windo
 
 
 @dataclass(frozen=True)
-class TraceState:
-    presses: int = 0
-    """Counts the keys, whose work is done on the thread that builds the panels."""
+class TraceState(recorded.Selection):
     browsing: bool = False
-    choice: recorded.Choice = recorded.NEWEST
+    """Whether the recorded updates are on show, in place of steps by hand."""
 
 
-class Bench:
+class Stepper:
     """A tracer, and how far the user has got with its example. It follows a live run until it is used."""
 
     def __init__(self, scene: Scene) -> None:
-        self.tracer, self.shown = Tracer(scene.vectors()), False
+        self.tracer, self.gradient_shown = Tracer(scene.vectors()), False
         self.applied: tuple[float, float] | None = None
         """The example's loss before and after the steps that were just taken."""
         try:
@@ -55,22 +53,30 @@ class Bench:
             self.tracer.pair(*[word for word in words if row_of(self.tracer.embedding, word) is not None][:2])
 
     def do(self, work: Callable[[Tracer], object]) -> None:
+        """Call the tracer, and note the change of loss if that took any steps."""
         before, steps = self.tracer.trace, self.tracer.steps
         work(self.tracer)
         if self.tracer.rate == before.rate:
-            self.shown = False
+            self.gradient_shown = False
             self.applied = (before.loss, self.tracer.trace.loss) if self.tracer.steps > steps else None
 
+    def set_rate(self, rate: float) -> None:
+        self.tracer.rate = checked_rate(rate)
+
+    def follow(self, embedding: Embedding) -> None:
+        if self.tracer.embedding is not embedding and not self.tracer.steps and not self.gradient_shown:
+            self.tracer.follow(embedding)
+
     def step(self) -> None:
-        if self.shown:
+        if self.gradient_shown:
             self.do(Tracer.apply)
         else:
-            self.shown, self.applied = True, None
+            self.gradient_shown, self.applied = True, None
 
 
 class TracePage(Page[TraceState]):
     state = TraceState()
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         key("g,space", "step", "step", "Show the gradient; again, to apply it to a private copy"),
         key("slash", "words", "pair", "Trace a centre word and a context word, or a whole window"),
         key("n,right", "next(1)", "next", "The next window or update; for typed words, other negatives"),
@@ -79,7 +85,7 @@ class TracePage(Page[TraceState]):
         key("X", "run(100)", "", "Take 100 steps"),
         key("u", "undo", "undo", "Undo the last step, or the last run of steps"),
         key("plus,equals_sign", "scale(2)", "rate", "Double or halve the private copy's rate", shown="+-"),
-        key("minus", "scale(0.5)", "", ""),
+        key("minus", "scale(0.5)"),
         key("a", "rate", "", "Type a rate"),
         key("w", "windows", "", "Go back to the real windows of the corpus"),
         key("0", "reset", "", "Drop the private copy, and follow the run again"),
@@ -89,173 +95,166 @@ class TracePage(Page[TraceState]):
 
     def __init__(self) -> None:
         super().__init__()
-        self._work: deque[Callable[[Bench], None]] = deque()
+        self._work: deque[Callable[[Stepper], None]] = deque()
 
     def panels(self) -> ComposeResult:
-        yield Panel("example", "example", "[middle word], its window, (dropped by subsampling)", EXAMPLE_HELP)
-        yield Panel("record", "recorded update", "a real step, written down by the training kernel", recorded.HELP)
+        yield self.panel(
+            "example", self.view_example, "example", "[middle word], its window, (dropped by subsampling)", EXAMPLE_HELP
+        )
+        yield self.panel("record", recorded.view_record, "recorded update", recorded.ABOUT, recorded.HELP)
         with Horizontal():
             with Stack(classes="rows"):
-                yield Panel("terms", "terms", "each v's score against u, and its loss", TERMS_HELP)
-                yield Panel("gradient", "gradient", "a step goes against it", GRADIENT_HELP)
-                yield Panel("updates", "updates", "↑ ↓ choose one", recorded.HELP)
-                yield Panel("recorded_terms", "its terms", "who was pulled and who pushed", TERMS_HELP)
+                yield self.panel(
+                    "terms", self.view_terms, "terms", "each v's score against u, and its loss", TERMS_HELP
+                )
+                yield self.panel("gradient", self.view_gradient, "gradient", "a step goes against it", GRADIENT_HELP)
+                yield self.panel("updates", recorded.view_updates, "updates", "↑ ↓ choose one", recorded.HELP)
+                yield self.panel(
+                    "recorded_terms", recorded.view_terms, "its terms", "who was pulled and who pushed", TERMS_HELP
+                )
             with Stack(classes="rows", id="pictures"):
-                yield Panel("plane", "vectors", "as they are", PLANE_HELP)
-                yield Panel("curve", "corpus loss", "as you step", CURVE_HELP, classes="short")
-                yield Panel("norms", "gradient norms", "over training", recorded.HELP)
-        yield Panel("step", "private copy", "the run itself never changes", STEP_HELP)
+                yield self.panel("plane", self.view_plane, "vectors", "as they are", PLANE_HELP)
+                yield self.panel("curve", self.view_curve, "corpus loss", "as you step", CURVE_HELP, "short")
+                yield self.panel("norms", recorded.view_norms, "gradient norms", "over training", recorded.HELP)
+        yield self.panel("step", self.view_step, "private copy", "the run itself never changes", STEP_HELP)
 
     def unused(self, scene: Scene) -> Iterable[str]:
         if not _traceable(scene.embedding):
             return [panel for panel in (*BY_HAND, *recorded.PANELS) if panel != "terms"]
-        if self.state.browsing and not (scene.status and scene.status.traced):
-            return [panel for panel in (*BY_HAND, *recorded.PANELS) if panel != "updates"]
-        stepped = "bench" in scene.kept and scene.kept["bench"].tracer.curve
-        return BY_HAND if self.state.browsing else (*recorded.PANELS, *["curve"] * (not stepped))
+        if self.state.browsing:
+            traced = scene.status and scene.status.traced
+            return BY_HAND if traced else [panel for panel in (*BY_HAND, *recorded.PANELS) if panel != "updates"]
+        stepped = "stepper" in scene.source_memos and scene.source_memos["stepper"].tracer.curve
+        return recorded.PANELS if stepped else (*recorded.PANELS, "curve")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action not in HAND_ACTIONS if self.state.browsing else action != "other_word"
 
-    def bench(self, scene: Scene) -> Bench:
-        """Catch up with the keys and with the run. Only views call this, so it is on one thread at a time."""
+    def stepper(self, scene: Scene) -> Stepper:
+        """The stepper, after any queued work. Only views call this, so it is on one thread at a time."""
         work = [self._work.popleft() for _ in range(len(self._work))]
-        bench = scene.keep("bench", lambda: Bench(scene))
-        for one in (*work, lambda bench: _follow(bench, scene)):
+        stepper = scene.source_memo("stepper", lambda: Stepper(scene))
+        for one in (*work, lambda stepper: stepper.follow(scene.vectors())):
             try:
-                one(bench)
+                one(stepper)
             except UserError as error:
-                self.say(str(error), "bad")
-        return bench
+                self.dashboard.say(str(error), "bad")
+        return stepper
 
     def view_example(self, scene: Scene, state: TraceState, size: Size) -> View:
-        trace = self.bench(scene).tracer.trace
-        back = "; w goes back to the corpus" * (trace.embedding.text is not None)
+        trace = self.stepper(scene).tracer.trace
+        back = "; w goes back to the corpus" if trace.embedding.text is not None else ""
         typed = None if trace.example.sentence else f"typed words{back}"
         return View(Group(report.sentence(trace), report.formula(trace)), trace.settings.title, typed)
 
     def view_terms(self, scene: Scene, state: TraceState, size: Size) -> View:
-        bench = self.bench(scene)
-        caption = "pulled towards u, or pushed away" if bench.shown else None
-        return View(report.terms(bench.tracer.trace, bench.shown, max(size.height - 2, 3)), caption=caption)
+        stepper = self.stepper(scene)
+        terms = report.terms(stepper.tracer.trace, stepper.gradient_shown, max(size.height - 2, 3))
+        return View(terms, caption="pulled towards u, or pushed away" if stepper.gradient_shown else None)
 
     def view_gradient(self, scene: Scene, state: TraceState, size: Size) -> View:
-        if not (bench := self.bench(scene)).shown:
+        if not (stepper := self.stepper(scene)).gradient_shown:
             raise Empty("Press g to show the gradient.")
-        trace = bench.tracer.trace
+        trace = stepper.tracer.trace
         return View(report.gradients(trace, max(size.height - 4, 3)), caption=report.gradient_formula(trace))
 
     def view_plane(self, scene: Scene, state: TraceState, size: Size) -> View:
-        bench = self.bench(scene)
+        stepper = self.stepper(scene)
         with np.errstate(all="ignore"):
-            return plane(bench.tracer.trace, bench.shown, size)
+            return plane_view(stepper.tracer.trace, stepper.gradient_shown, size)
 
     def view_curve(self, scene: Scene, state: TraceState, size: Size) -> View:
-        tracer = self.bench(scene).tracer
+        tracer = self.stepper(scene).tracer
         if not tracer.curve:
             raise Empty("No step has been taken.")
         steps, rates, losses = np.array(tracer.curve).T
-        marks = [Mark(steps[at]) for at in np.flatnonzero(np.diff(rates[1:])) + 1]
-        plot = Plot([Level(losses[0], "start"), Line(steps, losses), *marks], Axis(name="steps"))
-        return View(plot, report.figure(losses[-1], 3), "▲ the rate changed" if marks else None, name=_measure(tracer))
+        marks = [AxisMark(steps[at]) for at in np.flatnonzero(np.diff(rates[1:])) + 1]
+        plot = Plot([Level(losses[0], "start"), Polyline(steps, losses), *marks], Axis(name="steps"))
+        caption = "▲ the rate changed" if marks else None
+        return View(plot, report.figure(losses[-1], 3), caption, name=_loss_name(tracer))
 
     def view_step(self, scene: Scene, state: TraceState, size: Size) -> View:
-        bench = self.bench(scene)
-        tracer, trace = bench.tracer, bench.tracer.trace
+        stepper = self.stepper(scene)
+        tracer, trace = stepper.tracer, stepper.tracer.trace
         first = Text.assemble(("rate ", "muted"), (f"{tracer.rate:.3g}", "bold warn"), "   ")
-        if bench.shown:
+        if stepper.gradient_shown:
             norm = report.figure(float(np.linalg.norm(trace.u_gradients)), 3)
             first += Text.assemble(("‖∇u‖ ", "muted"), norm, ("   g applies it: loss ", "muted"))
             first += report.change(trace.loss, trace.loss_after)
-        elif bench.applied:
-            first += Text.assemble(("applied: this loss ", "muted"), report.change(*bench.applied))
+        elif stepper.applied:
+            first += Text.assemble(("applied: this loss ", "muted"), report.change(*stepper.applied))
         else:
             first.append("g shows the gradient, and g again applies it", "muted")
         lines, losses = [first], [point.loss for point in tracer.curve]
         if losses:
-            lines.append(Text.assemble((f"{_measure(tracer)} ", "muted"), report.change(losses[0], losses[-1]), "  "))
+            lines.append(Text.assemble((f"{_loss_name(tracer)} ", "muted"), report.change(losses[0], losses[-1]), "  "))
             lines[-1] += sparkline([loss - min(losses) for loss in losses], min(size.width - lines[-1].cell_len, 40))
         else:
             where = "windows from all over the corpus" if trace.example.sentence else "these words"
             lines.append(Text(f"x takes 10 steps and X 100, on {where}", "muted"))
         for line in lines:
             line.no_wrap, line.overflow = True, "ellipsis"
-        steps = f"{tracer.steps:,} step{'s' * (tracer.steps != 1)}"
-        behind = " on an older snapshot; press 0 to follow the run" * (tracer.embedding is not scene.embedding)
+        steps = plural(tracer.steps, "step")
+        if tracer.embedding is not scene.embedding:
+            steps += " on an older snapshot; press 0 to follow the run"
         hidden = trace.notes[0] if trace.notes and size.height <= len(lines) else None
-        return View(Group(*lines, *(Text(note, "muted") for note in trace.notes)), steps + behind, hidden)
+        return View(Group(*lines, *(Text(note, "muted") for note in trace.notes)), steps, hidden)
 
-    def view_record(self, scene: Scene, state: TraceState, size: Size) -> View:
-        return recorded.heading(scene, state.choice)
-
-    def view_updates(self, scene: Scene, state: TraceState, size: Size) -> View:
-        return recorded.listing(scene, state.choice, size)
-
-    def view_recorded_terms(self, scene: Scene, state: TraceState, size: Size) -> View:
-        return recorded.terms(scene, state.choice)
-
-    def view_norms(self, scene: Scene, state: TraceState, size: Size) -> View:
-        return recorded.norms(scene, state.choice)
-
-    def _later(self, work: Callable[[Bench], None]) -> None:
+    def _later(self, work: Callable[[Stepper], None]) -> None:
+        """Queue work for the thread that builds the panels, and start a build."""
         self._work.append(work)
-        self.change(presses=self.state.presses + 1)
+        self.change()
 
-    def _trace(self, work: Callable[[Tracer], object]) -> None:
-        self._later(lambda bench: bench.do(work))
+    def _with_tracer(self, work: Callable[[Tracer], object]) -> None:
+        self._later(lambda stepper: stepper.do(work))
 
     def action_step(self) -> None:
-        self._later(Bench.step)
+        self._later(Stepper.step)
 
     def action_words(self) -> None:
         hint = "a centre word and a context word, or a centre word and its whole window"
-        self.ask_words("pair", lambda typed: self._trace(lambda tracer: _typed(tracer, typed)), hint)
+        self.ask_words("pair", lambda typed: self._with_tracer(lambda tracer: _trace_typed(tracer, typed)), hint)
 
     def action_next(self, step: int) -> None:
         if self.state.browsing:
-            self.change(choice=recorded.moved(self.scene, self.state.choice, step))
+            self.change(number=recorded.number_after(self.scene, self.state, step))
         else:
-            self._trace(Tracer.next if step > 0 else Tracer.previous)
+            self._with_tracer(Tracer.next if step > 0 else Tracer.previous)
 
     def action_move(self, lines: int) -> None:
-        if self.state.browsing and self.panel and self.panel.id != "recorded_terms":
+        if self.state.browsing and self.current and self.current.id != "recorded_terms":
             self.action_next(lines)
-        elif self.panel and self.panel.id == "example":
+        elif self.current and self.current.id == "example":
             self.query_one("#terms", Panel).move(lines)
         else:
             super().action_move(lines)
 
     def action_run(self, steps: int) -> None:
-        self._trace(lambda tracer: tracer.run(steps))
+        self._with_tracer(lambda tracer: tracer.run(steps))
 
     def action_undo(self) -> None:
-        self._trace(Tracer.undo)
+        self._with_tracer(Tracer.undo)
 
     def action_reset(self) -> None:
-        self._trace(Tracer.reset)
+        self._with_tracer(Tracer.reset)
 
     def action_windows(self) -> None:
-        self._trace(Tracer.window)
+        self._with_tracer(Tracer.window)
 
     def action_scale(self, factor: float) -> None:
-        self._later(lambda bench: setattr(bench.tracer, "rate", checked_rate(bench.tracer.rate * factor)))
+        self._later(lambda stepper: stepper.set_rate(stepper.tracer.rate * factor))
 
     def action_rate(self) -> None:
-        self.ask("rate", lambda typed: self._later(lambda bench: setattr(bench.tracer, "rate", _rate(typed))))
+        self.prompt.open(Question("rate", lambda typed: self._later(lambda stepper: stepper.set_rate(_rate(typed)))))
 
     def action_recorded(self) -> None:
         self.change(browsing=not self.state.browsing)
 
     def action_other_word(self) -> None:
-        self.change(choice=recorded.Choice(self.state.choice.word + 1))
+        self.change(word=self.state.word + 1, number=None)
 
 
-def _follow(bench: Bench, scene: Scene) -> None:
-    if bench.tracer.embedding is not scene.vectors() and not bench.tracer.steps and not bench.shown:
-        bench.tracer.follow(scene.vectors())
-
-
-def _typed(tracer: Tracer, typed: str) -> None:
+def _trace_typed(tracer: Tracer, typed: str) -> None:
     centre, *context = typed.split()
     tracer.pair(centre, context)
 
@@ -272,7 +271,7 @@ def _traceable(embedding: Embedding | None) -> bool:
     return embedding.settings.model != "glove" or embedding.text is not None
 
 
-def _measure(tracer: Tracer) -> str:
+def _loss_name(tracer: Tracer) -> str:
     return "corpus loss" if tracer.fixed else "loss"
 
 

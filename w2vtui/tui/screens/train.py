@@ -2,39 +2,41 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import ClassVar
+from functools import partial
+from typing import Literal
 
 import numpy as np
-from rich.console import RenderableType
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.containers import Horizontal
 from textual.geometry import Size
 
 from w2vtui.errors import InputError
-from w2vtui.grid import Bar, Cell, Column, Table
+from w2vtui.grid import Bar, Cell, Column, Grid
+from w2vtui.runs.control import Action
 from w2vtui.text import compact, visible
-from w2vtui.tui import curves, facts
-from w2vtui.tui.controls import Controls
+from w2vtui.tui import controls, curves, facts
 from w2vtui.tui.page import Page, key
 from w2vtui.tui.palette import series
 from w2vtui.tui.scene import Empty, Scene, cosine
-from w2vtui.tui.widgets.panel import Panel, Stack, View
+from w2vtui.tui.widgets.panel import Stack, View
 
 SMOOTHING = (0, 0.6, 0.9, 0.98)
 TRENDS = ("rate", "churn", "speed")
+view_rate = partial(curves.trend_view, "rate", "{:.2g}".format, "accent")
+view_churn = partial(curves.trend_view, "churn", "{:.0%}".format, "second")
+view_speed = partial(curves.trend_view, "speed", compact, "good")
 
 
 @dataclass(frozen=True)
-class Look:
+class TrainState:
     smoothing: float = 0.6
     log: bool = False
 
 
-class TrainPage(Page[Look]):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        key("slash", "pin", "word", "Watch the neighbours of a word or a sum"),
+class TrainPage(Page[TrainState]):
+    BINDINGS = [
+        key("slash", "pin('watch')", "word", "Watch the neighbours of a word or a sum"),
         key("p", "control('pause')", "pause", "Pause training"),
         key("p", "control('continue')", "continue", "Continue training"),
         key("r", "control('rate')", "rate", "Change the learning rate"),
@@ -45,57 +47,19 @@ class TrainPage(Page[Look]):
         key("m", "smooth", "smooth", "Smooth the loss more, or not at all"),
         key("l", "log", "log", "Put the loss on a log scale, or back"),
     ]
-    state = Look()
+    state = TrainState()
 
     def panels(self) -> ComposeResult:
         with Horizontal():
             with Stack(classes="rows"):
-                yield Panel(
-                    "loss",
-                    "loss",
-                    "lower is better",
-                    "The true mean loss, unclipped. The faint curve is the same before smoothing. Held-out loss is on "
-                    "text that is not trained on: when it rises, more epochs only memorise. For full softmax, no model "
-                    "can go under the entropy floor, and one that knows only word frequencies scores the upper line.",
-                    live=True,
-                )
-                yield Panel(
-                    "scores",
-                    "scores",
-                    "higher is better",
-                    "Word similarity (Spearman's correlation with people's ratings) and analogies (the share right), "
-                    "on the items whose words are in the vocabulary. `train --eval` asks for them.",
-                    live=True,
-                    classes="short",
-                )
-            yield Panel(
-                "near",
-                "neighbours",
-                "by cosine; + new, ↑ risen",
-                "The nearest words to each pinned word, in the newest vectors that the trainer has published. + marks "
-                "one that has just come into the list, and ↑ one that has moved up.",
-                classes="narrow",
-            )
+                yield self.panel("loss", self.view_loss, "loss", "lower is better", LOSS_HELP, "live")
+                yield self.panel("scores", curves.scores_view, "scores", "higher is better", SCORES_HELP, "live short")
+            yield self.panel("near", self.view_near, "neighbours", "by cosine; + new, ↑ risen", NEAR_HELP, "narrow")
         with Stack(id="trends", classes="columns"):
-            yield Panel("rate", "rate", "the learning rate", "The learning rate, with your changes to it.", live=True)
-            yield Panel(
-                "churn",
-                "churn",
-                "neighbours that changed",
-                "The share of probe words' nearest neighbours that changed since the measure before. When it is near "
-                "zero, more training changes little.",
-                live=True,
-            )
-            yield Panel("speed", "speed", "words a second", "Words of the corpus gone through each second.", live=True)
-        yield Panel(
-            "health",
-            "health",
-            "",
-            "What is wrong and what cures it, then the run in figures. Churn is the share of neighbours that changed "
-            "lately. The run is checked for divergence, collapse, a plateau and too much subsampling.",
-            live=True,
-            classes="fit",
-        )
+            yield self.panel("rate", view_rate, "rate", "the learning rate", RATE_HELP, "live")
+            yield self.panel("churn", view_churn, "churn", "neighbours that changed", CHURN_HELP, "live")
+            yield self.panel("speed", view_speed, "speed", "words a second", SPEED_HELP, "live")
+        yield self.panel("health", facts.health_view, "health", "", HEALTH_HELP, "live fit")
 
     def unused(self, scene: Scene) -> Iterable[str]:
         if not (scores := curves.score_names(scene)):
@@ -105,12 +69,12 @@ class TrainPage(Page[Look]):
         if scene.status is None:
             yield "health"
 
-    def view_loss(self, scene: Scene, state: Look, size: Size) -> View:
+    def view_loss(self, scene: Scene, state: TrainState, size: Size) -> View:
         if scene.status is None:
             raise Empty(
                 "Bare vectors have no loss: that needs a run. Press 2 or 3 to look into them."
                 if scene.embedding
-                else scene.waiting()
+                else scene.why_no_vectors()
             )
         if not len(scene.curves["loss"].values):
             raise Empty(facts.before_loss(scene.status))
@@ -118,23 +82,8 @@ class TrainPage(Page[Look]):
             raise Empty("The loss was never finite.")
         return curves.loss_view(scene, scene.status, state.smoothing, state.log, size)
 
-    def view_scores(self, scene: Scene, state: Look, size: Size) -> RenderableType:
-        return curves.scores_plot(scene)
-
-    def view_rate(self, scene: Scene, state: Look, size: Size) -> View:
-        return curves.trend_view(scene, "rate", "{:.2g}".format, "accent")
-
-    def view_churn(self, scene: Scene, state: Look, size: Size) -> View:
-        return curves.trend_view(scene, "churn", "{:.0%}".format, "second")
-
-    def view_speed(self, scene: Scene, state: Look, size: Size) -> View:
-        return curves.trend_view(scene, "speed", compact, "good")
-
-    def view_health(self, scene: Scene, state: Look, size: Size) -> View:
-        return facts.health_view(scene, size.width)
-
-    def view_near(self, scene: Scene, state: Look, size: Size) -> RenderableType:
-        scene.vectors()
+    def view_near(self, scene: Scene, state: TrainState, size: Size) -> View:
+        scene.vectors()  # raises if there are none
         if not (pinned := scene.pinned()):
             raise Empty("Press / to watch a word.")
         if scene.pins is None:
@@ -142,28 +91,23 @@ class TrainPage(Page[Look]):
         each = min(max((size.height + 1) // len(pinned) - 2, 3), 12)
         rows: list[tuple[Cell, ...] | Text] = []
         for number, query in enumerate(pinned):
-            spaced = number and len(pinned) * (each + 2) - 1 <= size.height
-            rows += [Text()] * bool(spaced) + [Text(visible(query), f"bold {series(number)}")]
+            if number and len(pinned) * (each + 2) - 1 <= size.height:
+                rows.append(Text())
+            rows.append(Text(visible(query), f"bold {series(number)}"))
             try:
                 found = scene.neighbours(query, each)
             except InputError as error:
                 rows.append(Text(str(error), "muted"))
                 continue
-            for (word, near, _), move in zip(found, _moves(scene, query, each), strict=False):
+            for (word, near, _), move in zip(found, _rank_changes(scene, query, each), strict=False):
                 rows.append((Text.assemble((move, "good"), visible(word)), cosine(near), Bar(near, series(number))))
-        return Table([Column(width=min(size.width // 2, 18)), Column(right=True), Column()], rows, gap=1)
+        return View(Grid([Column(width=min(size.width // 2, 18)), Column(right=True), Column()], rows, gap=1))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "control" or parameters[0] in Controls(self).offered()
+        return action != "control" or parameters[0] in controls.available(self.scene.status)
 
-    def action_control(self, action: str) -> None:
-        Controls(self).ask(action)
-
-    def action_pin(self) -> None:
-        self.ask_words("watch", self.dashboard.pin, "a word, or a sum such as king - man + woman")
-
-    def action_unpin(self) -> None:
-        self.dashboard.ask_unpin(self)
+    def action_control(self, action: Action | Literal["resume"]) -> None:
+        controls.control(self, action)
 
     def action_smooth(self) -> None:
         self.change(smoothing=SMOOTHING[(SMOOTHING.index(self.state.smoothing) + 1) % len(SMOOTHING)])
@@ -172,11 +116,26 @@ class TrainPage(Page[Look]):
         self.change(log=not self.state.log)
 
 
-def _moves(scene: Scene, query: str, top: int) -> list[str]:
-    """A sign for each neighbour, against the list last shown."""
+def _rank_changes(scene: Scene, query: str, top: int) -> list[str]:
+    """For each neighbour, + if it is new since the list was last shown, and ↑ if it has risen."""
     now = [found.word for found in scene.neighbours(query)]
-    before = scene.memo(("before", query), lambda: scene.kept.get(("shown", query), now))[:top]
-    scene.kept["shown", query] = now
+    before = scene.memo(("before", query), lambda: scene.source_memos.get(("shown", query), now))[:top]
+    scene.source_memos["shown", query] = now
     if not scene.live:
         return ["  "] * top
     return ["+ " if word not in before else "↑ " if before.index(word) > at else "  " for at, word in enumerate(now)]
+
+
+LOSS_HELP = """The true mean loss, unclipped. The faint curve is the same before smoothing. Held-out loss is on text \
+that is not trained on: when it rises, more epochs only memorise. For full softmax, no model can go under the entropy \
+floor, and one that knows only word frequencies scores the upper line."""
+SCORES_HELP = """Word similarity (Spearman's correlation with people's ratings) and analogies (the share right), on \
+the items whose words are in the vocabulary. `train --eval` asks for them."""
+NEAR_HELP = """The nearest words to each pinned word, in the newest vectors that the trainer has published. + marks \
+one that has just come into the list, and ↑ one that has moved up."""
+RATE_HELP = """The learning rate, with your changes to it."""
+CHURN_HELP = """The share of probe words' nearest neighbours that changed since the measure before. When it is near \
+zero, more training changes little."""
+SPEED_HELP = """Words of the corpus gone through each second."""
+HEALTH_HELP = """What is wrong and what cures it, then the run in figures. Churn is the share of neighbours that \
+changed lately. The run is checked for divergence, collapse, a plateau and too much subsampling."""

@@ -2,11 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import ClassVar
 
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 from textual.geometry import Size
 
@@ -14,23 +12,23 @@ from w2vtui.analysis.lookup import row_of
 from w2vtui.analysis.neighbours import parse_query, similarity
 from w2vtui.analysis.words import neighbour_drift, ngram_shares
 from w2vtui.errors import InputError
-from w2vtui.grid import Bar, Cell, Column, Table
+from w2vtui.grid import Bar, Cell, Column, Grid
 from w2vtui.text import compact, visible
-from w2vtui.tui.page import Page, key
+from w2vtui.tui.page import QUERY_HINT, Page, key
 from w2vtui.tui.scene import Empty, Scene, cosine
 from w2vtui.tui.widgets.panel import Panel, Stack, View
 
 
 @dataclass(frozen=True)
-class Search:
-    trail: tuple[str, ...] = ()
+class WordsState:
+    queries: tuple[str, ...] = ()
     """The queries so far. With none, the first pinned word is shown."""
     versus: tuple[str, ...] = ()
 
     def query(self, scene: Scene) -> str:
-        if not (queries := self.trail or scene.pinned()):
+        if not (queries := self.queries or scene.pinned()[:1]):
             raise Empty("Press / and type a word.")
-        return queries[-1 if self.trail else 0]
+        return queries[-1]
 
     def word(self, scene: Scene) -> str:
         query = self.query(scene)
@@ -39,65 +37,37 @@ class Search:
         return query
 
 
-class WordsPage(Page[Search]):
-    BINDINGS: ClassVar[list[BindingType]] = [
+class WordsPage(Page[WordsState]):
+    BINDINGS = [
         key("slash", "search", "word", "Look up a word, or a sum such as king - man + woman"),
         key("enter", "follow", "follow", "Look up the word under the cursor", shown="enter"),
         key("b,backspace", "back", "back", "Go back to the word before"),
         key("v", "versus", "versus", "Measure the similarity to another word"),
-        key("a", "pin", "pin", "Pin the word to the Train screen and the Map"),
+        key("a", "pin_query", "pin", "Pin the word to the Train screen and the Map"),
     ]
-    state = Search()
+    state = WordsState()
 
     def panels(self) -> ComposeResult:
         with Horizontal():
             with Vertical():
-                yield Panel(
-                    "near",
-                    "neighbours",
-                    "nearest words by cosine",
-                    "The exact nearest words over the whole vocabulary, with how often each is in the corpus. In a "
-                    "sum, each word is scaled to length one and left out of the answer.",
-                )
-                yield Panel(
-                    "pair",
-                    "similarity",
-                    "v compares with another word",
-                    "The cosine between the word and those you gave with v, then the pinned words.",
-                    classes="fit",
-                )
+                yield self.panel("near", self.view_near, "neighbours", "nearest words by cosine", NEAR_HELP)
+                yield self.panel("pair", self.view_pair, "similarity", "v compares with another word", PAIR_HELP, "fit")
             with Stack(classes="rows"):
-                yield Panel(
-                    "drift",
-                    "over training",
-                    "rank among the neighbours",
-                    "Where today's neighbours stood earlier in the run, then former neighbours that have left. A dot "
-                    "means outside the first 99. Ranks that no longer move mean that the word has settled.",
+                yield self.panel("drift", self.view_drift, "over training", "rank among the neighbours", DRIFT_HELP)
+                yield self.panel(
+                    "contexts", self.view_contexts, "contexts", "predicted against observed", CONTEXTS_HELP
                 )
-                yield Panel(
-                    "contexts",
-                    "contexts",
-                    "predicted against observed",
-                    "The words that the model expects around this one, beside those that stand there in the corpus. "
-                    "Neighbours are words with like contexts; contexts are words that come together.",
-                )
-                yield Panel(
-                    "ngrams",
-                    "n-grams",
-                    "each unit's part of the vector",
-                    "A FastText word is the mean of its own row and its n-grams' rows. A share is a unit's length "
-                    "along the word's vector; the shares add up to 100%. An unseen word has only the n-grams.",
-                )
+                yield self.panel("ngrams", self.view_ngrams, "n-grams", "each unit's part of the vector", NGRAMS_HELP)
 
     def unused(self, scene: Scene) -> Iterable[str]:
         if scene.embedding is None or "ngrams" not in scene.embedding.tables:
             yield "ngrams"
 
-    def view_near(self, scene: Scene, state: Search, size: Size) -> View:
+    def view_near(self, scene: Scene, state: WordsState, size: Size) -> View:
         embedding, query = scene.vectors(), state.query(scene)
         found, counts = scene.neighbours(query), embedding.counts
         columns = [Column("word"), Column("cosine", True), Column()]
-        columns.append(Column("count" * (counts is not None), True, "muted", optional=True))
+        columns.append(Column("" if counts is None else "count", True, "muted", optional=True))
         rows = [(w, cosine(near), Bar(near), "" if counts is None else compact(counts[row])) for w, near, row in found]
         terms = parse_query(embedding, query)
         if len(terms) > 1:
@@ -107,11 +77,11 @@ class WordsPage(Page[Search]):
         else:
             seen = "" if counts is None else f", seen {int(counts[row]):,} times"
             caption = f"word {row + 1:,} of {compact(len(embedding.words))}{seen}"
-        return View(Table(columns, rows), query, caption, [word for word, _, _ in found])
+        return View(Grid(columns, rows), query, caption, [word for word, _, _ in found])
 
-    def view_pair(self, scene: Scene, state: Search, size: Size) -> View:
+    def view_pair(self, scene: Scene, state: WordsState, size: Size) -> View:
         embedding, query = scene.vectors(), state.query(scene)
-        scene.neighbours(query)
+        scene.neighbours(query)  # raises if the query has no vector
         rows: list[tuple[Cell, ...]] = []
         for other in dict.fromkeys(state.versus + tuple(word for word in scene.pinned() if word != query)):
             name = Text(visible(other), "bold" if other in state.versus else "")
@@ -120,28 +90,28 @@ class WordsPage(Page[Search]):
                 rows.append((name, cosine(near), Bar(near, "second", signed=True)))
             except InputError:
                 rows.append((name, "", Text("no such word", "warn")))
-        return View(Table([Column(), Column(right=True), Column()], rows), f"to {query}")
+        return View(Grid([Column(), Column(right=True), Column()], rows), f"to {query}")
 
-    def view_drift(self, scene: Scene, state: Search, size: Size) -> View:
-        query, moments = state.query(scene), scene.moments()
-        if len(moments) < 2:
+    def view_drift(self, scene: Scene, state: WordsState, size: Size) -> View:
+        query, history = state.query(scene), scene.history()
+        if len(history) < 2:
             raise Empty(
                 "Earlier vectors are kept as training goes on. There are none yet."
                 if scene.run
                 else "Bare vectors have no history. Open a run to see how neighbours changed."
             )
-        count = max(2, min(len(moments), (size.width - 12) // 5))
-        moments = [moments[round(at * (len(moments) - 1) / (count - 1))] for at in range(count)]
+        count = max(2, min(len(history), (size.width - 12) // 5))
+        history = [history[round(at * (len(history) - 1) / (count - 1))] for at in range(count)]
         top = max(size.height * 5 // 6 - 1, 4)
-        drifts = neighbour_drift([embedding for _, embedding in moments], query, top)[: max(size.height - 1, top)]
-        columns = [Column("word"), *(Column(f"{progress:4.0%}", True) for progress, _ in moments)]
+        drifts = neighbour_drift([embedding for _, embedding in history], query, top)[: max(size.height - 1, top)]
+        columns = [Column("word"), *(Column(f"{progress:4.0%}", True) for progress, _ in history)]
         rows = [
             (Text(visible(word), "" if number < top else "muted"), *map(_rank, ranks))
             for number, (word, ranks) in enumerate(drifts)
         ]
-        return View(Table(columns, rows, gap=1 if size.width < 60 else 3), picks=[word for word, _ in drifts])
+        return View(Grid(columns, rows, gap=1 if size.width < 60 else 3), picks=[word for word, _ in drifts])
 
-    def view_contexts(self, scene: Scene, state: Search, size: Size) -> View:
+    def view_contexts(self, scene: Scene, state: WordsState, size: Size) -> View:
         from w2vtui.analysis.contexts import predicted_contexts
 
         found = predicted_contexts(scene.vectors(), state.word(scene), max(size.height - 1, 10))
@@ -154,43 +124,54 @@ class WordsPage(Page[Search]):
         columns = [Column("word"), Column("model", True), Column(), Column("text", True), Column()]
         observed = any(one.observed is not None for one in found)
         caption = None if observed else "predicted; a run also shows observed"
-        table = Table(columns if observed else columns[:3], rows, gap=1)
+        table = Grid(columns if observed else columns[:3], rows, gap=1)
         return View(table, caption=caption, picks=[one.word for one in found])
 
-    def view_ngrams(self, scene: Scene, state: Search, size: Size) -> View:
+    def view_ngrams(self, scene: Scene, state: WordsState, size: Size) -> View:
         units = sorted(ngram_shares(scene.vectors(), state.word(scene)), key=lambda unit: -unit.share)
         rows = [(text, f"{share:.1%}", Bar(share / units[0].share), f"{length:.2f}") for text, share, length in units]
         columns = [Column("unit"), Column("share", True), Column(), Column("length", True, "muted", optional=True)]
-        return View(Table(columns, rows), f"{len(units)} units")
+        return View(Grid(columns, rows), f"{len(units)} units")
 
     def look_up(self, query: str) -> None:
-        self.visit((*(self.state.trail or self.scene.pinned()[:1]), query))
+        self.visit((*(self.state.queries or self.scene.pinned()[:1]), query))
 
-    def visit(self, trail: tuple[str, ...]) -> None:
+    def visit(self, queries: tuple[str, ...]) -> None:
         for panel in self.query(Panel):
             panel.cursor = panel.top = 0
-        self.change(trail=trail)
+        self.change(queries=queries)
 
     def action_search(self) -> None:
-        self.ask_words("word", self.look_up, "a word, or a sum such as king - man + woman")
+        self.ask_words("word", self.look_up, QUERY_HINT)
 
     def action_follow(self) -> None:
-        if self.panel and self.panel.picked is not None:
-            self.look_up(self.panel.picked)
+        if self.current and self.current.picked is not None:
+            self.look_up(self.current.picked)
 
     def action_back(self) -> None:
-        self.visit(self.state.trail[:-1])
+        self.visit(self.state.queries[:-1])
 
     def action_versus(self) -> None:
         self.ask_words("versus", lambda word: self.change(versus=(word, *self.state.versus)), "a word or a sum")
 
-    def action_pin(self) -> None:
-        if self.state.trail:
-            self.dashboard.pin(self.state.trail[-1])
-            self.say(f"Pinned {self.state.trail[-1]}.")
+    def action_pin_query(self) -> None:
+        if self.state.queries:
+            self.dashboard.pin(self.state.queries[-1])
+            self.dashboard.say(f"Pinned {self.state.queries[-1]}.")
 
 
 def _rank(rank: int | None) -> Text:
     if rank is None:
         return Text("·", "faint")
     return Text(str(rank), "bold accent" if rank <= 3 else "accent" if rank <= 10 else "muted")
+
+
+NEAR_HELP = """The exact nearest words over the whole vocabulary, with how often each is in the corpus. In a sum, each \
+word is scaled to length one and left out of the answer."""
+PAIR_HELP = """The cosine between the word and those you gave with v, then the pinned words."""
+DRIFT_HELP = """Where today's neighbours stood earlier in the run, then former neighbours that have left. A dot means \
+outside the first 99. Ranks that no longer move mean that the word has settled."""
+CONTEXTS_HELP = """The words that the model expects around this one, beside those that stand there in the corpus. \
+Neighbours are words with like contexts; contexts are words that come together."""
+NGRAMS_HELP = """A FastText word is the mean of its own row and its n-grams' rows. A share is a unit's length along \
+the word's vector; the shares add up to 100%. An unseen word has only the n-grams."""

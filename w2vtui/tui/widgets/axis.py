@@ -2,13 +2,13 @@
 
 import math
 import re
+from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from textual_plot import NumericAxisFormatter
 
 from w2vtui.text import compact
 
@@ -17,7 +17,7 @@ EDGE = 0.375
 CLOCK_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200)
 
 
-def number(value: float) -> str:
+def short_number(value: float) -> str:
     """A tick's label, in few characters."""
     if 1e4 <= abs(value) < 1e15:
         return compact(value).replace(".0", "")
@@ -29,18 +29,18 @@ def fine_percent(share: float) -> str:
     if not np.isfinite(share):
         return "–"
     places = 0 if share >= 0.9995 or not share else 1 if share >= 0.01 else 2 if share >= 1e-3 else 3
-    return f"{share:.{places}%}" if not 0 < share < 1e-5 else number(share)
+    return f"{share:.{places}%}" if not 0 < share < 1e-5 else short_number(share)
 
 
 @dataclass(frozen=True)
 class Axis:
-    """An end that is not given comes from the data. Ends are in the data's units, also on a log scale."""
+    """A range and a scale. An end that is not given comes from the data. Ends are never logarithms."""
 
     low: float | None = None
     high: float | None = None
     log: bool = False
     name: str = ""
-    label: Callable[[float], str] = number
+    label: Callable[[float], str] = short_number
     clock: bool = False
     """Values are seconds, so ticks fall on whole minutes and hours."""
 
@@ -49,7 +49,7 @@ class Axis:
             return np.log10(np.asarray(values, float)) if self.log else np.asarray(values, float)
 
     def around(self, values: np.ndarray, margin: float) -> Self:
-        """This axis with both ends given."""
+        """This axis with any missing end set so that the values fit, with a margin."""
         given = [end for end in (self.low, self.high) if end is not None]
         seen = self.scaled(given if len(given) == 2 else np.concatenate([values, given]))
         seen = seen[abs(seen) < (300 if self.log else 1e300)]
@@ -62,7 +62,7 @@ class Axis:
         return replace(self, low=10**low if self.log else low, high=10 ** min(high, 300) if self.log else high)
 
     def on_rows(self, rows: int) -> tuple[Self, list[float]]:
-        """Widened as little as may be, so that round ticks fall on evenly spaced rows; and those ticks."""
+        """This axis, widened just enough that round ticks fall on evenly spaced rows, and those ticks."""
         low, high = self.ends
         power = 10.0 ** math.floor(math.log10((high - low) / rows))
         gaps = range(max(2, rows // 8), rows // 6 + 4)
@@ -75,13 +75,10 @@ class Axis:
         return self, self.ticks(2)
 
     def labels(self, ticks: list[float]) -> list[str]:
-        """Plain numbers all get the fewest decimals that show each of them in full."""
+        """The ticks' labels. Plain numbers all get the fewest decimals that show each of them in full."""
         texts = [self.label(tick) for tick in ticks]
-        if (
-            self.label is number
-            and not self.log
-            and (len(set(texts)) < len(texts) or not re.search("[a-zA-Z]", "".join(texts)))
-        ):
+        repeated, has_units = len(set(texts)) < len(texts), re.search("[a-zA-Z]", "".join(texts))
+        if self.label is short_number and not self.log and (repeated or not has_units):
             slack = (max(ticks) - min(ticks)) / 1000
             decimals = next((n for n in range(9) if all(abs(round(tick, n) - tick) <= slack for tick in ticks)), 9)
             return [f"{tick:.{decimals}f}" for tick in ticks]
@@ -107,7 +104,19 @@ class Axis:
             step = next((s for s in CLOCK_STEPS if high - low <= s * most), 86400 * math.ceil(high / most / 86400))
             ticks = [float(n * step) for n in range(math.ceil(low / step), math.floor(high / step) + 1)]
         else:
-            ticks = NumericAxisFormatter().get_ticks(low, high, most)
+            ticks = _round_ticks(low, high, most)
         slack = 1e-9 * (low if self.log else high - low)
         ticks = [0.0 if abs(tick) < slack else tick for tick in ticks if low - slack <= tick <= high + slack]
         return ticks[:: math.ceil(len(ticks) / (most + 1))] if len(ticks) > 1 else [low, high]
+
+
+def _round_ticks(low: float, high: float, most: int) -> list[float]:
+    """Multiples of 1, 2 or 5 times a power of ten: the step just under a fifth of the range, or the next if crowded."""
+    fifth = (high - low) / 5
+    power = 10.0 ** math.floor(math.log10(fifth))
+    digits = (1, 2, 5, 10)
+    above = bisect_left(digits, fifth / power, hi=len(digits) - 1)
+    step = digits[max(above - 1, 0)] * power
+    if (high - low) // step > most:
+        step = digits[above] * power
+    return np.arange(math.ceil(low / step) * step, high + step / 2, step).tolist()

@@ -18,26 +18,26 @@ class Canvas:
         self.styles = np.full((rows, columns), "", object)
         self.taken = np.zeros((rows, columns), bool)
         self.letters: dict[tuple[int, int], str] = {}
-        self.peers: list[str] = []
+        self.alternating: list[str] = []
         """Styles that take turns in the cells that they share, so that none hides another."""
 
     def dots(self, x: np.ndarray, y: np.ndarray, style: str) -> None:
-        """A cell has one colour, so these dots take the place of any in another style."""
+        """Draw dots. A cell has one colour, so they take the place of its dots in any other style."""
         x, y = np.round(x), np.round(y)
         inside = (x >= 0) & (x < 2 * self.columns) & (y >= 0) & (y < 4 * self.rows)
         x, y = x[inside].astype(int), y[inside].astype(int)
         layer = np.zeros_like(self.bits)
         np.bitwise_or.at(layer, (y // 4, x // 2), BITS[y % 4, x % 2])
         touched = (layer > 0) & ~self.taken
-        if style in self.peers:
-            rivals = np.isin(self.styles, [peer for peer in self.peers if peer != style])
-            touched &= ~rivals | (np.arange(self.columns) % len(self.peers) == self.peers.index(style))
+        if style in self.alternating:
+            contested = np.isin(self.styles, [other for other in self.alternating if other != style])
+            touched &= ~contested | (np.arange(self.columns) % len(self.alternating) == self.alternating.index(style))
         self.bits[touched & (self.styles != style)] = 0
         self.bits[touched] |= layer[touched]
         self.styles[touched] = style
 
     def segments(self, x0: np.ndarray, y0: np.ndarray, x1: np.ndarray, y1: np.ndarray, style: str) -> None:
-        """Straight lines. Every end is drawn, so a spike survives however many points share its column."""
+        """Draw straight lines. Every end is drawn, so a spike survives however many points share its column."""
         ends = np.array([x0, y0, x1, y1], float)
         reach = 16 * (self.columns + self.rows)
         x0, y0, x1, y1 = np.clip(ends[:, np.isfinite(ends).all(axis=0)], -reach, reach)
@@ -76,5 +76,5 @@ class Canvas:
         cells = [
             self.letters.get((row, at), chr(0x2800 + b) if b else " ") for at, b in enumerate(self.bits[row].tolist())
         ]
-        runs = groupby(zip(cells, self.styles[row], strict=True), key=lambda cell: cell[1])
-        return Text.assemble(*(("".join(letter for letter, _ in run), style) for style, run in runs))
+        spans = groupby(zip(cells, self.styles[row], strict=True), key=lambda cell: cell[1])
+        return Text.assemble(*(("".join(letter for letter, _ in run), style) for style, run in spans))

@@ -1,23 +1,20 @@
-"""The two lines above every screen, and the one below."""
+"""The header and the footer of every screen."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, cast
+from collections.abc import Callable, Sequence
 
 from rich.cells import cell_len, set_cell_size
 from rich.text import Text
-from textual import events
+from textual import events, getters
+from textual.binding import Binding
 from textual.strip import Strip
 
 from w2vtui.runs.reader import Status
-from w2vtui.text import compact, duration, visible
+from w2vtui.text import compact, duration, plural, visible
 from w2vtui.tui.palette import console
 from w2vtui.tui.scene import Scene
-from w2vtui.tui.widgets.lines import Lines, fitting, paint_line, spread
+from w2vtui.tui.scene_app import SceneApp
+from w2vtui.tui.widgets.lines import LineWidget, fitting, key_hint, paint_line, spread
 
-if TYPE_CHECKING:
-    from w2vtui.tui.app import Dashboard
-
-SCREENS = ("train", "words", "map", "sampling", "trace", "counts", "runs")
 STATES = {
     "training": ("●", "good"),
     "paused": ("‖", "warn"),
@@ -34,7 +31,7 @@ def badge(state: str) -> Text:
 
 
 def percent(progress: float) -> str:
-    """Rounded down, so that only the end is 100%."""
+    """Progress as a percentage, rounded down so that only the end is 100%."""
     return f"{int(progress * 100 + 1e-6)}%"
 
 
@@ -44,22 +41,26 @@ def progress_bar(share: float, width: int, style: str) -> Text:
 
 
 def shortened(name: str, width: int) -> str:
-    """Cut in the middle, since the names of runs often differ only at the end."""
+    """A name cut to `width` in the middle, since the names of runs often differ only at the end."""
     name = visible(name)
     if cell_len(name) <= width:
         return name
     return f"{set_cell_size(name, width - 7).rstrip()}…{set_cell_size(name[::-1], 6).rstrip()[::-1]}"
 
 
-class Header(Lines):
+class Header(LineWidget):
+    dashboard = getters.app(SceneApp)
+
     def draw(self, width: int, height: int) -> Sequence[Strip]:
-        scene = cast("Dashboard", self.app).scene
+        scene = self.dashboard.scene
         tabs, line = self._tabs(width), _summary(scene, width - 1)
-        return [paint_line(text, width, self.app.theme) for text in (line, spread(tabs, _aside(scene), width - 1))]
+        return [
+            paint_line(text, width, self.app.theme) for text in (line, spread(tabs, _alerts_or_age(scene), width - 1))
+        ]
 
     def _tabs(self, width: int) -> Text:
         line = Text()
-        for number, name in enumerate(SCREENS, 1):
+        for number, name in enumerate(self.app.MODES, 1):
             if name == self.app.current_mode:
                 line.append(f" {number} {name.title()} ", "reverse accent")
             else:
@@ -86,7 +87,7 @@ def _summary(scene: Scene, width: int) -> Text:
         detail = status.detail or ("once; later runs start at once" if status.state == "compiling" else "")
         estimate = f"training will take about {duration(status.time_left)}" if status.time_left else ""
         return fitting([*left, *(Text(visible(text), "muted") for text in (detail, estimate) if text)], width)
-    right = Text("  ").join(_pace(status))
+    right = Text("  ").join(_timing(status))
     epoch = f"epoch {status.epoch}" + (f"/{status.epochs}" if status.epochs else "")
     line = fitting([*left, Text(epoch, "muted")], width - right.cell_len - 2)
     room = width - line.cell_len - right.cell_len - 3
@@ -94,8 +95,8 @@ def _summary(scene: Scene, width: int) -> Text:
     return spread(Text.assemble(line, "  " if bar else "", bar), right, width)
 
 
-def _pace(status: Status) -> list[Text]:
-    """The widths are fixed, so that the bar beside them stands still."""
+def _timing(status: Status) -> list[Text]:
+    """Progress, speed and time, in fixed widths so that the bar beside them stands still."""
     parts = [Text(percent(status.progress).rjust(4))]
     if status.state == "training":
         parts.append(Text.assemble(f"{compact(status.speed):>4}", (" w/s", "muted")))
@@ -106,38 +107,38 @@ def _pace(status: Status) -> list[Text]:
     return parts
 
 
-def _aside(scene: Scene) -> Text:
+def _alerts_or_age(scene: Scene) -> Text:
     if scene.status and (count := len(scene.status.alerts)) and (scene.age or 0) < 10:
-        return Text(f"! {count} alert{'s' * (count > 1)}", "bold warn")
+        return Text(f"! {plural(count, 'alert')}", "bold warn")
     if scene.age is None:
         return Text()
     return Text(f"vectors {scene.age}s old" if scene.age < 10 else f"{duration(scene.age)} old", "muted")
 
 
-class Footer(Lines):
+class Footer(LineWidget):
     """The keys that fit, or for a few seconds what the app has to say."""
 
+    dashboard = getters.app(SceneApp)
+
+    def __init__(self, keys: Callable[[], Sequence[Binding]]) -> None:
+        super().__init__()
+        self.keys = keys
+
     def draw(self, width: int, height: int) -> Sequence[Strip]:
-        app = cast("Dashboard", self.app)
-        if app.said:
-            return _said(app.said, width, app.theme)
-        hints = [
-            _hint(app.get_key_display(binding), binding.description) for binding in app.page_keys() if binding.show
-        ]
-        always = Text("  ").join([_hint("?", "help"), _hint("q", "detach" if app.scene.live else "quit")])
+        app = self.dashboard
+        if app.footer_message:
+            return _wrapped(app.footer_message, width, app.theme)
+        hints = [key_hint(app.get_key_display(key), key.description) for key in self.keys() if key.show]
+        always = Text("  ").join([key_hint("?", "help"), key_hint("q", "detach" if app.scene.live else "quit")])
         line = Text.assemble(" ", fitting(hints, width - always.cell_len - 4))
         return [paint_line(spread(line, always, width - 1), width, app.theme)]
 
     def redraw(self) -> None:
-        said = cast("Dashboard", self.app).said
-        self.styles.height = len(_said(said, self.size.width, self.app.theme)) if said and self.size.width else 1
+        text = self.dashboard.footer_message
+        self.styles.height = len(_wrapped(text, self.size.width, self.app.theme)) if text and self.size.width else 1
         super().redraw()
 
 
-def _said(text: Text, width: int, theme: str) -> list[Strip]:
+def _wrapped(text: Text, width: int, theme: str) -> list[Strip]:
     lines = text.wrap(console(theme), max(width - 2, 1))
     return [paint_line(Text.assemble(" ", line), width, theme) for line in lines[:4]]
-
-
-def _hint(key: str, name: str) -> Text:
-    return Text.assemble((key, "bold accent"), (f" {name}", "muted"))

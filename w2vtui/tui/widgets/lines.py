@@ -1,6 +1,7 @@
 """Turning Rich renderables into lines, and a widget that sends the terminal only the cells that changed."""
 
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from rich.cells import cell_len
 from rich.console import RenderableType
@@ -15,7 +16,7 @@ from w2vtui.tui import palette
 
 
 def paint(body: RenderableType, width: int, height: int, theme: str, ground: str = "base") -> list[Strip]:
-    """Lines of exactly this width. There may be more or fewer of them than `height`. Safe on any thread."""
+    """Render to lines of exactly this width. Their number may differ from `height`. Safe on any thread."""
     console = palette.console(theme)
     base = console.get_style(ground)
     segments = (
@@ -23,11 +24,11 @@ def paint(body: RenderableType, width: int, height: int, theme: str, ground: str
         for text, style, _ in console.render(body, console.options.update_dimensions(width, height))
     )
     lines = Segment.split_and_crop_lines(segments, width, base, include_new_lines=False)
-    return [Strip(Segment.simplify(_joined(line)), width) for line in lines]
+    return [Strip(Segment.simplify(_restyle_spaces(line)), width) for line in lines]
 
 
-def _joined(line: list[Segment]) -> Iterator[Segment]:
-    """Spaces take the style before them where that looks the same: each change of style costs some forty bytes."""
+def _restyle_spaces(line: list[Segment]) -> Iterator[Segment]:
+    """Give spaces the style before them where that looks the same: a change of style costs some forty bytes."""
     before = None
     for text, style, _ in line:
         plain = style and before and style.bgcolor == before.bgcolor and not (style.reverse or before.reverse)
@@ -40,6 +41,10 @@ def paint_line(text: Text, width: int, theme: str, ground: str = "base") -> Stri
     text = text.copy()
     text.no_wrap, text.overflow = True, "ellipsis"
     return (paint(text, max(width, 1), 1, theme, ground) or [Strip([])])[0]
+
+
+def key_hint(key: str, name: str) -> Text:
+    return Text.assemble((key, "bold accent"), (f" {name}", "muted"))
 
 
 def spread(left: Text, right: Text, width: int) -> Text:
@@ -58,7 +63,7 @@ def fitting(parts: Sequence[Text], width: int, gap: str = "  ") -> Text:
     return line
 
 
-class Lines(Widget):
+class LineWidget(Widget):
     """Shows the lines that `draw` returns. Call `redraw` when they may have changed."""
 
     ALLOW_SELECT = False
@@ -75,7 +80,9 @@ class Lines(Widget):
         if len(old) != len(self._lines) or old[0].cell_length != self._lines[0].cell_length:
             self.refresh()
             return
-        changes = [_change(y, *pair) for y, pair in enumerate(zip(old, self._lines, strict=True)) if pair[0] != pair[1]]
+        changes = [
+            _changed_region(y, *pair) for y, pair in enumerate(zip(old, self._lines, strict=True)) if pair[0] != pair[1]
+        ]
         if changes:
             self.refresh(*changes)
 
@@ -86,16 +93,12 @@ class Lines(Widget):
         return self._lines[y] if y < len(self._lines) else Strip.blank(self.size.width, self.rich_style)
 
 
-def _change(y: int, old: Strip, new: Strip) -> Region:
-    """The stretch of a line between the segments that it still starts and ends with."""
+def _changed_region(y: int, old: Strip, new: Strip) -> Region:
+    """The part of line `y` that changed: all but the segments that `old` and `new` share at each end."""
 
     def same(first: Sequence[Segment], second: Sequence[Segment]) -> int:
-        cells = 0
-        for before, after in zip(first, second, strict=False):
-            if before != after:
-                break
-            cells += after.cell_length
-        return cells
+        shared = takewhile(lambda pair: pair[0] == pair[1], zip(first, second, strict=False))
+        return sum(segment.cell_length for segment, _ in shared)
 
     start, end = same(list(old), list(new)), new.cell_length - same(list(old)[::-1], list(new)[::-1])
     return Region(start, y, max(end - start, 1), 1)

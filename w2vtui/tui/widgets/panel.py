@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from rich.console import RenderableType
 from rich.segment import Segment
 from rich.text import Text
 from textual import events
 from textual.containers import Container
+from textual.geometry import Size
 from textual.message import Message
 from textual.strip import Strip
 
 from w2vtui.text import visible
 from w2vtui.tui import palette
-from w2vtui.tui.widgets.lines import Lines, paint_line
+from w2vtui.tui.widgets.lines import LineWidget, paint_line
 
 
 @dataclass(frozen=True)
@@ -26,39 +26,41 @@ class View:
     """Follows the panel's name in the top of the frame."""
     caption: str | None = None
     """Takes the place of the panel's own line in the bottom of the frame."""
-    picks: Sequence[Any] = ()
-    """A value for each of the body's last lines. The panel then has a cursor, and the lines above them stay put."""
+    picks: Sequence[str] = ()
+    """Values that a cursor can pick, one for each of the body's last lines. The lines above those do not scroll."""
     name: str | None = None
     """Takes the place of the panel's name."""
 
 
-class Panel(Lines):
-    """`about` says in a line what it shows, and `help` at length.
+class Panel(LineWidget):
+    """A frame around a view. `about` says in a line what it shows, and `help` at length.
 
-    It is built again when the vectors, the page's state or its size change; a `live` one also at any news of the run.
+    Its view is made again when the vectors, the page's state or its size change. With the class `live`, it is also
+    made again whenever the run reports anything. With the class `fit`, its height follows its content.
     """
+
+    class Resized(Message, bubble=False):
+        """Sent to the screen, which then makes a view for the new size."""
 
     class Clicked(Message):
         def __init__(self, panel: "Panel", twice: bool) -> None:
             super().__init__()
             self.panel, self.twice = panel, twice
 
-    def __init__(
-        self, id: str, name: str, about: str, help: str = "", *, live: bool = False, classes: str = ""
-    ) -> None:
+    def __init__(self, id: str, name: str, about: str, help: str = "", classes: str = "") -> None:
         super().__init__(id=id, name=name, classes=classes)
-        self.about, self.help, self.live = about, help, live
+        self.about, self.help = about, help
         self.view = View("")
         self.body: Sequence[Strip] = ()
         self.cursor = self.top = 0
-        self.current = False
+        self.active = False
 
     @property
-    def inside(self) -> tuple[int, int]:
-        return max(self.size.width - 4, 1), max(self.size.height - 2, 1)
+    def inside(self) -> Size:
+        return Size(max(self.size.width - 4, 1), max(self.size.height - 2, 1))
 
     @property
-    def picked(self) -> Any:
+    def picked(self) -> str | None:
         """The value under the cursor, or None."""
         return self.view.picks[self.cursor] if self.cursor < len(self.view.picks) else None
 
@@ -67,8 +69,8 @@ class Panel(Lines):
         return "\n".join(line.text.rstrip() for line in self.body).strip("\n")
 
     def show(self, view: View, body: Sequence[Strip]) -> None:
-        """The cursor stays with its value, unless at the top. With the class `fit`, the height follows the body."""
-        if self.cursor and isinstance(picked := self.picked, str) and picked in view.picks:
+        """Show a view and its rendered lines. The cursor stays with its value, unless it is on the first."""
+        if self.cursor and (picked := self.picked) in view.picks:
             self.cursor = view.picks.index(picked)
         self.view, self.body = view, body
         if self.has_class("fit"):
@@ -77,25 +79,25 @@ class Panel(Lines):
 
     def move(self, lines: int) -> None:
         """Move the cursor, or scroll if there is none."""
-        room = self.inside[1] - self._fixed
+        room = self.inside.height - self._header_lines
         if self.view.picks:
             self.cursor = max(0, min(self.cursor + lines, len(self.view.picks) - 1))
             self.top = min(max(self.top, self.cursor - room + 1), self.cursor)
         else:
             self.top += lines
-        self.top = max(0, min(self.top, len(self.body) - self._fixed - room))
+        self.top = max(0, min(self.top, len(self.body) - self._header_lines - room))
         self.redraw()
 
     @property
-    def _fixed(self) -> int:
-        return min(max(len(self.body) - len(self.view.picks), 0), self.inside[1] - 1) if self.view.picks else 0
+    def _header_lines(self) -> int:
+        return min(max(len(self.body) - len(self.view.picks), 0), self.inside.height - 1) if self.view.picks else 0
 
     def draw(self, width: int, height: int) -> Sequence[Strip]:
-        styles, edge = palette.console(self.app.theme).get_style, "accent" if self.current else "faint"
+        styles, edge = palette.console(self.app.theme).get_style, "accent" if self.active else "faint"
         base, room = styles("base"), max(height - 2, 0)
-        shown = [*range(self._fixed), *range(self._fixed + self.top, len(self.body) + room)][:room]
+        shown = [*range(self._header_lines), *range(self._header_lines + self.top, len(self.body) + room)][:room]
         first_pick = len(self.body) - len(self.view.picks)
-        cursor = first_pick + self.cursor if self.view.picks and self.current else None
+        cursor = first_pick + self.cursor if self.view.picks and self.active else None
         thumb = range(0)
         if len(self.body) > room > 0:
             start = round(self.top * room / len(self.body))
@@ -107,28 +109,29 @@ class Panel(Lines):
             if at == cursor:
                 inner = list(Segment.apply_style(inner, post_style=styles("picked")))
             lines.append(Strip([Segment("│", frame), *inner, Segment("┃" if y in thumb else "│", frame)], width))
-        name = Text(visible(self.view.name or self.name), "bold accent" if self.current else "bold")
+        name = Text(visible(self.view.name or self.name), "bold accent" if self.active else "bold")
         title = Text.assemble(name, f"  {visible(self.view.detail)}" if self.view.detail else "")
         caption = Text(visible(self.about if self.view.caption is None else self.view.caption), "muted")
-        top, bottom = _edge("╭╮", title, self._behind(), width, edge), _edge("╰╯", caption, Text(), width, edge)
+        top, bottom = _edge("╭╮", title, self._next_hidden(), width, edge), _edge("╰╯", caption, Text(), width, edge)
         return [paint_line(top, width, self.app.theme), *lines, paint_line(bottom, width, self.app.theme)][:height]
 
-    def _behind(self) -> Text:
+    def _next_hidden(self) -> Text:
         """The name of the next panel that this one hides."""
         stack = self.parent.panels if isinstance(self.parent, Stack) and self in self.parent.panels else [self]
         at = stack.index(self)
         hidden = [panel for panel in stack[at + 1 :] + stack[:at] if panel.styles.display == "none"]
         if not hidden or self.has_class("-zoomed"):
             return Text()
-        return Text(f"tab: {hidden[0].name}" + f" +{len(hidden) - 1}" * (len(hidden) > 1), "muted")
+        more = f" +{len(hidden) - 1}" if len(hidden) > 1 else ""
+        return Text(f"tab: {hidden[0].name}{more}", "muted")
 
     def on_resize(self) -> None:
         self.move(0)
-        self.screen.call_later(getattr(self.screen, "rebuild", self.redraw))
+        self.screen.post_message(self.Resized())
 
     def on_click(self, event: events.Click) -> None:
-        if self.view.picks and self._fixed < event.y <= self.inside[1]:
-            self.move(self.top + event.y - 1 - self._fixed - self.cursor)
+        if self.view.picks and self._header_lines < event.y <= self.inside.height:
+            self.move(self.top + event.y - 1 - self._header_lines - self.cursor)
         self.post_message(self.Clicked(self, event.chain > 1))
 
     def on_mouse_scroll_down(self) -> None:
@@ -158,7 +161,7 @@ class Stack(Container):
         return [panel for panel in self.query_children(Panel) if not panel.has_class("-unused")]
 
     def bring_forward(self, chosen: Panel | None = None) -> None:
-        """With no choice, keep the panel in front if it is still in use."""
+        """Put a panel in front. With no choice, keep the panel in front if it is still in use."""
         panels = self.panels
         chosen = chosen or next((panel for panel in panels if panel.has_class("-front")), panels[0] if panels else None)
         for panel in self.query_children(Panel):

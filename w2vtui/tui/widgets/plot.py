@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,24 +19,27 @@ LONGEST_LABEL = 20
 
 
 @dataclass(frozen=True)
-class Line:
+class Polyline:
     """Points joined in order; NaN leaves a gap. One with a name is in the legend."""
 
     x: ArrayLike
     y: ArrayLike
     style: str = "accent"
     name: str = ""
+    glyph: ClassVar[str] = "━"
 
 
-class Dots(Line):
+class Dots(Polyline):
     """Points that are not joined."""
 
+    glyph = "•"
 
-class Columns(Line):
+
+class Histogram(Polyline):
     """A histogram: filled from the floor up to each y, for x evenly spaced on the axis."""
 
 
-class Arrow(Line):
+class Arrow(Polyline):
     """From the first point to the last, with a head."""
 
 
@@ -58,7 +61,7 @@ class Level(NamedTuple):
     style: str = "muted"
 
 
-class Mark(NamedTuple):
+class AxisMark(NamedTuple):
     """A glyph on the x axis. Those with a name are in the legend."""
 
     x: float
@@ -67,7 +70,7 @@ class Mark(NamedTuple):
     name: str = ""
 
 
-Layer = Line | Label | Level | Mark
+Layer = Polyline | Label | Level | AxisMark
 
 
 @dataclass(frozen=True)
@@ -84,19 +87,18 @@ class Plot:
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Text]:
         width, height = options.max_width, self.height or options.max_height
         legend = self._legend(width, 1 + height // 12)
-        rows = max(height - 2 * self.axes - len(legend), 1)
-        points = [layer for layer in self.layers if isinstance(layer, Line | Label)]
+        axis_rows, axis_columns = (2, 6) if self.axes else (0, 0)
+        rows = max(height - axis_rows - len(legend), 1)
+        points = [layer for layer in self.layers if isinstance(layer, Polyline | Label)]
         levels = [layer.y for layer in self.layers if isinstance(layer, Level)]
         margin = 0.08 if any(isinstance(layer, Label) for layer in points) else 0
         x = self.x.around(np.concatenate([[], *(np.ravel(layer.x) for layer in points)]), margin)
         y = self.y.around(np.concatenate([levels, *(np.ravel(layer.y) for layer in points)]), margin or 0.01)
         if self.square:
-            x, y = _squared(x, y, max(width - 6 * self.axes, 1) / (2 * rows))
+            x, y = _squared(x, y, max(width - axis_columns, 1) / (2 * rows))
         free = self.axes and not (self.square or y.log) and None in (self.y.low, self.y.high)
         y, values = y.on_rows(rows) if free else (y, y.ticks(max(rows // 2, 2)))
-        ticks = dict(
-            zip((round((4 * rows - 1) * (1 - y.share(v))) // 4 for v in values), y.labels(values), strict=True)
-        )
+        ticks = {_row(y.share(value), rows): label for value, label in zip(values, y.labels(values), strict=True)}
         left = max(map(len, ticks.values())) + 2 if self.axes else 0
         canvas = Canvas(max(width - left, 1), rows)
         self._draw(canvas, x, y)
@@ -112,14 +114,8 @@ class Plot:
             yield line
 
     def _legend(self, width: int, most: int) -> list[Text]:
-        keys = {
-            (
-                layer.glyph if isinstance(layer, Mark) else "•" if isinstance(layer, Dots) else "━",
-                layer.name,
-            ): layer.style
-            for layer in self.layers
-            if isinstance(layer, Line | Mark) and layer.name
-        }
+        named = [layer for layer in self.layers if isinstance(layer, Polyline | AxisMark) and layer.name]
+        keys = {(layer.glyph, layer.name): layer.style for layer in named}
         lines: list[Text] = []
         for (glyph, name), style in keys.items():
             key = Text.assemble((glyph, style), (f" {visible(name)}", "muted"))
@@ -131,36 +127,34 @@ class Plot:
     def _draw(self, canvas: Canvas, x: Axis, y: Axis) -> None:
         right, bottom = 2 * canvas.columns - 1, 4 * canvas.rows - 1
         captions, labels = [], []
-        canvas.peers = list(dict.fromkeys(layer.style for layer in self.layers if type(layer) is Line and layer.name))
+        canvas.alternating = list(
+            dict.fromkeys(layer.style for layer in self.layers if type(layer) is Polyline and layer.name)
+        )
         for layer in self.layers:
-            if isinstance(layer, Line):
+            if isinstance(layer, Polyline):
                 _draw_line(canvas, layer, right * x.share(layer.x), bottom * (1 - y.share(layer.y)))
             elif isinstance(layer, Level) and 0 <= (up := y.share(layer.y)) <= 1:
                 across = np.arange(0, right, 2)
                 canvas.dots(across, np.full(len(across), bottom * (1 - up)), layer.style)
-                captions.append((round(bottom * (1 - up)) // 4, layer))
+                captions.append((_row(up, canvas.rows), layer))
             elif isinstance(layer, Label) and 0 <= x.share(layer.x) <= 1 and 0 <= y.share(layer.y) <= 1:
-                labels.append(
-                    (round(bottom * (1 - y.share(layer.y))) // 4, round(right * x.share(layer.x)) // 2, layer)
-                )
+                labels.append((_row(y.share(layer.y), canvas.rows), _column(x.share(layer.x), canvas.columns), layer))
         for row, level in captions:
-            text = f" {level.text}"
             if level.text:
-                any(
-                    canvas.write(at, canvas.columns - cell_len(text), text, level.style)
-                    for at in (row, row - 1, row + 1)
-                )
+                text = f" {level.text}"
+                column = canvas.columns - cell_len(text)
+                any(canvas.write(at, column, text, level.style) for at in (row, row - 1, row + 1))
         _draw_labels(canvas, labels)
 
     def _x_axis(self, x: Axis, left: int, columns: int) -> list[Text]:
         axis = Canvas(left + columns, 2)
 
         def column(value: float) -> int:
-            return left + round((2 * columns - 1) * x.share(value)) // 2
+            return left + _column(x.share(value), columns)
 
         axis.write(1, left + columns - cell_len(x.name), x.name, "muted")
         for mark in reversed(self.layers):
-            if isinstance(mark, Mark) and 0 <= x.share(mark.x) <= 1:
+            if isinstance(mark, AxisMark) and 0 <= x.share(mark.x) <= 1:
                 any(axis.write(0, column(mark.x) + aside, mark.glyph, mark.style) for aside in (0, -1, 1))
         for tick in x.ticks(max(min(columns // 7, 10), 2)):
             text = x.label(tick)
@@ -171,8 +165,16 @@ class Plot:
         return [axis.line(0), axis.line(1)]
 
 
-def _draw_line(canvas: Canvas, line: Line, x: np.ndarray, y: np.ndarray) -> None:
-    if isinstance(line, Columns) and len(x):
+def _row(share: np.ndarray, rows: int) -> int:
+    return round((4 * rows - 1) * (1 - float(share))) // 4
+
+
+def _column(share: np.ndarray, columns: int) -> int:
+    return round((2 * columns - 1) * float(share)) // 2
+
+
+def _draw_line(canvas: Canvas, line: Polyline, x: np.ndarray, y: np.ndarray) -> None:
+    if isinstance(line, Histogram) and len(x):
         across = np.arange(2 * canvas.columns)
         distances = abs(across[:, None] - np.nan_to_num(x, nan=np.inf))
         near = distances.min(axis=1) <= max(np.ptp(x.clip(-1e9, 1e9)) / max(len(x) - 1, 1) / 2, 0.5)
@@ -188,7 +190,7 @@ def _draw_line(canvas: Canvas, line: Line, x: np.ndarray, y: np.ndarray) -> None
 
 
 def _draw_labels(canvas: Canvas, labels: Sequence[tuple[int, int, Label]]) -> None:
-    """Each point and its word go down together, so an early word is never crowded out by a late point."""
+    """Draw each point together with its word, so that a later point never crowds out an earlier word."""
     for row, column, label in labels:
         text = visible(label.text)
         if cell_len(text) > LONGEST_LABEL:
@@ -197,10 +199,9 @@ def _draw_labels(canvas: Canvas, labels: Sequence[tuple[int, int, Label]]) -> No
 
 
 def _squared(x: Axis, y: Axis, aspect: float) -> tuple[Axis, Axis]:
-    """`aspect` is the plot's width over its height, on the glass."""
+    """Axes with equal units. `aspect` is the plot's width over its height, as it looks on screen."""
     (left, right), (bottom, top) = x.ends, y.ends
     half = max((right - left) / aspect, top - bottom) / 2
     across, up = (left + right) / 2, (bottom + top) / 2
-    return replace(x, low=across - half * aspect, high=across + half * aspect), replace(
-        y, low=up - half, high=up + half
-    )
+    reach = half * aspect
+    return replace(x, low=across - reach, high=across + reach), replace(y, low=up - half, high=up + half)

@@ -6,17 +6,16 @@ bursts, the letters of a word could be taken for commands.
 
 import re
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from rich.text import Text
-from textual.message import Message
 from textual.strip import Strip
 
 from w2vtui.text import visible
-from w2vtui.tui.widgets.lines import Lines, fitting, paint_line
+from w2vtui.tui.widgets.lines import LineWidget, fitting, key_hint, paint_line
 
-LONGEST = 1000
+LONGEST_ANSWER = 1000
 
 
 @dataclass(frozen=True)
@@ -26,33 +25,28 @@ class Question:
     hint: str = ""
     complete: Callable[[str], Sequence[str]] | None = None
     """Gives the ways to finish the last word typed. It is called on a thread."""
-    text: str = ""
     confirm: bool = False
     """One key answers it, and only `y` is a yes."""
 
 
-class Prompt(Lines):
-    class Completed(Message):
-        def __init__(self, typed: str, words: Sequence[str]) -> None:
-            super().__init__()
-            self.typed, self.words = typed, words
+def starting_with(choices: Iterable[str]) -> Callable[[str], list[str]]:
+    """A completer over fixed choices."""
+    return lambda typed: [choice for choice in choices if choice.startswith(typed)]
 
+
+class Prompt(LineWidget):
     question: Question | None = None
     before = after = ""
     """The text on each side of the cursor."""
     words: Sequence[str] = ()
     chosen: int | None = None
-    _stem = ""
-    _asked = ""
+    _earlier_words = ""
+    _last_word = ""
 
-    def open(self, question: Question) -> None:
-        self.question, self.before, self.after = question, question.text, ""
+    def open(self, question: Question, text: str = "") -> None:
+        self.question, self.before, self.after = question, text, ""
         self.display = True
         self._edited()
-
-    def close(self) -> None:
-        self.question = None
-        self.display = False
 
     def press(self, key: str, typed: str = "") -> None:
         """`typed` is the key's character, or pasted text."""
@@ -60,7 +54,7 @@ class Prompt(Lines):
         if question is None:
             return
         if question.confirm or key in ("enter", "escape"):
-            self.close()
+            self.question, self.display = None, False
             answer = (self.before + self.after).strip()
             if typed.lower() == "y" if question.confirm else key == "enter" and answer:
                 question.then(answer)
@@ -84,30 +78,30 @@ class Prompt(Lines):
             "ctrl+u": ("", after),
             "ctrl+k": (before, ""),
             "ctrl+w": (re.sub(r"\S*\s*$", "", before, count=1), after),
-        }.get(key, ((before + re.sub(r"[\t\r\n]+", " ", typed))[:LONGEST], after))
+        }.get(key, ((before + re.sub(r"[\t\r\n]+", " ", typed))[:LONGEST_ANSWER], after))
 
     def _edited(self) -> None:
         self.words, self.chosen = (), None
-        self._asked = self.before.rpartition(" ")[2]
-        self._stem = self.before.removesuffix(self._asked)
-        if self.question and (complete := self.question.complete):
-            typed = self._asked
-            threading.Thread(
-                target=lambda: self.post_message(self.Completed(typed, complete(typed))), daemon=True
-            ).start()
+        self._last_word = self.before.rpartition(" ")[2]
+        self._earlier_words = self.before.removesuffix(self._last_word)
+        if self.question and self.question.complete:
+            threading.Thread(target=self._complete, args=(self.question.complete, self._last_word), daemon=True).start()
         self.redraw()
 
     def _choose(self, question: Question, step: int) -> None:
         if not self.words and question.complete:
-            self.words = question.complete(self._asked)
+            self.words = question.complete(self._last_word)
         if self.words:
             self.chosen = (min(step, 0) if self.chosen is None else self.chosen + step) % len(self.words)
-            self.before = self._stem + visible(self.words[self.chosen])
+            self.before = self._earlier_words + visible(self.words[self.chosen])
             self.redraw()
 
-    def on_prompt_completed(self, message: Completed) -> None:
-        if message.typed == self._asked and self.chosen is None:
-            self.words = message.words
+    def _complete(self, complete: Callable[[str], Sequence[str]], typed: str) -> None:
+        self.call_later(self._offer, typed, complete(typed))
+
+    def _offer(self, typed: str, words: Sequence[str]) -> None:
+        if typed == self._last_word and self.chosen is None:
+            self.words = words
             self.redraw()
 
     def draw(self, width: int, height: int) -> Sequence[Strip]:
@@ -118,9 +112,7 @@ class Prompt(Lines):
         above = Text.assemble((" tab ", "accent"), fitting(words, width - 6)) if words else Text()
         label = Text(f" {question.label} ", "bold warn" if question.confirm else "bold accent")
         if question.confirm:
-            line = Text.assemble(
-                label, ("y", "bold accent"), (" yes  ", "muted"), ("n", "bold accent"), (" no", "muted")
-            )
+            line = Text.assemble(label, key_hint("y", "yes"), "  ", key_hint("n", "no"))
         else:
             before, after = Text(visible(self.before)), visible(self.after)
             while before and label.cell_len + before.cell_len + 4 > width:
