@@ -39,7 +39,7 @@ class TraceState(recorded.Selection):
     """Whether the recorded updates are on show, in place of steps by hand."""
 
 
-class Stepper:
+class PrivateCopy:
     """A tracer, and how far the user has got with its example. It follows a live run until it is used."""
 
     def __init__(self, scene: Scene) -> None:
@@ -95,7 +95,7 @@ class TracePage(Page[TraceState]):
 
     def __init__(self) -> None:
         super().__init__()
-        self._work: deque[Callable[[Stepper], None]] = deque()
+        self._work: deque[Callable[[PrivateCopy], None]] = deque()
 
     def panels(self) -> ComposeResult:
         yield self.panel(
@@ -124,47 +124,47 @@ class TracePage(Page[TraceState]):
         if self.state.browsing:
             traced = scene.status and scene.status.traced
             return BY_HAND if traced else [panel for panel in (*BY_HAND, *recorded.PANELS) if panel != "updates"]
-        stepped = "stepper" in scene.source_memos and scene.source_memos["stepper"].tracer.curve
+        stepped = "copy" in scene.source_memos and scene.source_memos["copy"].tracer.curve
         return recorded.PANELS if stepped else (*recorded.PANELS, "curve")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action not in HAND_ACTIONS if self.state.browsing else action != "other_word"
 
-    def stepper(self, scene: Scene) -> Stepper:
-        """The stepper, after any queued work. Only views call this, so it is on one thread at a time."""
+    def private_copy(self, scene: Scene) -> PrivateCopy:
+        """The private copy, after any queued work. Only views call this, so it is on one thread at a time."""
         work = [self._work.popleft() for _ in range(len(self._work))]
-        stepper = scene.source_memo("stepper", lambda: Stepper(scene))
-        for one in (*work, lambda stepper: stepper.follow(scene.vectors())):
+        copy = scene.source_memo("copy", lambda: PrivateCopy(scene))
+        for one in (*work, lambda copy: copy.follow(scene.vectors())):
             try:
-                one(stepper)
+                one(copy)
             except UserError as error:
                 self.dashboard.say(str(error), "bad")
-        return stepper
+        return copy
 
     def view_example(self, scene: Scene, state: TraceState, size: Size) -> View:
-        trace = self.stepper(scene).tracer.trace
+        trace = self.private_copy(scene).tracer.trace
         back = "; w goes back to the corpus" if trace.embedding.text is not None else ""
         typed = None if trace.example.sentence else f"typed words{back}"
         return View(Group(report.sentence(trace), report.formula(trace)), trace.settings.title, typed)
 
     def view_terms(self, scene: Scene, state: TraceState, size: Size) -> View:
-        stepper = self.stepper(scene)
-        terms = report.terms(stepper.tracer.trace, stepper.gradient_shown, max(size.height - 2, 3))
-        return View(terms, caption="pulled towards u, or pushed away" if stepper.gradient_shown else None)
+        copy = self.private_copy(scene)
+        terms = report.terms(copy.tracer.trace, copy.gradient_shown, max(size.height - 2, 3))
+        return View(terms, caption="pulled towards u, or pushed away" if copy.gradient_shown else None)
 
     def view_gradient(self, scene: Scene, state: TraceState, size: Size) -> View:
-        if not (stepper := self.stepper(scene)).gradient_shown:
+        if not (copy := self.private_copy(scene)).gradient_shown:
             raise Empty("Press g to show the gradient.")
-        trace = stepper.tracer.trace
+        trace = copy.tracer.trace
         return View(report.gradients(trace, max(size.height - 4, 3)), caption=report.gradient_formula(trace))
 
     def view_plane(self, scene: Scene, state: TraceState, size: Size) -> View:
-        stepper = self.stepper(scene)
+        copy = self.private_copy(scene)
         with np.errstate(all="ignore"):
-            return plane_view(stepper.tracer.trace, stepper.gradient_shown, size)
+            return plane_view(copy.tracer.trace, copy.gradient_shown, size)
 
     def view_curve(self, scene: Scene, state: TraceState, size: Size) -> View:
-        tracer = self.stepper(scene).tracer
+        tracer = self.private_copy(scene).tracer
         if not tracer.curve:
             raise Empty("No step has been taken.")
         steps, rates, losses = np.array(tracer.curve).T
@@ -174,15 +174,15 @@ class TracePage(Page[TraceState]):
         return View(plot, report.figure(losses[-1], 3), caption, name=_loss_name(tracer))
 
     def view_step(self, scene: Scene, state: TraceState, size: Size) -> View:
-        stepper = self.stepper(scene)
-        tracer, trace = stepper.tracer, stepper.tracer.trace
+        copy = self.private_copy(scene)
+        tracer, trace = copy.tracer, copy.tracer.trace
         first = Text.assemble(("rate ", "muted"), (f"{tracer.rate:.3g}", "bold warn"), "   ")
-        if stepper.gradient_shown:
+        if copy.gradient_shown:
             norm = report.figure(float(np.linalg.norm(trace.u_gradients)), 3)
             first += Text.assemble(("‖∇u‖ ", "muted"), norm, ("   g applies it: loss ", "muted"))
             first += report.change(trace.loss, trace.loss_after)
-        elif stepper.applied:
-            first += Text.assemble(("applied: this loss ", "muted"), report.change(*stepper.applied))
+        elif copy.applied:
+            first += Text.assemble(("applied: this loss ", "muted"), report.change(*copy.applied))
         else:
             first.append("g shows the gradient, and g again applies it", "muted")
         lines, losses = [first], [point.loss for point in tracer.curve]
@@ -200,16 +200,16 @@ class TracePage(Page[TraceState]):
         hidden = trace.notes[0] if trace.notes and size.height <= len(lines) else None
         return View(Group(*lines, *(Text(note, "muted") for note in trace.notes)), steps, hidden)
 
-    def _later(self, work: Callable[[Stepper], None]) -> None:
+    def _later(self, work: Callable[[PrivateCopy], None]) -> None:
         """Queue work for the thread that builds the panels, and start a build."""
         self._work.append(work)
         self.change()
 
     def _with_tracer(self, work: Callable[[Tracer], object]) -> None:
-        self._later(lambda stepper: stepper.do(work))
+        self._later(lambda copy: copy.do(work))
 
     def action_step(self) -> None:
-        self._later(Stepper.step)
+        self._later(PrivateCopy.step)
 
     def action_words(self) -> None:
         hint = "a centre word and a context word, or a centre word and its whole window"
@@ -242,10 +242,10 @@ class TracePage(Page[TraceState]):
         self._with_tracer(Tracer.window)
 
     def action_scale(self, factor: float) -> None:
-        self._later(lambda stepper: stepper.set_rate(stepper.tracer.rate * factor))
+        self._later(lambda copy: copy.set_rate(copy.tracer.rate * factor))
 
     def action_rate(self) -> None:
-        self.prompt.open(Question("rate", lambda typed: self._later(lambda stepper: stepper.set_rate(_rate(typed)))))
+        self.prompt.open(Question("rate", lambda typed: self._later(lambda copy: copy.set_rate(_rate(typed)))))
 
     def action_recorded(self) -> None:
         self.change(browsing=not self.state.browsing)
