@@ -19,7 +19,7 @@ from pathlib import Path
 import psutil
 from harness import Result, interleave, scores
 
-from w2vtui.corpus.spill import spill_folder
+from w2vtui.files.scratch import spill_folder
 from w2vtui.runs.control import send
 from w2vtui.runs.reader import Run
 from w2vtui.runs.sources import open_source
@@ -93,7 +93,7 @@ class Bench:
         interleave("Text to vectors.kv, the whole command", sides, self.rounds)
 
     def each(self) -> None:
-        """Every command that reads a finished run, beside a gensim script where one does the same job."""
+        """Every command that reads a finished run, beside a gensim script where one does the same request."""
         first, out = self.scratch / "first", self.scratch / "out.txt"
         measure(self.train(self.corpus, "--seed", "2"))
         self.run.rename(first)

@@ -23,7 +23,7 @@ from w2vtui.runs import events, folder
 from w2vtui.runs.home import new_run
 from w2vtui.runs.reader import Run
 from w2vtui.runs.snapshots import FRAMES, SnapshotWriter
-from w2vtui.specs.settings import Settings
+from w2vtui.specs.window import SkipGramSettings
 from w2vtui.vectors.embedding import Embedding
 
 COMMAND = [sys.executable, "-m", "w2vtui"]
@@ -74,7 +74,7 @@ def huge_run(count: int) -> Path:
     words = [f"word{row}" for row in range(count - 200)] + [
         f"{name}{n}z" for name in ("twin", "ask") for n in range(100)
     ]
-    settings, run = Settings(model="sgns", sg=1, negative=5, vector_size=100, window=5, epochs=1), new_run(name="huge")
+    settings, run = SkipGramSettings(sg=1, negative=5, vector_size=100, window=5, epochs=1), new_run(name="huge")
     SnapshotWriter(run).publish(
         Embedding(words, vectors, 5 + 10**8 // np.arange(1, count + 1), settings), events.Point(1.0)
     )

@@ -17,12 +17,12 @@ from pathlib import Path
 
 from gensim.models import KeyedVectors
 
-from w2vtui.corpus.spill import spill_folder
 from w2vtui.files.atomic import PARTIAL
-from w2vtui.launch.request import Job
+from w2vtui.files.scratch import spill_folder
+from w2vtui.launch.request import RunRequest
 from w2vtui.launch.run_files import create_run
 from w2vtui.launch.start import start_trainer
-from w2vtui.launch.trainer import run_job
+from w2vtui.launch.trainer import run_request
 from w2vtui.runs.folder import CHECKPOINT, VECTORS
 from w2vtui.runs.reader import Run
 
@@ -80,16 +80,16 @@ def kill_once(run: Run, aim: str, chance: random.Random) -> str | None:
 
 def check(corpus: str, model: str, kills: int, scratch: Path, chance: random.Random) -> bool:
     settings = {"model": model, "workers": 1} | (SETTINGS[model] if corpus == "sample:forms" else {})
-    whole = create_run(Job.make([corpus], settings), scratch / model, listed=False)
-    run_job(whole)
+    whole = create_run(RunRequest.make([corpus], settings), scratch / model, listed=False)
+    run_request(whole)
     landed: Counter[str] = Counter()
     aims, same = cycle(("training", "checkpoint", "training", "final save", "any time")), []
     while landed.total() < kills:
-        run = Run(create_run(Job.make([corpus], settings, checkpoint_every=0.02), scratch / "run", listed=False))
+        run = Run(create_run(RunRequest.make([corpus], settings, checkpoint_every=0.02), scratch / "run", listed=False))
         while landed.total() < kills and (where := kill_once(run, next(aims), chance)):
             landed[where] += 1
         if run.refresh().state != "finished":
-            run_job(run.path)
+            run_request(run.path)
         same.append(contents(run.path) == contents(whole))
         shutil.rmtree(run.path)
     places = ", ".join(f"{count} {where}" for where, count in landed.most_common())

@@ -10,13 +10,13 @@ from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
-import msgspec
 import numpy as np
 from dashboard import huge_run, report, viewing
 
 from w2vtui.runs import events
 from w2vtui.runs.reader import Run
 from w2vtui.runs.snapshots import SnapshotWriter
+from w2vtui.vectors.tables import Tables
 
 TEXT = 2_000_000
 KEYS = (
@@ -37,8 +37,8 @@ def full_run(count: int) -> Path:
     bare = Run(run).snapshot().embedding
     text = np.random.default_rng(0).choice(count, TEXT, p=bare.counts / bare.counts.sum()).astype(np.int32)
     text[::20] = -1
-    settings = msgspec.structs.replace(bare.settings, sample=1e-3, shrink_windows=True)
-    tables = {"centre": bare.vectors, "context": bare.vectors[::-1]}
+    settings = bare.settings.replace(sample=1e-3, shrink_windows=True)
+    tables = Tables(bare.vectors, bare.vectors[::-1])
     SnapshotWriter(run).publish(replace(bare, settings=settings, tables=tables, text=text), events.Point())
     return run
 

@@ -6,7 +6,7 @@ from w2vtui import GloVe
 from w2vtui.analysis.held_out import draw_pairs
 from w2vtui.models.counts.glove_job import fit_in_order
 from w2vtui.models.counts.pairs_job import PairStepper
-from w2vtui.training.loop import Tally
+from w2vtui.training.protocol import Tally
 from w2vtui_kernels.counts.glove import CELL, FREE
 from w2vtui_kernels.counts.pairs import PAIR
 from w2vtui_kernels.simd import LINE, aligned
@@ -28,17 +28,17 @@ def window_step(trainer, words, middle, negatives, rate):
 def glove_step(values, count, rate, x_max, power):
     """The kernel's step for one cell: the values after it, and the loss before it.
 
-    `values` has one word's item of each of `GloVe.tables()`. Biases that are left out are 0, and sums 1.
+    `values` has one word's item of each of `GloVe._tables()`. Biases that are left out are 0, and sums 1.
     """
     model = GloVe(vector_size=len(values["centre"]), x_max=x_max, power=power)
-    model.centre_rows, model.context_rows = np.zeros((2, 1, model.width), np.float32)
-    for name, table in model.tables().items():
+    model.centre_rows, model.context_rows = np.zeros((2, 1, model._width), np.float32)
+    for name, table in model._tables().items():
         table[0] = values.get(name, name.endswith("sums"))
     tables = model.centre_rows, model.context_rows
     for rows in tables:
         rows[0, model.vector_size + FREE] = 1
     loss = fit_in_order(model, np.array([(0, 0, count)], CELL), tables, rate)
-    return {name: table[0] for name, table in model.tables().items()}, loss
+    return {name: table[0] for name, table in model._tables().items()}, loss
 
 
 def softmax_step(centre, context, observed, rate, context_bias=None):
@@ -54,4 +54,5 @@ def softmax_step(centre, context, observed, rate, context_bias=None):
 
 
 def sample_loss(embedding, text):
-    return draw_pairs(embedding, text).loss(embedding.tables)
+    pairs = draw_pairs(embedding, text)
+    return pairs.loss(embedding.tables, embedding.tables.centre[pairs.words])

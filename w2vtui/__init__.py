@@ -7,26 +7,41 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from w2vtui.models.fasttext import FastText
-    from w2vtui.models.glove import GloVe
-    from w2vtui.models.softmax import SoftmaxSkipGram
-    from w2vtui.models.tracing import trace
-    from w2vtui.models.word2vec import Word2Vec
-    from w2vtui.monitor.callback import Monitor
-    from w2vtui.runs.sources import load_vectors
+    from w2vtui.corpus.encoded import Corpus as Corpus
+    from w2vtui.corpus.reading import read_corpus as read_corpus
+    from w2vtui.errors import InputError as InputError
+    from w2vtui.errors import Notice as Notice
+    from w2vtui.models.fasttext import FastText as FastText
+    from w2vtui.models.glove import GloVe as GloVe
+    from w2vtui.models.softmax import SoftmaxSkipGram as SoftmaxSkipGram
+    from w2vtui.models.tracing import trace as trace
+    from w2vtui.models.tracing import tracer as tracer
+    from w2vtui.models.warm import warm_start as warm_start
+    from w2vtui.models.word2vec import Word2Vec as Word2Vec
+    from w2vtui.monitor.callback import Monitor as Monitor
+    from w2vtui.runs.reader import Run as Run
+    from w2vtui.runs.sources import load_vectors as load_vectors
 
-__all__ = ["FastText", "GloVe", "Monitor", "SoftmaxSkipGram", "Word2Vec", "load_vectors", "trace"]
+__version__ = "0.1.0"
 
 # gensim and Numba take a second to load, so each name is imported on first use.
 _HOMES = {
+    "Corpus": "corpus.encoded",
     "FastText": "models.fasttext",
     "GloVe": "models.glove",
+    "InputError": "errors",
     "Monitor": "monitor.callback",
+    "Notice": "errors",
+    "Run": "runs.reader",
     "SoftmaxSkipGram": "models.softmax",
     "Word2Vec": "models.word2vec",
     "load_vectors": "runs.sources",
+    "read_corpus": "corpus.reading",
     "trace": "models.tracing",
+    "tracer": "models.tracing",
+    "warm_start": "models.warm",
 }
+__all__ = [*_HOMES, "__version__"]
 
 
 def __getattr__(name: str) -> Any:

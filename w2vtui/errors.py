@@ -28,6 +28,19 @@ class Notice(UserWarning):
     """The job was done, with something that the user should know."""
 
 
+EXPECTED = (UserError, OSError, MemoryError)
+"""Errors that are no fault of the program's, so that a traceback would not help."""
+
+
+def explain(error: BaseException) -> str:
+    """The error in one line."""
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    if isinstance(error, MemoryError):
+        return f"Out of memory. {error}".strip()
+    return str(error) if isinstance(error, UserError) else f"{type(error).__name__}: {error}"
+
+
 def notify(message: object) -> None:
     """Give a Notice, as from the line of the user's program that led to it."""
     frame, level = inspect.currentframe(), 1

@@ -4,7 +4,7 @@ import glob
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from w2vtui.errors import InputError
 from w2vtui.launch.run_files import MODEL
@@ -16,9 +16,12 @@ from w2vtui.text import visible
 from w2vtui.vectors.embedding import Embedding
 from w2vtui.vectors.formats.keys import notice
 from w2vtui.vectors.formats.names import FORMATS, Format, Table, format_of, words_file
-from w2vtui.vectors.reading import as_embedding, read_content, read_embedding
-from w2vtui.vectors.to_gensim import has_all_ngrams, keyed_vectors
+from w2vtui.vectors.reading import Content, as_embedding, read_content, read_embedding
+from w2vtui.vectors.to_gensim import keyed_vectors
 from w2vtui.vectors.writing import select, write_vectors
+
+if TYPE_CHECKING:
+    from gensim.utils import SaveLoad
 
 WITH_NGRAMS = ("kv", "model", "fasttext")
 
@@ -48,8 +51,8 @@ def export_source(
         save(_model(embedding, content, source) if chosen == "model" else _wv(embedding, content, top, vectors), out)
     else:
         write_vectors(select(embedding, top, vectors), out, chosen)
-    if "ngrams" in embedding.tables and vectors in ("default", "centre"):
-        if chosen in WITH_NGRAMS and not has_all_ngrams(embedding):
+    if embedding.tables.has_ngrams and vectors in ("default", "centre"):
+        if chosen in WITH_NGRAMS and not embedding.tables.has_all_ngrams:
             notice(str(out), "unseen words have no vectors in it, as a run's n-grams are saved only when it ends.")
         elif not format and chosen == "word2vec-binary":
             notice(str(out), "this is word2vec's binary format, without the n-grams. For those, use --format fasttext.")
@@ -72,7 +75,7 @@ def _check_place(out: Path, format: Format, may_replace: bool) -> None:
             raise InputError(f"{visible(path)} exists. Choose another name, or replace it with --force.")
 
 
-def _open(source: str | os.PathLike[str], format: Format) -> tuple[Embedding, Any]:
+def _open(source: str | os.PathLike[str], format: Format) -> tuple[Embedding, "Content | None"]:
     """The source, and the gensim object that it was saved as, if there is one."""
     run = lookup_run(source)
     if run is None:
@@ -81,27 +84,43 @@ def _open(source: str | os.PathLike[str], format: Format) -> tuple[Embedding, An
     embedding = open_source(run)
     if not Run(run).has_result:  # any saved files are from an earlier stop
         return embedding, None
-    if format in WITH_NGRAMS and "ngram_buckets" in embedding.tables and (run / VECTORS).is_file():
-        tables = {name: table for name, table in embedding.tables.items() if name != "ngram_buckets"}
-        embedding = replace(embedding, tables=tables | dict(read_embedding(run / VECTORS).tables))
+    if format in WITH_NGRAMS and embedding.tables.ngram_buckets is not None and (run / VECTORS).is_file():
+        saved = read_embedding(run / VECTORS).tables
+        tables = replace(embedding.tables, whole_words=saved.whole_words, ngrams=saved.ngrams, ngram_buckets=None)
+        embedding = replace(embedding, tables=tables)
     return embedding, read_content(run / MODEL) if format == "model" and (run / MODEL).is_file() else None
 
 
-def _model(embedding: Embedding, content: Any, source: str | os.PathLike[str]) -> Any:
+def _model(embedding: Embedding, content: "Content | None", source: str | os.PathLike[str]) -> "SaveLoad":
+    from gensim.models import KeyedVectors
+    from gensim.utils import SaveLoad
+
     from w2vtui.models.rebuild import rebuild
 
-    if hasattr(content, "train"):
+    if isinstance(content, SaveLoad) and not isinstance(content, KeyedVectors):
         return content
-    if "ngram_buckets" in embedding.tables:
+    if embedding.tables.ngram_buckets is not None:
         raise InputError(
             "This run has not saved its whole n-gram table, so its model is incomplete. Export a .kv file."
         )
     run = lookup_run(source)
-    return rebuild(embedding, Run(run).model_counts() if run else {})
+    return rebuild(embedding, _model_counts(Run(run)) if run else {})
 
 
-def _wv(embedding: Embedding, content: Any, top: int | None, vectors: Table) -> Any:
+def _model_counts(run: Run) -> dict[str, float | None]:
+    """The counts that gensim keeps on a model, by their names there. It uses None for one that is not known."""
+    status, recorded = run.status, run.start.model_counts if run.start else {}
+    return {"corpus_count": None, "corpus_total_words": status.corpus_words, **recorded} | {
+        "train_count": recorded.get("train_count", 0) + 1,
+        "total_train_time": status.seconds,
+        "min_alpha_yet_reached": status.rate,
+    }
+
+
+def _wv(embedding: Embedding, content: "Content | None", top: int | None, vectors: Table) -> "SaveLoad":
+    from gensim.models import KeyedVectors
+
     original = getattr(content, "wv", content)
-    if hasattr(original, "index_to_key") and top is None and vectors == "default":
+    if isinstance(original, KeyedVectors) and top is None and vectors == "default":
         return original
     return keyed_vectors(select(embedding, top, vectors))

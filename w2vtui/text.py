@@ -34,3 +34,11 @@ def _scaled(number: float, units: tuple[str, ...]) -> str:
     while abs(number) >= 999.5 and step < len(units) - 1:
         number, step = number / 1000, step + 1
     return f"{number:.{1 if step and abs(number) < 9.95 else 0}f}{units[step]}"
+
+
+def signed(value: float, places: int = 2) -> str:
+    """A number in few characters, with a true minus sign."""
+    text = f"{value:.{places}f}"
+    if 1000 <= abs(value) < float("inf"):
+        text = f"{value:.0e}".replace("e+0", "e").replace("e+", "e")
+    return (text.removeprefix("-") if abs(value) < 0.5 * 10**-places else text).replace("-", "−")

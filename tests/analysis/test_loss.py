@@ -3,9 +3,9 @@ import math
 import numpy as np
 import pytest
 from single_steps import sample_loss
+from support import settings_for
 
-from w2vtui.analysis.held_out import draw_pairs, untrained_loss
-from w2vtui.specs.settings import Settings
+from w2vtui.analysis.held_out import draw_pairs
 from w2vtui.vectors.embedding import Embedding
 
 PATHS = {  # 0 is left of the root; 1 and 2 are under its right child
@@ -19,7 +19,9 @@ TEXT = np.array([0, 1, 2, 0, -1, 2, -1], np.int32)
 def model(tables, counts=(2, 1, 1), **settings):
     tables = {name: np.asarray(table) for name, table in tables.items()}
     words = [str(row) for row in range(len(counts))]
-    return Embedding(words, tables["centre"], np.array(counts), Settings(**{"window": 1} | settings), tables)
+    return Embedding(
+        words, tables["centre"], np.array(counts), settings_for(**{"window": 1} | settings), Tables(**tables)
+    )
 
 
 def test_full_softmax_gives_the_known_value():
@@ -31,7 +33,9 @@ def test_full_softmax_gives_the_known_value():
 def test_zero_output_vectors_give_the_untrained_loss(outputs):
     tables = {"centre": np.ones((3, 2)), "context": np.zeros((3, 2)), "nodes": np.zeros((2, 2)), **PATHS}
     embedding = model(tables, model="cbow", **outputs)
-    assert sample_loss(embedding, TEXT) == pytest.approx(untrained_loss(embedding), rel=0.01)
+    assert sample_loss(embedding, TEXT) == pytest.approx(
+        objective_for(embedding.settings).untrained_loss(embedding), rel=0.01
+    )
 
 
 def test_hierarchical_softmax_follows_the_path_and_nothing_is_clipped():

@@ -5,11 +5,12 @@ from gensim.models.fasttext import ft_ngram_hashes
 from hypothesis import given
 from hypothesis import strategies as st
 
-from w2vtui.analysis.lookup import completions, find_word, ngram_bucket, ngrams, word_vector
+from w2vtui.analysis.lookup import completions, find_word, word_vector
 from w2vtui.analysis.neighbours import neighbours, parse_query, similarity
 from w2vtui.errors import InputError
+from w2vtui.vectors.adapters import adapter
 from w2vtui.vectors.embedding import Embedding
-from w2vtui.vectors.from_model import ModelView
+from w2vtui.vectors.ngrams import ngram_bucket, ngrams
 
 WORDS = ["king", "man", "woman", "queen", "c++", "red oak", "new", "york", "-", "-1", "café", "\x1b[2Jelm", "kingdom"]
 
@@ -81,6 +82,6 @@ def test_ngram_buckets_are_gensims(word, min_n, max_n):
 
 def test_an_unseen_word_has_fasttexts_vector_and_neighbours():
     model = FastText([WORDS[:4]] * 5, vector_size=8, min_count=1, bucket=500, workers=1, epochs=1)
-    embedding = ModelView(model).embedding()
+    embedding = adapter(model).embedding()
     np.testing.assert_allclose(word_vector(embedding, "kingly"), model.wv["kingly"], atol=1e-6)
     assert neighbours(embedding, "kingly")[0].word == model.wv.most_similar("kingly")[0][0]

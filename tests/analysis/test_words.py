@@ -5,8 +5,8 @@ from gensim.models import FastText
 from w2vtui.analysis.projection import fit_plane
 from w2vtui.analysis.words import neighbour_drift, ngram_shares, starting_words
 from w2vtui.errors import InputError
+from w2vtui.vectors.adapters import adapter
 from w2vtui.vectors.embedding import Embedding
-from w2vtui.vectors.from_model import ModelView
 
 
 def at_angles(**angles):
@@ -30,7 +30,7 @@ def test_drift_follows_new_neighbours_and_those_that_left():
 
 def test_ngram_shares_are_each_units_part_of_the_vector():
     model = FastText([["where", "her"]] * 5, vector_size=8, min_count=1, min_n=3, max_n=3, bucket=500, workers=1)
-    embedding, whole = ModelView(model).embedding(), model.wv["where"]
+    embedding, whole = adapter(model).embedding(), model.wv["where"]
     units = ngram_shares(embedding, "where")
     assert [unit.text for unit in units] == ["<where>", "<wh", "whe", "her", "ere", "re>"]
     own = model.wv.vectors_vocab[model.wv.key_to_index["where"]]

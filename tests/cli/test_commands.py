@@ -6,13 +6,14 @@ import sys
 from pathlib import Path
 
 import pytest
+from support import settings_for
 
 from w2vtui.cli import flags
-from w2vtui.launch.request import Job
+from w2vtui.launch.request import RunRequest
 from w2vtui.launch.run_files import create_run
-from w2vtui.launch.trainer import run_job
+from w2vtui.launch.trainer import run_request
 from w2vtui.runs.home import list_runs
-from w2vtui.specs.settings import Settings
+from w2vtui.specs.settings import all_settings
 
 
 @pytest.mark.parametrize(
@@ -53,10 +54,10 @@ def test_a_misspelled_flag_is_two_lines(spawn):
 
 
 def test_every_setting_has_a_flag_and_a_sweeps_model_sheds_those_it_lacks():
-    assert set(flags._SETTINGS) == set(Settings.__struct_fields__)
-    given = flags.JobFlags(["c.txt"], {"negative": 9, "window": 3}, {})
-    assert given.job(model="glove", workers="1").settings == Settings(model="glove", window=3, workers=1)
-    assert given.job(sg=0).settings.model == "cbow"
+    assert set(flags._SETTINGS) == {"model", *all_settings()}
+    given = flags.RequestFlags(["c.txt"], {"negative": 9, "window": 3}, {})
+    assert given.request(model="glove", workers="1").settings == settings_for(model="glove", window=3, workers=1)
+    assert given.request(sg=0).settings.model == "cbow"
     assert [flags.byte_count(text) for text in ("900", "1.5GB", "2 MiB")] == [900, 1_500_000_000, 2 << 20]
 
 
@@ -73,7 +74,7 @@ def test_dry_run_reports_and_makes_nothing(cli, model):
 
 def test_status_of_ended_runs(cli):
     assert json.loads(cli("status", "--json").stdout) == []
-    run_job(create_run(Job.make(["sample:topics"]), "[red]\x1b[2J"))
+    run_request(create_run(RunRequest.make(["sample:topics"]), "[red]\x1b[2J"))
     one = json.loads(cli("status", "[red]\x1b[2J", "--json").stdout)
     assert (one["state"], one["progress"], type(one["alerts"]), type(one["loss"])) == ("finished", 1, list, float)
     assert json.loads(cli("status", "--json").stdout) == [one]

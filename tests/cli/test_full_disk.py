@@ -11,9 +11,9 @@ import pytest
 
 from w2vtui import Monitor, load_vectors
 from w2vtui.cli.follow import progress_line
-from w2vtui.launch.request import Job
+from w2vtui.launch.request import RunRequest
 from w2vtui.launch.run_files import create_run
-from w2vtui.launch.trainer import run_job
+from w2vtui.launch.trainer import run_request
 from w2vtui.models import saving
 from w2vtui.monitor import recorder
 from w2vtui.runs import events, folder
@@ -55,9 +55,9 @@ def full(monkeypatch):
 
 
 def test_controls_work_and_a_stop_waits_for_room(full, cli, reaches, until):
-    path = create_run(Job.make(["sample:baskets"], {"epochs": 1_000_000, "vector_size": 8}), "run")
+    path = create_run(RunRequest.make(["sample:baskets"], {"epochs": 1_000_000, "vector_size": 8}), "run")
     with ThreadPoolExecutor(1) as pool:
-        trainer = pool.submit(run_job, path)
+        trainer = pool.submit(run_request, path)
         try:
             reaches(path, "training")
             until(lambda: Run(path).status.words)
@@ -80,8 +80,8 @@ def test_controls_work_and_a_stop_waits_for_room(full, cli, reaches, until):
 
 @pytest.mark.parametrize("error", [NO_SPACE, OSError("800 requested and 96 written")], ids=["python", "numpy"])
 def test_the_result_is_saved_once_there_is_room(error, monkeypatch):
-    job = Job.make(["sample:baskets"], {"vector_size": 8, "workers": 1})
-    run_job(create_run(job, "roomy"))
+    request = RunRequest.make(["sample:baskets"], {"vector_size": 8, "workers": 1})
+    run_request(create_run(request, "roomy"))
     save = saving.save
 
     def save_once_the_user_knows(*args, **kwargs):
@@ -91,7 +91,7 @@ def test_the_result_is_saved_once_there_is_room(error, monkeypatch):
 
     monkeypatch.setattr(saving, "save", save_once_the_user_knows)
     monkeypatch.setattr(recorder, "RETRY_EVERY", 0.01)
-    assert run_job(create_run(job, "run")) == "finished"
+    assert run_request(create_run(request, "run")) == "finished"
     np.testing.assert_array_equal(load_vectors("run/vectors.kv").vectors, load_vectors("roomy").vectors)
 
 

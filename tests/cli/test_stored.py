@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import w2vtui
-from w2vtui.launch.run_files import read_job
-from w2vtui.launch.trainer import run_job
+from w2vtui.launch.run_files import read_request
+from w2vtui.launch.trainer import run_request
 from w2vtui.runs.checkpoints import read_checkpoint
 from w2vtui.runs.reader import Run
 
@@ -29,7 +29,7 @@ def test_a_run_opens_whole(name, cli):
     run, finished = Run(name), name in ("finished", "sweep/window-1_seed-1")
     status, embedding = run.status, run.snapshot().embedding
     assert (status.state, status.corpus) == ("finished" if finished else "stopped", "corpus.txt")
-    assert status.settings.model == read_job(run.path).settings.model == (name if name in STOPPED else "sgns")
+    assert status.settings.model == read_request(run.path).settings.model == (name if name in STOPPED else "sgns")
     assert len(run.curve("loss").values) and run.history() and run.frames()[0].embedding().vectors.shape == (6, 8)
     assert dict(zip(embedding.words, embedding.counts, strict=True)) == COUNTS
     assert np.count_nonzero(embedding.text >= 0) == 54 and {"centre", "context"} <= embedding.tables.keys()
@@ -59,17 +59,17 @@ def test_a_stopped_run_resumes_from_its_checkpoint(name, cli):
 
 
 def test_a_missing_or_other_corpus_leaves_the_run_as_it_was(cli):
-    job = read_job(Path("sgns"))
+    request = read_request(Path("sgns"))
     Path("other.txt").write_text("".join(reversed(Path("corpus.txt").read_text().splitlines(keepends=True))))
     assert "--corpus PATH" in cli("resume", "sgns").stderr
     assert "not the corpus" in cli("resume", "sgns", "--corpus", "other.txt").stderr
     assert "needs files" in cli("resume", "sgns", "--corpus", "-").stderr
-    assert (Run("sgns").status.state, read_job(Path("sgns"))) == ("stopped", job)
+    assert (Run("sgns").status.state, read_request(Path("sgns"))) == ("stopped", request)
 
 
 def test_a_resume_that_fails_before_training_leaves_the_result_within_reach(cli):
     with pytest.raises(ValueError, match="Cannot read"):
-        run_job("fasttext")
+        run_request("fasttext")
     assert Run("fasttext").status.state == "failed" and w2vtui.load_vectors("fasttext")["oaks"].any()
     assert cli("export", "fasttext", "out.model").exit_code == 0
 

@@ -16,10 +16,10 @@ import psutil
 import pytest
 from gensim.models import KeyedVectors
 
-from w2vtui.launch.request import Job
+from w2vtui.launch.request import RunRequest
 from w2vtui.launch.run_files import create_run
 from w2vtui.launch.start import start_trainer
-from w2vtui.launch.trainer import run_job
+from w2vtui.launch.trainer import run_request
 from w2vtui.runs.control import send
 from w2vtui.runs.folder import CHECKPOINT
 from w2vtui.runs.reader import Run
@@ -53,16 +53,16 @@ def test_ctrl_c_and_sigterm_checkpoint_and_exit(spawn, reaches, until):
 
     command = spawn("resume", "run", "--plain")
     until(lambda: Run("run").status.words > first.words)
-    for pid in (command.pid, Run("run").status.pid):  # a batch scheduler signals every process of the job
+    for pid in (command.pid, Run("run").status.pid):  # a batch scheduler signals every process of the request
         os.kill(pid, signal.SIGTERM)
     assert command.wait() == 143 and Run("run").status.state == "stopped"
 
 
 def test_a_stop_while_the_trainer_starts_is_not_a_crash():
-    child = start_trainer(create_run(Job.make(["sample:cat"]), "run"))
+    child = start_trainer(create_run(RunRequest.make(["sample:cat"]), "run"))
     child.stop()
     assert child.process.wait() == 0 and Run("run").status.state == "stopped"
-    assert run_job("run") == "finished"
+    assert run_request("run") == "finished"
 
 
 def test_a_diverged_run_fails_and_resumes_at_a_lower_rate(cli):
@@ -74,7 +74,7 @@ def test_a_diverged_run_fails_and_resumes_at_a_lower_rate(cli):
 
 
 def test_detaching_still_reports_a_bad_corpus(cli, monkeypatch):
-    monkeypatch.setattr("w2vtui.cli.follow._SETTLING", 240)
+    monkeypatch.setattr("w2vtui.cli.follow._DETACH_TIMEOUT", 240)
     Path("t.csv").write_text("id,body\n1,oak elm\n")
     result = cli("train", "t.csv", "--detach")
     assert result.exit_code == 1 and "its fields are: id, body" in result.stderr.splitlines()[-1]
@@ -93,15 +93,15 @@ def test_detaching_still_reports_a_bad_corpus(cli, monkeypatch):
 )
 def test_a_killed_run_resumes_to_the_same_vectors(settings, share, until):
     """Checkpoints follow each other so closely that many kills land in one. The share 1 aims at the final save."""
-    run_job(create_run(Job.make(["sample:forms"], settings), "whole"))
-    run = Run(create_run(Job.make(["sample:forms"], settings, checkpoint_every=0.001), "run"))
+    run_request(create_run(RunRequest.make(["sample:forms"], settings), "whole"))
+    run = Run(create_run(RunRequest.make(["sample:forms"], settings, checkpoint_every=0.001), "run"))
     child = start_trainer(run.path)
     until(lambda: child.ended.is_set() or (run.refresh().progress >= share and (run.path / CHECKPOINT).exists()))
     child.process.kill()
     child.ended.wait()
     if run.refresh().state != "finished":
         assert run.status.state == "lost"
-        assert run_job(run.path) == "finished"
+        assert run_request(run.path) == "finished"
     whole, resumed = (KeyedVectors.load(f"{name}/vectors.kv") for name in ("whole", "run"))
     assert whole.index_to_key == resumed.index_to_key and whole.vectors.tobytes() == resumed.vectors.tobytes()
     assert (np.diff(run.curve("loss").words) >= 0).all()

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from w2vtui.corpus.paragraphs import join_lines
 from w2vtui.corpus.reading import read_corpus
 from w2vtui.errors import InputError, Notice
-from w2vtui.launch.request import Job
-from w2vtui.launch.run_files import JOB, create_run, read_job
+from w2vtui.launch.request import RunRequest
+from w2vtui.launch.run_files import REQUEST, create_run, read_request
 
 pytestmark = pytest.mark.filterwarnings("error::w2vtui.errors.Notice")
 
@@ -62,14 +62,14 @@ def test_other_text_gets_none(text):
 
 
 def test_a_run_remembers_the_option_and_a_job_without_it_still_opens():
-    run = create_run(Job.make([write(BOOK)], paragraphs=True, tokens="whitespace"), "run")
-    assert list(read_job(run).read_corpus()) == SENTENCES
-    stored = json.loads((run / JOB).read_text())
+    run = create_run(RunRequest.make([write(BOOK)], paragraphs=True, tokens="whitespace"), "run")
+    assert list(read_request(run).read_corpus()) == SENTENCES
+    stored = json.loads((run / REQUEST).read_text())
     del stored["paragraphs"]
-    (run / JOB).write_text(json.dumps(stored))
-    assert read_job(run).paragraphs is False
+    (run / REQUEST).write_text(json.dumps(stored))
+    assert read_request(run).paragraphs is False
 
 
 def test_a_table_has_no_paragraphs():
     with pytest.raises(InputError, match=r"--paragraphs.*--field"):
-        Job.make([write(BOOK)], paragraphs=True, field="text")
+        RunRequest.make([write(BOOK)], paragraphs=True, field="text")

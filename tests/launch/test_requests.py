@@ -1,4 +1,4 @@
-"""Jobs, run in this process."""
+"""Run requests, carried out in this process."""
 
 import errno
 import io
@@ -20,9 +20,9 @@ from w2vtui.errors import InputError, Notice, TrainingError
 from w2vtui.files import sets as file_sets
 from w2vtui.launch import estimate
 from w2vtui.launch.building import empty_model
-from w2vtui.launch.request import Job
-from w2vtui.launch.run_files import create_run, read_job
-from w2vtui.launch.trainer import run_job
+from w2vtui.launch.request import RunRequest
+from w2vtui.launch.run_files import create_run, read_request
+from w2vtui.launch.trainer import run_request
 from w2vtui.runs.reader import Run
 from w2vtui_samples.generated import ERRANDS
 
@@ -30,8 +30,8 @@ PASTA_DINNER = ERRANDS[0].split()
 
 
 def train(source, path="run", settings=None, **options):
-    run = create_run(Job.make([source], settings, **options), path)
-    assert run_job(run) == "finished"
+    run = create_run(RunRequest.make([source], settings, **options), path)
+    assert run_request(run) == "finished"
     return KeyedVectors.load(str(run / "vectors.kv"))
 
 
@@ -55,13 +55,13 @@ def test_the_sample_of_word_forms_teaches_unseen_words():
 
 
 def test_a_job_gives_the_vectors_of_the_python_class_from_a_saved_corpus_on_any_thread():
-    job = Job.make(["sample:topics"], {"model": "sgns"}, saved_corpus="../ids")
-    corpus = job.read(job.sources)
+    request = RunRequest.make(["sample:topics"], {"model": "sgns"}, saved_corpus="../ids")
+    corpus = request.read(request.sources)
     corpus.save("ids")
     with ThreadPoolExecutor(1) as pool:
-        assert pool.submit(run_job, create_run(job, "run")).result() == "finished"
-    assert read_job(Path("run")) == job
-    expected = w2vtui.Word2Vec(corpus, **job.settings.arguments()).wv.vectors
+        assert pool.submit(run_request, create_run(request, "run")).result() == "finished"
+    assert read_request(Path("run")) == request
+    expected = w2vtui.Word2Vec(corpus, **request.settings.arguments()).wv.vectors
     assert np.array_equal(KeyedVectors.load("run/vectors.kv").vectors, expected)
 
 
@@ -113,8 +113,8 @@ def test_too_little_memory_or_disk_is_refused_with_numbers_and_a_flag(monkeypatc
 
 @pytest.mark.parametrize("settings", [{"min_count": 40}, {"max_final_vocab": 30}, {"model": "glove", "min_count": 9}])
 def test_the_estimate_has_the_models_own_vocabulary(settings):
-    job = Job.make(["sample:forms"], settings)
-    model, corpus = empty_model(job)[0], job.read_corpus()
+    request = RunRequest.make(["sample:forms"], settings)
+    model, corpus = empty_model(request)[0], request.read_corpus()
     needs = estimate.estimate(model, corpus)
     model.build_vocab(corpus)
     assert needs.vocabulary == len(model.wv)
@@ -144,16 +144,16 @@ def test_a_changed_corpus_is_refused_and_costs_nothing(broken_disk_at_the_end):
     broken_disk_at_the_end("c.txt", "run")
     Path("c.txt").write_text(text.replace("rice", "soup", 1))
     with pytest.raises(InputError, match="changed"):
-        run_job("run")
+        run_request("run")
     Path("c.txt").write_text(text)
-    assert run_job("run") == "finished"
+    assert run_request("run") == "finished"
     assert np.array_equal(KeyedVectors.load("run/vectors.kv").vectors, expected.vectors)
 
 
 def test_standard_input_can_be_resumed_after_the_run_has_moved(monkeypatch, broken_disk_at_the_end):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(SAMPLES["topics"].text().encode())))
     broken_disk_at_the_end("-", "run")
-    assert run_job(Path("run").rename("moved")) == "finished"
+    assert run_request(Path("run").rename("moved")) == "finished"
     assert len(KeyedVectors.load("moved/vectors.kv")) == 19
 
 
@@ -165,7 +165,7 @@ def test_limits_of_a_container_count(monkeypatch, tmp_path):
     monkeypatch.setattr(machine, "_CGROUPS", tmp_path)
     monkeypatch.setattr(machine, "_MEMBERSHIP", tmp_path / "own")
     assert (machine.usable_cpus(), machine.free_memory()) == (1, 0)
-    assert Job.make(["c.txt"]).settings.workers == 1
+    assert RunRequest.make(["c.txt"]).settings.workers == 1
 
 
 @pytest.mark.parametrize(
@@ -189,8 +189,8 @@ def test_the_whole_groups_memory_counts_but_not_its_page_cache(own, group, limit
 @pytest.mark.parametrize("engine", ["numba", "gensim"])
 def test_a_dry_run_times_a_small_model(engine, monkeypatch):
     monkeypatch.setattr(estimate, "_TRIAL_BYTES", 20 * 8 * 4)
-    job = Job.make(["sample:forms"], {"vector_size": 8, "bucket": 2_000_000}, engine=engine)
-    model, corpus = empty_model(job)[0], job.read_corpus()
+    request = RunRequest.make(["sample:forms"], {"vector_size": 8, "bucket": 2_000_000}, engine=engine)
+    model, corpus = empty_model(request)[0], request.read_corpus()
     assert (vocabulary := estimate.estimate(model, corpus).vocabulary) > 20
     assert estimate.timed_trial(model, corpus, vocabulary) > 0
     assert model.wv.vectors_vocab.shape == model.wv.vectors_ngrams.shape == (20, 8)
@@ -199,7 +199,7 @@ def test_a_dry_run_times_a_small_model(engine, monkeypatch):
 def test_a_tiny_corpus_is_not_subsampled_unless_asked():
     Path("c.txt").write_text("oak elm ash\n" * 7)
     with pytest.warns(Notice, match="only 21 words"):
-        run_job(run := create_run(Job.make(["c.txt"], {"vector_size": 8}), Path("tiny")))
+        run_request(run := create_run(RunRequest.make(["c.txt"], {"vector_size": 8}), Path("tiny")))
     assert Run(run).start.kept == 1
     with pytest.raises(TrainingError, match="--sample 0"):
-        run_job(create_run(Job.make(["c.txt"], {"vector_size": 8, "sample": 1e-9}), Path("asked")))
+        run_request(create_run(RunRequest.make(["c.txt"], {"vector_size": 8, "sample": 1e-9}), Path("asked")))

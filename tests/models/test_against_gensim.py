@@ -262,7 +262,7 @@ class CountModels(Machine):
             assert result[1] == epochs * sum(map(len, text))
             rows = np.flatnonzero(self.ours.cooccurrences.totals)
             assert {self.ours.wv.index_to_key[row] for row in rows} == trained
-            assert_allclose(self.ours.wv.vectors, self.ours.current_vectors(), atol=1e-6)
+            assert_allclose(self.ours.wv.vectors, self.ours._derived_vectors(), atol=1e-6)
 
     @precondition(Machine.has_words)
     @rule()

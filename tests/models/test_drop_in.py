@@ -17,9 +17,9 @@ from hypothesis import strategies as st
 from single_steps import sample_loss
 
 import w2vtui
-from w2vtui.analysis.held_out import untrained_loss
 from w2vtui.errors import InputError, Notice, TrainingError
-from w2vtui.vectors.from_model import ModelView
+from w2vtui.objectives.base import objective_for
+from w2vtui.vectors.adapters import adapter
 
 SMALL = {"vector_size": 20, "workers": 1, "epochs": 1}
 CLASSES = pytest.mark.parametrize(("name", "extra"), [("Word2Vec", {}), ("FastText", {"bucket": 5000})])
@@ -96,9 +96,9 @@ def test_gensims_kernels_are_never_called(name, extra, mode, lee, monkeypatch):
     for hook in "_train_epoch", "_train_epoch_corpusfile":
         monkeypatch.delattr(gensim.models.Word2Vec, hook)
     model = getattr(w2vtui, name)(lee, **SMALL | {"epochs": 2}, **extra, **mode)
-    trained = ModelView(model).embedding()
+    trained = adapter(model).embedding()
     text = np.array([model.wv.key_to_index.get(word, -1) for line in lee for word in line], np.int32)
-    assert sample_loss(trained, text) < 0.9 * untrained_loss(trained)
+    assert sample_loss(trained, text) < 0.9 * objective_for(trained.settings).untrained_loss(trained)
 
 
 @CLASSES

@@ -14,7 +14,7 @@ import w2vtui
 from w2vtui.errors import Notice, TrainingError
 from w2vtui.export import export_source
 from w2vtui.models.warm import warm_start
-from w2vtui.vectors.from_model import ModelView
+from w2vtui.vectors.adapters import adapter
 
 MODELS = {
     "sgns": partial(w2vtui.Word2Vec, sg=1),
@@ -45,7 +45,7 @@ def barely_train(model):
 
 def by_word(model):
     """Each word's vector, context vector and Huffman path."""
-    found = ModelView(model).embedding()
+    found = adapter(model).embedding()
     tables = found.tables
     rows = {}
     for row, word in enumerate(found.words):

@@ -148,6 +148,6 @@ def test_a_warm_start(make, freeze):
 def test_recording_changes_no_vector(make):
     class Record:
         def on_start(self, training):
-            training.job.watch([2])
+            training.job.watch([2], len(training.model.wv))
 
     np.testing.assert_array_equal(make(LINES, callbacks=[Record()]).wv.vectors, make(LINES).wv.vectors)

@@ -12,9 +12,9 @@ import w2vtui
 from w2vtui import Monitor, load_vectors
 from w2vtui.errors import InputError, Notice
 from w2vtui.export import export_source
-from w2vtui.launch.request import Job
+from w2vtui.launch.request import RunRequest
 from w2vtui.launch.run_files import create_run
-from w2vtui.launch.trainer import run_job
+from w2vtui.launch.trainer import run_request
 from w2vtui.models import saving
 from w2vtui.runs.reader import Run
 
@@ -78,7 +78,7 @@ def test_a_monitor_that_gensim_drops_fails_its_run():
 
 def test_a_result_is_whole_when_it_is_copied_alone_and_an_export_can_be_mapped(monkeypatch):
     monkeypatch.setattr(saving.save, "__defaults__", (None, 10, frozenset(), 5))
-    run_job(create_run(Job.make(["sample:baskets"], {"vector_size": 8, "epochs": 1}), "run"))
+    run_request(create_run(RunRequest.make(["sample:baskets"], {"vector_size": 8, "epochs": 1}), "run"))
     shutil.copy("run/vectors.kv", "alone.kv")
     export_source("run", "mapped.kv")
     mapped = gensim.models.KeyedVectors.load("mapped.kv", mmap="r").vectors
@@ -92,7 +92,7 @@ def test_init_takes_a_fasttext_sources_ngrams_and_their_layout():
     source.wv.save("source.kv")
     Path("c.txt").write_text("oak elm\n" * 9)
     settings = {"model": "fasttext", "min_count": 1, "sample": 0}
-    run_job(create_run(Job.make(["c.txt"], settings, init="source.kv", freeze=True), "b"))
+    run_request(create_run(RunRequest.make(["c.txt"], settings, init="source.kv", freeze=True), "b"))
     assert_allclose(load_vectors("b")["oaks"], source.wv["oaks"], atol=1e-6)
     with pytest.warns(Notice, match="has not saved its n-grams"):
         load_vectors("a")

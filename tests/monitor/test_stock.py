@@ -12,7 +12,7 @@ from gensim.models.doc2vec import TaggedDocument
 
 from w2vtui import Monitor
 from w2vtui.monitor import session, stock_text
-from w2vtui.monitor.stock import _Reading
+from w2vtui.monitor.stock import _FileProgress
 from w2vtui.runs.reader import Run
 from w2vtui.runs.sources import open_source
 
@@ -62,7 +62,7 @@ def test_a_corpus_file_is_stopped_and_resumed_between_epochs(train, corpus_file,
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux shows where a file is being read")
 def test_progress_inside_an_epoch_follows_the_workers_places_in_the_file():
     Path("c.txt").write_bytes(bytes(3000))
-    reading = _Reading("c.txt", 3)
+    reading = _FileProgress("c.txt", 3)
     with Path("c.txt").open("rb", 0) as first, Path("c.txt").open("rb", 0) as last:
         first.seek(500)
         last.seek(2250)

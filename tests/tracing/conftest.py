@@ -8,6 +8,7 @@ import pytest
 import w2vtui
 from w2vtui.corpus.samples import find
 from w2vtui.models.tracing import embedding_of
+from w2vtui.vectors.tables import Tables
 
 SENTENCES = [line.split() for line in find("topics").text().splitlines()]
 MODELS = {
@@ -68,6 +69,6 @@ def copy_of():
             name: table.astype(np.float64) if table.dtype.kind == "f" else table
             for name, table in embedding.tables.items()
         }
-        return replace(embedding, tables=tables)
+        return replace(embedding, tables=Tables(**tables))
 
     return copy

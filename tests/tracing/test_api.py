@@ -18,7 +18,7 @@ from w2vtui.models.counts.pairs_job import PairStepper
 from w2vtui.models.tracing import embedding_of, tracer
 from w2vtui.runs.reader import Run
 from w2vtui.tracing.recorded import update_lines
-from w2vtui.tracing.report import recorded_formula
+from w2vtui.tracing.report import loss_formula
 from w2vtui_kernels.counts.pairs import PAIR
 
 
@@ -58,7 +58,7 @@ def test_recorded_updates_read_as_terms(train_run, name):
     updates, embedding = run.updates(), run.snapshot().embedding
     assert len(updates)
     for update in updates:
-        lines = update_lines(embedding, update)
+        lines, _ = update_lines(embedding, update)
         assert sum(line.loss for line in lines) == pytest.approx(update["loss"], rel=1e-3, abs=1e-5)
         assert "bread" in [embedding.words[update["centre"]], embedding.words[update["context"]]]
         assert all((line.pull > 0) == (line.prediction < line.target) for line in lines)
@@ -69,11 +69,11 @@ def test_a_weighted_softmax_update_has_the_twins_probabilities(make_model):
     embedding, twin = embedding_of(model), w2vtui.trace(model, "chef", "cooks")
     pair = np.array([(embedding.index["chef"], embedding.index["cooks"], 0.25)], PAIR)
     (update,) = PairStepper(model.centre_rows, model.context_rows, model.free).fit_and_record(pair, np.array([0.1]))
-    lines, outputs = update_lines(embedding, update), update["outputs"][: update["terms"]]
+    (lines, weight), outputs = update_lines(embedding, update), update["outputs"][: update["terms"]]
     np.testing.assert_allclose([line.prediction for line in lines], twin.predictions[0, outputs], rtol=1e-4)
     np.testing.assert_allclose([line.pull for line in lines], -0.25 * twin.errors[0, outputs], rtol=1e-4)
     assert (lines[0].target, lines[0].loss) == (1, pytest.approx(0.25 * twin.loss, rel=1e-4))
-    formula = printed(recorded_formula(embedding.settings, lines, lines[0].loss, weight=0.25), 200)
+    formula = printed(loss_formula(twin.objective, lines, lines[0].loss, weight=weight), 200)
     assert "−0.25 × log" in formula and f"/ {np.exp(twin.scores).sum():.5g})" in formula
 
 

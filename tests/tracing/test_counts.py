@@ -4,14 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from support import settings_for
 
 from w2vtui.analysis.contexts import observed, predicted, predicted_contexts
 from w2vtui.analysis.counts import count_histogram, count_ratios, fit
-from w2vtui.analysis.sampling import noise_distribution
 from w2vtui.errors import InputError
 from w2vtui.models.tracing import embedding_of
-from w2vtui.specs.settings import Settings
+from w2vtui.vectors.distributions import noise_distribution
 from w2vtui.vectors.embedding import Embedding
+from w2vtui.vectors.tables import Tables
 
 WORDS = ["ice", "steam", "solid", "gas", "water", "fashion", "other", "unmet"]
 PAIRS = {"ice": [80, 10, 100, 10], "steam": [10, 80, 100, 10], "other": [20, 20, 20, 3000]}
@@ -24,7 +25,7 @@ def at_optimum(**settings):
         matrix[WORDS.index(word), 2:6] = counts
         text += [n for probe, count in enumerate(counts, 2) for n in (WORDS.index(word), probe, -1) * count]
     matrix += matrix.T
-    counts, settings = matrix.sum(axis=1), Settings(window=1, **settings)
+    counts, settings = matrix.sum(axis=1), settings_for(window=1, **{"sample": 0} | settings)
     embedding = Embedding(WORDS, np.eye(8), np.maximum(counts, 1), settings, text=np.array(text, np.int32))
     tables, logs = {"context": np.eye(8)}, np.log(matrix + 1e-30)
     if settings.model == "glove":
@@ -34,7 +35,7 @@ def at_optimum(**settings):
         tables["centre"] = logs - np.log(embedding.counts)[:, None] - np.log(5 * noise_distribution(embedding))
     else:
         tables["centre"] = logs
-    return replace(embedding, tables=tables)
+    return replace(embedding, tables=Tables(**tables))
 
 
 @pytest.fixture(params=[{"model": "glove"}, {"model": "sgns", "sg": 1, "negative": 5}, {"model": "softmax"}], ids=str)
@@ -77,7 +78,7 @@ def test_a_perfect_model_predicts_the_observed_contexts(optimum):
 
 def test_counts_of_a_sample_are_scaled_to_the_corpus():
     whole = at_optimum(model="glove")
-    sample = replace(whole, counts=10 * whole.counts, settings=Settings(model="glove", window=2, weighting="flat"))
+    sample = replace(whole, counts=10 * whole.counts, settings=settings_for(model="glove", window=2, weighting="flat"))
     assert observed(sample).count(0, 2) == pytest.approx(800, rel=1e-3)
     middles, cells = count_histogram(sample)
     assert cells.sum() == 24 and 100 < middles[0] < middles[-1] < 30_000

@@ -7,18 +7,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from single_steps import glove_step, softmax_step, window_step
+from support import settings_for
 
 import w2vtui
 from w2vtui.models.tracing import embedding_of
 from w2vtui.models.window.trainer import WindowTrainer
-from w2vtui.objectives import logistic as steps
+from w2vtui.objectives import logistic
+from w2vtui.objectives.base import Example, objective_for
 from w2vtui.objectives.forward import forward
 from w2vtui.objectives.weights import Weights
-from w2vtui.specs.settings import Settings
-from w2vtui.tracing.examples import Example
 from w2vtui.tracing.trace import trace_example
 from w2vtui.tracing.tracer import Tracer
 from w2vtui.vectors.embedding import Embedding
+from w2vtui.vectors.tables import Tables
 
 WINDOW_MODELS = [
     "sgns",
@@ -43,7 +44,7 @@ def assert_step_is_the_kernels(model, embedding, inputs, middle, negatives, rate
     assert sorted(traced.update) == sorted(moved)
     for name in moved:
         np.testing.assert_allclose(traced.stepped.rows(name, None), after[name], atol=2e-5, rtol=1e-4, err_msg=name)
-    if len(steps.blocks(traced, rate)) == 1:
+    if len(logistic.blocks(traced, rate)) == 1:
         assert traced.loss == pytest.approx(tally.loss, rel=1e-4)
     return traced
 
@@ -109,7 +110,10 @@ def test_the_exact_gradient_passes_finite_differences(make_model, copy_of, kind)
             claimed = (amounts * (direction if rows is None else direction[rows])).sum()
         ahead, behind = (
             forward(
-                embedding, Weights({**embedding.tables, name: embedding.tables[name] + size * direction}), example
+                embedding,
+                objective_for(embedding.settings),
+                Weights({**embedding.tables, name: embedding.tables[name] + size * direction}),
+                example,
             ).loss
             for size in (1e-6, -1e-6)
         )
@@ -127,8 +131,8 @@ def test_a_small_step_lowers_the_loss_by_expected_minus_observed(make_model, cop
 def by_hand(u, v, **settings):
     v = np.array(v, np.float64)
     centre = np.tile(np.array(u, np.float64), (len(v), 1))
-    words, settings = list("abcde")[: len(v)], Settings(**{"model": "softmax", "method": "pairs"} | settings)
-    return Embedding(words, centre, np.ones(len(v), int), settings, {"centre": centre, "context": v})
+    words, settings = list("abcde")[: len(v)], settings_for(**settings or {"model": "softmax", "method": "pairs"})
+    return Embedding(words, centre, np.ones(len(v), int), settings, Tables(centre, v))
 
 
 def test_known_softmax_values():

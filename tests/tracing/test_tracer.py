@@ -4,19 +4,19 @@ import copy
 from collections import Counter
 from dataclasses import replace
 
-import msgspec
 import numpy as np
 import pytest
 
-from w2vtui.analysis.sampling import chi_square, noise_distribution
+from w2vtui.analysis.sampling import chi_square
 from w2vtui.errors import InputError
 from w2vtui.models.tracing import embedding_of
 from w2vtui.tracing import tracer as tracer_module
 from w2vtui.tracing.tracer import Tracer
+from w2vtui.vectors.distributions import noise_distribution
 
 
 def changed(embedding, **settings):
-    return replace(embedding, settings=msgspec.structs.replace(embedding.settings, **settings))
+    return replace(embedding, settings=embedding.settings.replace(**settings))
 
 
 def test_steps_never_touch_the_model_and_can_be_undone(make_model, sentences, kind):

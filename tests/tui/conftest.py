@@ -16,6 +16,7 @@ from contextlib import ExitStack, asynccontextmanager
 import msgspec
 import numpy as np
 import pytest
+from support import settings_for
 from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 from textual.events import Key
 from textual.keys import _character_to_key
@@ -24,9 +25,9 @@ from w2vtui.runs import events, folder
 from w2vtui.runs.home import new_run
 from w2vtui.runs.liveness import Heartbeat
 from w2vtui.runs.snapshots import Snapshot, SnapshotWriter
-from w2vtui.specs.settings import Settings
 from w2vtui.tui.app import Dashboard
 from w2vtui.vectors.embedding import Embedding
+from w2vtui.vectors.tables import Tables
 
 TOPICS = (
     "acid acetic citric sulfuric nitric amino alkali solvent ester chloride",
@@ -34,7 +35,7 @@ TOPICS = (
     "philosophy ethics logic plato kant reason virtue hegel idealism stoic",
     "king queen man woman prince princess throne crown duke royal",
 )
-SGNS = Settings(
+SGNS = settings_for(
     model="sgns", sg=1, hs=0, negative=5, vector_size=16, window=5, epochs=5, alpha=0.025, min_alpha=0.0001,
     min_count=5, sample=0.001, ns_exponent=0.75, shrink_windows=True, seed=1, workers=2,
 )  # fmt: skip
@@ -57,7 +58,7 @@ def make_embedding():
         text = np.concatenate([[*rng.choice(g, 8, p=chances[g] / chances[g].sum()), -1] for g in groups])
         counts = (20_000 * chances).astype(np.int64)
         tables = {"centre": vectors, "context": context} | (tables or {})
-        return Embedding(words, vectors, counts, settings, tables, text.astype(np.int32), "words")
+        return Embedding(words, vectors, counts, settings, Tables(**tables), text.astype(np.int32), "words")
 
     return make
 

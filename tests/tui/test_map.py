@@ -1,6 +1,7 @@
+from support import settings_for
+
 from w2vtui.runs.events import Point
 from w2vtui.runs.snapshots import SnapshotWriter
-from w2vtui.specs.settings import Settings
 
 
 def place(ui, text):
@@ -37,7 +38,7 @@ async def test_zooming_and_panning(drive, make_run):
 
 
 async def test_two_dimensions_get_real_axes_and_a_missing_word_is_named(drive, make_run, make_embedding):
-    embedding = make_embedding(Settings(model="softmax", vector_size=2, epochs=5))
+    embedding = make_embedding(settings_for(model="softmax", vector_size=2, epochs=5))
     async with drive(make_run(embedding=embedding), start="map") as ui:
         assert "the vectors as they are" in ui.text and "0 ┤" in ui.text
         await ui.press("/", *"moom", "enter")

@@ -1,13 +1,12 @@
-from msgspec.structs import replace
+from support import settings_for
 
 from w2vtui.runs import folder
-from w2vtui.specs.settings import Settings
 
-GLOVE = Settings(model="glove", vector_size=16, window=10, epochs=5, x_max=10, power=0.75)
+GLOVE = settings_for(model="glove", vector_size=16, window=10, epochs=5, x_max=10, power=0.75)
 
 
 async def test_two_runs_side_by_side(drive, make_run, make_embedding, size, screenshot):
-    other = make_embedding(replace(make_embedding().settings, window=10), blur=0.6)
+    other = make_embedding(make_embedding().settings.replace(window=10), blur=0.6)
     runs = make_run("narrow"), make_run("wide", "training", embedding=other, floor=2.5)
     async with drive(*runs, size=size, start="runs") as ui:
         await ui.until(lambda: all(run.embedding for run in ui.app.scene.listed))

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support import settings_for
 
-from w2vtui.specs.settings import Settings
-
-GLOVE = Settings(model="glove", vector_size=8, window=3, weighting="harmonic", x_max=10, power=0.75, alpha=0.05)
+GLOVE = settings_for(
+    model="glove", vector_size=8, window=3, epochs=5, weighting="harmonic", x_max=10, power=0.75, alpha=0.05
+)
 ODD = ["[/url]", "[UNK]", ":smile:", "\x1b[2Jelm", "日本語", "東京", "oak", "[bold]"]
 KEYS = {
     "trace": ["g", "g", "n", "b", "x", "u", "+", "-", "w", "0", "r", "down", "o", "r", "tab", "z", "z"],

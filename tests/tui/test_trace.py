@@ -4,18 +4,20 @@ import re
 from collections import deque
 from dataclasses import replace
 
-import msgspec
 import numpy as np
 import pytest
+from support import settings_for
 
 from w2vtui.runs.events import Point
 from w2vtui.runs.snapshots import SnapshotWriter
 from w2vtui.runs.updates import UpdateLog
-from w2vtui.specs.settings import Settings
+from w2vtui.vectors.tables import Tables
 from w2vtui_kernels.records import RECORD
 
-FLAT = Settings(model="softmax", method="pairs", vector_size=2, window=2, weighting="flat", alpha=0.1, epochs=5)
-GLOVE = Settings(model="glove", vector_size=8, window=3, weighting="harmonic", x_max=10, power=0.75, alpha=0.05)
+FLAT = settings_for(model="softmax", method="pairs", vector_size=2, window=2, weighting="flat", alpha=0.1, epochs=5)
+GLOVE = settings_for(
+    model="glove", vector_size=8, window=3, epochs=5, weighting="harmonic", x_max=10, power=0.75, alpha=0.05
+)
 
 
 def loss(ui):
@@ -31,8 +33,8 @@ def models(make_embedding):
         "path_codes": np.array([[word % 2, word // 2 % 2] for word in range(40)], np.uint8).ravel(),
     }
 
-    def variant(tables, **settings):
-        return replace(plain, tables=tables, settings=msgspec.structs.replace(plain.settings, **settings))
+    def variant(tables, model, **settings):
+        return replace(plain, tables=Tables(**tables), settings=settings_for(model, **plain.settings.given | settings))
 
     return {
         "sgns": plain,

@@ -3,11 +3,11 @@ import math
 
 import pytest
 from msgspec.structs import replace
+from support import settings_for
 
 from w2vtui.analysis.health import Alert
 from w2vtui.runs import control, events, folder
 from w2vtui.runs.snapshots import SnapshotWriter
-from w2vtui.specs.settings import Settings
 
 EVENTFUL = [
     events.Mark("checkpoint", words=1e6),
@@ -67,7 +67,7 @@ async def test_an_alert_comes_with_its_cure(drive, make_run):
 
 
 async def test_full_softmax_is_drawn_between_its_two_lines(drive, make_run, make_embedding):
-    embedding = make_embedding(Settings(model="softmax", vector_size=16, window=5, epochs=5))
+    embedding = make_embedding(settings_for(model="softmax", vector_size=16, window=5, epochs=5))
     path = make_run(embedding=embedding, references={"entropy floor": 1.5, "frequency only": 4.5})
     async with drive(path) as ui:
         lines = ui.panel("loss").splitlines()
@@ -76,7 +76,7 @@ async def test_full_softmax_is_drawn_between_its_two_lines(drive, make_run, make
 
 
 async def test_the_time_is_estimated_before_the_first_loss(drive, make_run):
-    settings = Settings(model="softmax", vector_size=16, epochs=5)
+    settings = settings_for(model="softmax", vector_size=16, epochs=5)
     path = make_run(state="compiling", extra=[events.Start("numba", settings, 40, 1000, 1.0, estimate=95)])
     async with drive(path) as ui:
         assert "about 1:35" in ui.panel("loss")

@@ -1,7 +1,7 @@
 import numpy as np
+from support import settings_for
 
 from w2vtui.analysis.neighbours import neighbours, similarity
-from w2vtui.specs.settings import Settings
 from w2vtui.tui.scene import cosine
 
 
@@ -40,7 +40,7 @@ async def test_pair_similarity(drive, make_run, make_embedding):
 
 
 async def test_fasttext_shows_the_ngrams_of_an_unseen_word(drive, make_run, make_embedding):
-    settings = Settings(model="fasttext", sg=1, negative=5, vector_size=16, epochs=5, min_n=3, max_n=3, bucket=64)
+    settings = settings_for(model="fasttext", sg=1, negative=5, vector_size=16, epochs=5, min_n=3, max_n=3, bucket=64)
     table = np.random.default_rng(0).normal(size=(64, 16)).astype(np.float32)
     async with drive(make_run(embedding=make_embedding(settings, tables={"ngrams": table})), start="words") as ui:
         await ui.press("/", *"moony", "enter", "shift+tab")

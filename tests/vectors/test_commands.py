@@ -14,9 +14,9 @@ from typer.testing import CliRunner
 import w2vtui
 from w2vtui.cli import app
 from w2vtui.corpus.samples import find
-from w2vtui.launch.request import Job
+from w2vtui.launch.request import RunRequest
 from w2vtui.launch.run_files import create_run
-from w2vtui.launch.trainer import run_job
+from w2vtui.launch.trainer import run_request
 from w2vtui.runs.sources import open_source
 
 SENTENCES = [line.split() for line in find("sample:topics").text().splitlines()]
@@ -41,8 +41,8 @@ LOAD = {
 def runs(tmp_path_factory):
     root = tmp_path_factory.mktemp("runs")
     for name, settings in KINDS.items():
-        job = Job.make(["sample:topics"], settings | {"vector_size": 8, "epochs": 10, "workers": 1})
-        run_job(create_run(job, root / name, listed=False))
+        request = RunRequest.make(["sample:topics"], settings | {"vector_size": 8, "epochs": 10, "workers": 1})
+        run_request(create_run(request, root / name, listed=False))
     return root
 
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from w2vtui.analysis.lookup import row_of, word_vector
 from w2vtui.analysis.neighbours import highest
-from w2vtui.analysis.sampling import counts_of, noise_distribution, survivors, text_of, weighting_of
-from w2vtui.objectives.forward import settings_of, softmax
+from w2vtui.objectives.base import objective_of
 from w2vtui.specs.settings import Settings
+from w2vtui.vectors.distributions import survivors
 from w2vtui.vectors.embedding import Embedding
 
 if TYPE_CHECKING:
@@ -44,47 +44,37 @@ class Observed:
 
 
 _counting = threading.Lock()
-_latest: list[tuple[np.ndarray, Settings | None, Observed]] = []
+_latest: list[tuple[np.ndarray, Settings, Observed]] = []
 
 
 def observed(embedding: Embedding, purpose: str = "Counting pairs") -> Observed:
     """The latest counts are kept, since every snapshot of a run has the same text."""
-    text, size = text_of(embedding, purpose), len(embedding.words)
+    (text, settings), size = embedding.require_text(purpose), len(embedding.words)
     from w2vtui.corpus.cooccurrence import count_cooccurrences
 
     with _counting:
-        for earlier, settings, found in _latest:
-            if settings == embedding.settings and len(found.totals) == size and np.array_equal(earlier, text):
+        for earlier, earlier_settings, found in _latest:
+            if earlier_settings == settings and len(found.totals) == size and np.array_equal(earlier, text):
                 return found
-        settings = embedding.settings or Settings(model="sgns")
         counts = count_cooccurrences(
-            text[survivors(embedding, text)], size, settings.window or 1, weighting_of(settings)
+            text[survivors(embedding, text)], size, settings.window, settings.distance_weighting
         )
-        scale = max(1.0, float(counts_of(embedding).sum() / max(np.count_nonzero(text >= 0), 1)))
+        scale = max(1.0, float(embedding.require_counts().sum() / max(np.count_nonzero(text >= 0), 1)))
         _latest[:] = [(text, settings, Observed(counts.matrix(), counts.totals, scale))]
         return _latest[0][2]
 
 
 def predicted(embedding: Embedding, word: str | int) -> np.ndarray:
-    """P(c | word) for every c, as the model has it. The word is typed, or a row.
-
-    Negative sampling fits u·v to log(P(c|o) / (K noise(c))), so its P is noise(c) exp(u·v), normalised. GloVe fits log
-    counts, so its P is the fitted count over the row's real total, where that is known.
-    """
-    settings, tables = settings_of(embedding, "Predicting contexts"), embedding.tables
+    """P(c | word) for every c, as the model has it. The word is typed, or a row."""
+    objective = objective_of(embedding, "Predicting contexts")
     row = row_of(embedding, word) if isinstance(word, str) else word
-    u = np.asarray(word_vector(embedding, str(word)) if row is None else tables["centre"][row])
+    u = np.asarray(word_vector(embedding, str(word)) if row is None else embedding.tables.centre[row])
+
+    def total() -> float:
+        return 0 if embedding.text is None else (counts := observed(embedding)).totals[row] * counts.scale
+
     with np.errstate(all="ignore"):
-        if "context" not in tables:
-            return _along_paths(embedding, u)
-        scores = np.asarray(tables["context"] @ u, np.float64) + tables.get("context_bias", 0)
-        if settings.negative:
-            scores += np.log(noise_distribution(embedding))
-        if settings.model == "glove" and embedding.text is not None and row is not None:
-            counts = observed(embedding)
-            if counts.totals[row]:
-                return np.exp(scores + tables["centre_bias"][row]) / (counts.totals[row] * counts.scale)
-        return softmax(scores)[0]
+        return objective.predicted(embedding, u, row, total)
 
 
 def predicted_contexts(embedding: Embedding, word: str, limit: int = 10) -> list[Context]:
@@ -94,12 +84,3 @@ def predicted_contexts(embedding: Embedding, word: str, limit: int = 10) -> list
         seen = counts.row(row) / counts.totals[row]
     rows = highest(np.nan_to_num(model if seen is None else np.fmax(model, seen)), limit).tolist()
     return [Context(embedding.words[c], float(model[c]), None if seen is None else float(seen[c])) for c in rows]
-
-
-def _along_paths(embedding: Embedding, u: np.ndarray) -> np.ndarray:
-    """Hierarchical softmax: the product of the turns on each word's path."""
-    tables = embedding.tables
-    scores = np.asarray(tables["nodes"] @ u, np.float64)
-    turns = -np.logaddexp(0, np.array([-scores, scores]))[tables["path_codes"], tables["path_nodes"]]
-    sums = np.append(0, np.cumsum(turns))[tables["path_starts"]]
-    return np.exp(np.diff(sums))

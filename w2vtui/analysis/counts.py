@@ -8,9 +8,8 @@ import numpy as np
 from w2vtui.analysis.contexts import Observed, observed, predicted
 from w2vtui.analysis.lookup import find_word
 from w2vtui.analysis.neighbours import highest
-from w2vtui.analysis.sampling import noise_distribution
 from w2vtui.errors import InputError
-from w2vtui.objectives.forward import settings_of
+from w2vtui.objectives.base import objective_of
 from w2vtui.text import visible
 from w2vtui.vectors.embedding import Embedding
 
@@ -52,7 +51,7 @@ class Fit(NamedTuple):
 def count_ratios(
     embedding: Embedding, first: str, second: str, probes: Sequence[str] = (), limit: int = 12
 ) -> list[Probe]:
-    """The given probes, then telling ones up to `limit`: tied to the first word, both, neither and the second."""
+    """The given probes, then informative ones up to `limit`: tied to the first word, both, neither and the second."""
     counts = observed(embedding, "A ratio of counts")
     pair = [find_word(embedding, first), find_word(embedding, second)]
     for row in pair:
@@ -62,7 +61,7 @@ def count_ratios(
             )
     rows = np.array([counts.row(row) for row in pair])
     chosen: dict[int, Tie] = {find_word(embedding, probe): "chosen" for probe in probes}
-    chosen |= _telling(rows, counts.totals, [*pair, *chosen], limit - len(chosen))
+    chosen |= _informative_probes(rows, counts.totals, [*pair, *chosen], limit - len(chosen))
     columns = list(chosen)
     a, b = rows[:, columns] / counts.totals[pair, None]
     with np.errstate(all="ignore"):
@@ -72,13 +71,13 @@ def count_ratios(
 
 def _predicted_ratios(embedding: Embedding, pair: list[int], columns: list[int]) -> np.ndarray:
     """Negative sampling learns its own normalisation. Forcing one would let a few huge scores skew every ratio."""
-    if settings_of(embedding, "A predicted ratio").negative:
-        first, second = embedding.tables["centre"][pair].astype(np.float64)
-        return np.exp(embedding.tables["context"][columns] @ (first - second))
+    if objective_of(embedding, "A predicted ratio").negatives:
+        first, second = embedding.tables.centre[pair].astype(np.float64)
+        return np.exp(embedding.tables.context[columns] @ (first - second))
     return predicted(embedding, pair[0])[columns] / predicted(embedding, pair[1])[columns]
 
 
-def _telling(rows: np.ndarray, totals: np.ndarray, without: Sequence[int], limit: int) -> dict[int, Tie]:
+def _informative_probes(rows: np.ndarray, totals: np.ndarray, without: Sequence[int], limit: int) -> dict[int, Tie]:
     """Rank by the log ratio over its standard error, so that a probe is both lopsided and well attested."""
     columns = np.setdiff1d(np.flatnonzero(rows.sum(axis=0)), without)
     seen, sizes = rows[:, columns], rows.sum(axis=1, keepdims=True)
@@ -105,24 +104,17 @@ def _telling(rows: np.ndarray, totals: np.ndarray, without: Sequence[int], limit
 
 def fit(embedding: Embedding, points: int = 2000, seed: int = 0) -> Fit:
     """u·v against shifted PMI, or with GloVe's biases against log counts. For a softmax, its PMI against the real."""
-    settings, tables = settings_of(embedding, "The fit to the counts"), embedding.tables
-    counts = observed(embedding, "The fit to the counts")
-    normalised = not settings.negative and settings.model != "glove"
-    most_centres = max(8, NORMALISED_WORDS // len(embedding.words)) if normalised else points
+    objective, counts = objective_of(embedding, "The fit to the counts"), observed(embedding, "The fit to the counts")
+    most_centres = points if objective.has_known_optimum else max(8, NORMALISED_WORDS // len(embedding.words))
     centres, contexts, seen = _cells(counts, points, most_centres, np.random.default_rng(seed))
     with np.errstate(all="ignore"):
-        given = np.log(seen / counts.totals[centres])
-        if normalised:
-            fitted, usual = np.empty(len(seen)), np.log(counts.totals[contexts] / counts.totals.sum())
-            for centre in np.unique(centres).tolist():
-                fitted[centres == centre] = np.log(predicted(embedding, centre)[contexts[centres == centre]])
-            return Fit(centres, contexts, given - usual, fitted - usual, "PMI", "log P(c|o)/P(c)")
-        dots = np.einsum("ij,ij->i", tables["centre"][centres], tables["context"][contexts], dtype=np.float64)
-        if settings.negative:
-            shifted = given - np.log(settings.negative * noise_distribution(embedding)[contexts])
-            return Fit(centres, contexts, shifted, dots, f"PMI − log {settings.negative}", "u·v")
-        dots += tables["centre_bias"][centres] + tables["context_bias"][contexts]
-        return Fit(centres, contexts, np.log(seen * counts.scale), dots, "log X", "u·v + biases")
+        shares = seen / counts.totals[centres]
+        if objective.has_known_optimum:
+            return Fit(centres, contexts, *objective.optimum(embedding, centres, contexts, seen * counts.scale, shares))
+        fitted, usual = np.empty(len(seen)), np.log(counts.totals[contexts] / counts.totals.sum())
+        for centre in np.unique(centres).tolist():
+            fitted[centres == centre] = np.log(predicted(embedding, centre)[contexts[centres == centre]])
+        return Fit(centres, contexts, np.log(shares) - usual, fitted - usual, "PMI", "log P(c|o)/P(c)")
 
 
 def _cells(

@@ -8,13 +8,13 @@ import numpy as np
 
 from w2vtui.analysis.neighbours import unit_rows
 
-WORSE = 1.1
+DIVERGED_RATIO = 1.1
 """A loss this many times the untrained one has diverged."""
-RISE = 1.1
-FLAT = 0.001
-FLAT_EPOCHS = 3
-ALIKE = 0.98
-LITTLE_KEPT = 1 / 3
+RISE_RATIO = 1.1
+PLATEAU_CHANGE = 0.001
+PLATEAU_EPOCHS = 3
+COLLAPSED_COSINE = 0.98
+LEAST_KEPT = 1 / 3
 CHURN_WORDS = 2000
 """Churn and collapse are measured among this many of the most frequent words."""
 LOWER_RATE = "Lower the learning rate (alpha)."
@@ -48,26 +48,26 @@ def loss_alert(
     if len(losses) and not math.isfinite(losses[-1]):
         return NOT_FINITE
     level = untrained or (epochs[0] if len(epochs) else math.inf)
-    if len(losses) and min(losses[-2:]) > WORSE * level:
+    if len(losses) and min(losses[-2:]) > DIVERGED_RATIO * level:
         before = "with no training at all" if untrained else "in the first epoch"
         message = f"Training is diverging: the loss is {losses[-1]:.3g}, against {level:.3g} {before}."
         return Alert("divergence", message, LOWER_RATE)
-    if untrained and (peak := np.max(np.minimum(losses[1:], losses[:-1]), initial=0)) > WORSE * untrained:
+    if untrained and (peak := np.max(np.minimum(losses[1:], losses[:-1]), initial=0)) > DIVERGED_RATIO * untrained:
         message = f"The steps overshot: the loss reached {peak:.3g}, against {untrained:.3g} with no training at all."
         return Alert("overshoot", message, LOWER_RATE)
-    if len(epochs) and not may_rise and epochs[-1] > RISE * min(epochs):
+    if len(epochs) and not may_rise and epochs[-1] > RISE_RATIO * min(epochs):
         return Alert("overshoot", f"The loss has risen from {min(epochs):.3g} to {epochs[-1]:.3g}.", LOWER_RATE)
-    if len(epochs) <= FLAT_EPOCHS:
+    if len(epochs) <= PLATEAU_EPOCHS:
         return None
-    best, recent = min(epochs[:-FLAT_EPOCHS]), epochs[-FLAT_EPOCHS:]
-    if min(recent) > (1 - FLAT) * best and not (may_rise and max(recent) > (1 + FLAT) * best):
-        message = f"The loss has not fallen for {FLAT_EPOCHS} epochs."
+    best, recent = min(epochs[:-PLATEAU_EPOCHS]), epochs[-PLATEAU_EPOCHS:]
+    if min(recent) > (1 - PLATEAU_CHANGE) * best and not (may_rise and max(recent) > (1 + PLATEAU_CHANGE) * best):
+        message = f"The loss has not fallen for {PLATEAU_EPOCHS} epochs."
         return Alert("plateau", message, "Stop and save, or lower the rate to settle a little further.")
     return None
 
 
 def subsampling_alert(kept: float, sample: float | None) -> Alert | None:
-    if not sample or kept >= LITTLE_KEPT:
+    if not sample or kept >= LEAST_KEPT:
         return None
     message = f"Subsampling keeps only {kept:.0%} of the corpus: sample={sample:g} takes most words to be frequent."
     return Alert("subsampling", message, "Raise sample, or set it to 0 for a small vocabulary or for items.")
@@ -87,7 +87,7 @@ def collapse_alert(vectors: np.ndarray) -> Alert | None:
         return None
     directions = unit_rows(vectors)
     mean_cosine = (np.square(directions.sum(axis=0)).sum() - np.square(directions).sum()) / (count * (count - 1))
-    if not mean_cosine > ALIKE:
+    if not mean_cosine > COLLAPSED_COSINE:
         return None
     message = f"The vectors are nearly all alike (mean cosine {mean_cosine:.3f}), so neighbours mean little."
     return Alert("collapse", message, "Train for more epochs, or on more text.")

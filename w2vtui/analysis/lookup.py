@@ -11,6 +11,7 @@ from w2vtui.corpus.tokens import normalise
 from w2vtui.errors import InputError
 from w2vtui.text import visible
 from w2vtui.vectors.embedding import Embedding
+from w2vtui.vectors.ngrams import ngram_vectors
 
 SPELLINGS_TRIED = 20_000
 """Near spellings are sought among this many likely words, the most frequent first."""
@@ -67,38 +68,3 @@ def word_vector(embedding: Embedding, typed: str) -> np.ndarray:
         if rows.any():
             return rows.mean(axis=0)
     return np.asarray(embedding.vectors[find_word(embedding, typed)], np.float32)
-
-
-def ngrams(word: str, min_n: int, max_n: int) -> list[str]:
-    """FastText's n-grams of a word between `<` and `>`, the shortest first."""
-    marked = f"<{word}>"
-    spans = ((start, n) for n in range(max(min_n, 1), max_n + 1) for start in range(len(marked) - n + 1))
-    return [marked[start : start + n] for start, n in spans if n > 1 or 0 < start < len(marked) - 1]
-
-
-def ngram_bucket(ngram: str, buckets: int) -> int:
-    """FastText's hash: 32-bit FNV-1a over bytes that it takes as signed."""
-    value = 0x811C9DC5
-    for byte in memoryview(ngram.encode(errors="replace")).cast("b"):
-        value = (value ^ byte) * 0x01000193 & 0xFFFFFFFF
-    return value % buckets
-
-
-def ngram_rows(embedding: Embedding, word: str) -> tuple[list[str], np.ndarray]:
-    """A FastText word's n-grams and their rows of the `ngrams` table: -1 for a bucket that was not kept."""
-    settings = embedding.settings
-    if not word or not len(embedding.tables.get("ngrams", ())) or settings is None or not settings.bucket:
-        return [], np.empty(0, np.int64)
-    units = ngrams(word, settings.min_n or 0, settings.max_n or 0)
-    buckets = np.array([ngram_bucket(unit, settings.bucket) for unit in units], np.int64)
-    kept = embedding.tables.get("ngram_buckets")
-    if kept is None:
-        return units, buckets
-    places = np.minimum(np.searchsorted(kept, buckets.astype(kept.dtype)), len(kept) - 1)
-    return units, np.where(kept[places] == buckets, places, -1)
-
-
-def ngram_vectors(embedding: Embedding, word: str) -> tuple[list[str], np.ndarray]:
-    """A word's n-grams and a vector for each; zeros for a bucket that was not kept."""
-    units, rows = ngram_rows(embedding, word)
-    return units, embedding.tables.get("ngrams", embedding.vectors)[rows] * (rows >= 0)[:, None]

@@ -21,7 +21,7 @@ class Neighbour(NamedTuple):
     row: int
 
 
-class Term(NamedTuple):
+class SignedWord(NamedTuple):
     sign: int
     word: str
 
@@ -54,10 +54,10 @@ def query_vector(embedding: Embedding, query: str) -> np.ndarray:
     return unit(np.sum([sign * unit(word_vector(embedding, word), word) for sign, word in terms], axis=0), query)
 
 
-def parse_query(embedding: Embedding, query: str) -> list[Term]:
+def parse_query(embedding: Embedding, query: str) -> list[SignedWord]:
     """Signed words. Whatever is a key of the vocabulary, such as `c++` or `red oak`, is taken whole."""
     if row_of(embedding, query) is not None and len(query.split()) == 1:
-        return [Term(1, query)]
+        return [SignedWord(1, query)]
     if not query.strip():
         raise InputError("Type a word, or a sum such as king - man + woman.")
     terms = []
@@ -66,15 +66,15 @@ def parse_query(embedding: Embedding, query: str) -> list[Term]:
         whole = piece in embedding.index
         for number, part in enumerate([piece] if whole else piece.split()):
             terms += _signed(embedding, part, -1 if sign != "+" and not number else 1)
-    return terms or [Term(1, query.strip())]
+    return terms or [SignedWord(1, query.strip())]
 
 
-def _signed(embedding: Embedding, part: str, sign: int) -> list[Term]:
+def _signed(embedding: Embedding, part: str, sign: int) -> list[SignedWord]:
     """Read `-man` and `king-man+woman`. A hyphen alone, as in `new-york`, is never taken for a minus."""
     if part in embedding.index or not re.search(r"^[-+−]\w|\w\+\w", part):
-        return [Term(sign, part)]
+        return [SignedWord(sign, part)]
     found = re.findall(r"([-+−]?)([^-+−]+)", part) if "+" in part[1:] else [(part[0], part[1:])]
-    return [Term(-1 if mark in ("-", "−") else 1 if mark else sign, word) for mark, word in found]
+    return [SignedWord(-1 if mark in ("-", "−") else 1 if mark else sign, word) for mark, word in found]
 
 
 def unit(vector: np.ndarray, name: str = "the query") -> np.ndarray:

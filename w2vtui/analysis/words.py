@@ -5,13 +5,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from w2vtui.analysis.lookup import ngram_vectors, row_of, word_vector
+from w2vtui.analysis.lookup import row_of, word_vector
 from w2vtui.analysis.neighbours import neighbours, unit
 from w2vtui.corpus.tokens import normalise
 from w2vtui.errors import InputError
 from w2vtui.vectors.embedding import Embedding
+from w2vtui.vectors.ngrams import ngram_vectors
 
-TELLING = ("acid", "moon", "philosophy", "france", "music", "war", "water", "king", "computer", "red", "horse", "three")
+FAMILIAR_WORDS = (
+    "acid",
+    "moon",
+    "philosophy",
+    "france",
+    "music",
+    "war",
+    "water",
+    "king",
+    "computer",
+    "red",
+    "horse",
+    "three",
+)
 """English words whose neighbours anyone can judge."""
 
 
@@ -31,7 +45,7 @@ class Drift(NamedTuple):
 def starting_words(embedding: Embedding, count: int = 4) -> list[str]:
     """Words worth a first look: familiar ones if they are frequent enough, then others from under the commonest."""
     words, counts = embedding.words, embedding.counts
-    rows = [embedding.index[word] for word in TELLING if word in embedding.index]
+    rows = [embedding.index[word] for word in FAMILIAR_WORDS if word in embedding.index]
     familiar = [words[row] for row in rows if counts is None or counts[row] >= 40]
     common = words[min(len(words) // 8, 100) : 1000]
     pool = [word for word in common if word.isalpha() and len(word) > 3]
@@ -44,7 +58,7 @@ def ngram_shares(embedding: Embedding, typed: str) -> list[Unit]:
     row = row_of(embedding, typed)
     word = normalise(typed, embedding.tokens) if row is None else embedding.words[row]
     names, vectors = ngram_vectors(embedding, word)
-    if "ngrams" not in embedding.tables:
+    if not embedding.tables.has_ngrams:
         raise InputError("Only a FastText model has n-grams.")
     whole = word_vector(embedding, typed)
     if row is not None:

@@ -9,7 +9,8 @@ from typing import Any
 import typer
 
 from w2vtui.cli import compare, control, evaluate, export, similar, status, sweep, trace, train, view
-from w2vtui.launch.reporting import EXPECTED, explain, plain_notices, say
+from w2vtui.errors import EXPECTED, explain
+from w2vtui.launch.reporting import plain_notices, say
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "demo": train.demo,

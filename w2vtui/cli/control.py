@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from w2vtui.runs.control import Action
     from w2vtui.runs.reader import Run
 
-_PATIENCE = 10
-_SAVING = 600
+_ANSWER_TIMEOUT = 10
+_SAVE_TIMEOUT = 600
 
 
 def pause(run: RunName) -> None:
@@ -50,7 +50,7 @@ def stop(run: RunName) -> None:
 
         return leaderboard.stop(sweep)
     view, answered = _tell(run, "stop")
-    deadline = time.monotonic() + (_SAVING if answered else 0)
+    deadline = time.monotonic() + (_SAVE_TIMEOUT if answered else 0)
     while (status := view.refresh()).live and time.monotonic() < deadline:
         check_room(status)
         time.sleep(0.05)
@@ -69,7 +69,7 @@ def _tell(name: str, action: "Action", done: str = "", value: float | None = Non
     from w2vtui.runs.reader import Run
 
     run = Run(find_run(name))
-    answer = wait_for(run, send(run, action, value), _PATIENCE)
+    answer = wait_for(run, send(run, action, value), _ANSWER_TIMEOUT)
     check_room(run.status)
     if answer and answer.error:
         raise TrainingError(answer.error)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from w2vtui.runs.reader import Status
 
 FAILED, STOPPED = 1, 3
-_SETTLING = 15
+_DETACH_TIMEOUT = 15
 """Seconds that --detach waits for the corpus to be read, since most mistakes show by then."""
 
 
@@ -75,7 +75,7 @@ def check_room(status: "Status") -> None:
 def _leave(run: Path, child: Child, trainers: int) -> None:
     from w2vtui.runs.reader import Run
 
-    view, deadline = Run(run), time.monotonic() + _SETTLING
+    view, deadline = Run(run), time.monotonic() + _DETACH_TIMEOUT
     while not child.ended.wait(0.05) and time.monotonic() < deadline:
         status = view.refresh()
         if status.trainers > trainers and status.live and status.state not in ("starting", "reading"):

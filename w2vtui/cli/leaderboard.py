@@ -87,10 +87,10 @@ def table(board: Board) -> str:
     plan, rows = board.plan, board.standings()
     settings = list(dict.fromkeys(name for trial in plan.trials for name in trial.varied))
     others = [name for name in plan.set_names if name != plan.score]
-    lines = [("#", *settings, "seeds", plan.score, *["coverage"] * (plan.score not in LOSSES), *others)]
+    lines = [("#", *settings, "seeds", plan.score, *([] if plan.score in LOSSES else ["coverage"]), *others)]
     for place, row in enumerate(rows, 1):
         first = row.scores.get(plan.score)
-        covered = [f"{first.coverage or 0:.0%}" if first else ""] * (plan.score not in LOSSES)
+        covered = [] if plan.score in LOSSES else [f"{first.coverage or 0:.0%}" if first else ""]
         lines.append(
             (
                 str(place) if first else "",

@@ -49,10 +49,11 @@ def status(
 
 def _row(run: "Status") -> tuple[str, ...]:
     loss, model = "" if run.loss is None else f"{run.loss:.4g}", run.settings.model if run.settings else ""
-    return run.name, run.state + "!" * bool(run.alerts), f"{run.progress:.0%}", loss, model, run.path
+    return run.name, f"{run.state}!" if run.alerts else run.state, f"{run.progress:.0%}", loss, model, run.path
 
 
 def _details(run: "Status") -> list[tuple[str, ...]]:
+    from w2vtui.objectives.base import objective_for
     from w2vtui.runs.folder import command_line
 
     rows: list[tuple[str, ...]] = [("run", run.path), ("state", f"{run.state}  {run.detail}"), ("corpus", run.corpus)]
@@ -63,7 +64,7 @@ def _details(run: "Status") -> list[tuple[str, ...]]:
             ("model", f"{run.settings.model} on {run.engine}, {run.settings.vector_size} dimensions"),
             ("words", f"{run.corpus_words:,}, with {run.vocabulary:,} in the vocabulary{kept}"),
             ("progress", f"{run.progress:.0%}, epoch {run.epoch}/{run.epochs}, after {duration(run.seconds)}{left}"),
-            ("loss", "" if run.loss is None else f"{run.loss:.4g} ({run.settings.objective})"),
+            ("loss", "" if run.loss is None else f"{run.loss:.4g} ({objective_for(run.settings).name})"),
         ]
         if run.live:
             rows += [("rate", f"{run.rate:.3g}"), ("speed", f"{compact(run.speed)} words/s")]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from w2vtui.cli.evaluate import RESTRICT_VOCAB, Analogies, Pairs, RestrictVocab
-from w2vtui.cli.flags import Detach, JobFlags, Json, Plain, with_job_flags
+from w2vtui.cli.flags import Detach, Json, Plain, RequestFlags, with_request_flags
 from w2vtui.errors import InputError
 from w2vtui.launch.reporting import say
 from w2vtui.runs.folder import is_run
@@ -16,9 +16,9 @@ if TYPE_CHECKING:
     from w2vtui.sweeps.plan import Trial
 
 
-@with_job_flags
+@with_request_flags
 def sweep(
-    flags: JobFlags,
+    flags: RequestFlags,
     run: Annotated[Path, Option("--run", metavar="DIR", help="The sweep's folder. Each trial is a run inside it.")],
     assignments: Annotated[
         list[str] | None,
@@ -60,14 +60,14 @@ def sweep(
         print(*(trial.name for trial in trials), sep="\n")
         return
     folder = run.expanduser().absolute()
-    make_folder(folder, trials[0].job.sources)
+    make_folder(folder, trials[0].request.sources)
     if is_sweep(folder) and is_running(folder):
         if read_plan(folder) != plan or detach:
             raise InputError(f"A sweep is running in {folder}. Wait for it, or stop it with `w2vtui stop`.")
         return follow(folder, plain=plain, as_json=as_json)
     if scheduler is not None:
-        check_cluster(scheduler, folder, trials[0].job)
-    say(f"reading {trials[0].job.name}")
+        check_cluster(scheduler, folder, trials[0].request)
+    say(f"reading {trials[0].request.name}")
     prepare(folder, plan)
     start_and_follow(folder, plain=plain, detach=detach, as_json=as_json)
 
@@ -82,7 +82,9 @@ def sweep_at(argument: str) -> Path | None:
     return path if is_sweep(path) else None
 
 
-def _trials(flags: JobFlags, assignments: list[str], seeds: int, parallel: int | None, *, local: bool) -> "list[Trial]":
+def _trials(
+    flags: RequestFlags, assignments: list[str], seeds: int, parallel: int | None, *, local: bool
+) -> "list[Trial]":
     """Trials side by side beat threads in one trial, and are repeatable. So each gets as few as fill the CPUs."""
     from functools import partial
 
@@ -92,8 +94,8 @@ def _trials(flags: JobFlags, assignments: list[str], seeds: int, parallel: int |
     grid = parse_grid(assignments)
     if twice := sorted(grid.keys() & flags.settings.keys()):
         raise InputError(f"{twice[0]} is given both as a flag and in --set. Leave out one of them.")
-    trials = make_trials(flags.job, grid, seeds)
+    trials = make_trials(flags.request, grid, seeds)
     if "workers" in flags.settings or "workers" in grid:
         return trials
     workers = max(1, usable_cpus() // min(len(trials), parallel or len(trials))) if local else 1
-    return make_trials(partial(flags.job, workers=workers), grid, seeds)
+    return make_trials(partial(flags.request, workers=workers), grid, seeds)

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from w2vtui.cli import control
-from w2vtui.cli.flags import Detach, JobFlags, Plain, RunFolder, RunName, with_job_flags
+from w2vtui.cli.flags import Detach, Plain, RequestFlags, RunFolder, RunName, with_request_flags
 from w2vtui.cli.sweep import sweep_at
 from w2vtui.errors import InputError
 
@@ -15,17 +15,17 @@ Rate = Annotated[float | None, Option(metavar="FACTOR", help="Go on at this mult
 Moved = Annotated[list[str] | None, Option(metavar="PATH", help="The corpus's new place. May be repeated.")]
 
 
-@with_job_flags
+@with_request_flags
 def train(
-    flags: JobFlags, run: RunFolder = None, plain: Plain = False, detach: Detach = False, dry_run: DryRun = False
+    flags: RequestFlags, run: RunFolder = None, plain: Plain = False, detach: Detach = False, dry_run: DryRun = False
 ) -> None:
     """Train word vectors, and watch. The result is DIR/vectors.kv."""
     _start(flags, run, plain, detach, dry_run)
 
 
-@partial(with_job_flags, corpus="sample:demo")
+@partial(with_request_flags, corpus="sample:demo")
 def demo(
-    flags: JobFlags, run: RunFolder = None, plain: Plain = False, detach: Detach = False, dry_run: DryRun = False
+    flags: RequestFlags, run: RunFolder = None, plain: Plain = False, detach: Detach = False, dry_run: DryRun = False
 ) -> None:
     """Train on real text that is already on this machine."""
     _start(flags, run, plain, detach, dry_run)
@@ -59,18 +59,18 @@ def resume(run: RunName, plain: Plain = False, detach: Detach = False, rate: Rat
         start_and_follow(path, plain=plain, detach=detach, trainers=check_resumable(path, corpus or ()), rate=rate)
 
 
-def _start(flags: JobFlags, run: RunFolder, plain: bool, detach: bool, dry_run: bool) -> None:
+def _start(flags: RequestFlags, run: RunFolder, plain: bool, detach: bool, dry_run: bool) -> None:
     from w2vtui.cli.follow import start_and_follow
     from w2vtui.launch.reporting import say
     from w2vtui.launch.run_files import create_run
 
-    job = flags.job()
-    if "-" in job.sources:
+    request = flags.request()
+    if "-" in request.sources:
         say("reading standard input")
     if dry_run:
         from w2vtui.launch.dry_run import report
 
-        for line in report(job):
+        for line in report(request):
             print(line, flush=True)
     else:
-        start_and_follow(create_run(job, run), plain=plain, detach=detach)
+        start_and_follow(create_run(request, run), plain=plain, detach=detach)

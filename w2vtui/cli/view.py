@@ -4,6 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Context, Exit, Option
 
+from w2vtui import __version__
 from w2vtui.cli.sweep import sweep_at
 
 
@@ -28,9 +29,7 @@ def explore(source: Annotated[str, Argument(help="A run, a gensim model, a vecto
 def home(context: Context, version: Annotated[bool, Option("--version", help="Print the version.")] = False) -> None:
     """Fast word vectors, with a dashboard to see inside them. With no command, it opens on the list of runs."""
     if version:
-        from importlib import metadata
-
-        print(f"w2vtui {metadata.version('w2vtui')}")
+        print(f"w2vtui {__version__}")
         raise Exit
     if context.invoked_subcommand is None:
         from w2vtui.cli.follow import has_terminal

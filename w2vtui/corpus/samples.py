@@ -11,16 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from w2vtui.errors import InputError
-from w2vtui.specs.settings import Settings
+from w2vtui.specs.settings import SPECS, Settings
+from w2vtui.specs.softmax import SoftmaxSettings
+from w2vtui.specs.window import FastTextSettings, SkipGramSettings
 from w2vtui.text import visible
 
 PREFIX = "sample:"
 DEMO = "sample:demo"
-_FOR_MODEL: dict[str, dict[str, Any]] = {
-    "glove": {"sample": None},
-    "softmax": {"epochs": None},
-    "fasttext": {"bucket": 50_000},
-}
 
 
 @dataclass(frozen=True)
@@ -30,17 +27,16 @@ class Sample:
     settings: Settings
     words: tuple[str, ...]
     """Words whose neighbours are worth watching."""
-    for_model: dict[str, dict[str, Any]] = field(default_factory=dict)
-    """What differs for a model other than that of `settings`."""
+    for_other_models: dict[str, Any] = field(default_factory=dict)
+    """What differs for any model but that of `settings`."""
 
-    def settings_for(self, model: str | None = None) -> Settings:
+    def settings_for(self, model: str | None = None) -> dict[str, Any]:
         """The settings that suit this corpus, for its own model or another."""
-        if model is None or model == self.settings.model:
-            return self.settings
-        shared = ("vector_size", "window", "min_count", "sample", "epochs", "workers")
-        values: dict[str, Any] = {name: getattr(self.settings, name) for name in shared} | {"model": model}
-        values |= _FOR_MODEL.get(model, {})
-        return Settings(**values | self.for_model.get(model, {}))
+        own = self.settings.as_json()
+        if model is None or model == self.settings.model or model not in SPECS:
+            return own
+        shared = {name: own.get(name) for name in ("vector_size", "window", "min_count", "sample", "epochs", "workers")}
+        return shared | {"model": model} | SPECS[model].on_samples | self.for_other_models
 
 
 def _shipped(name: str) -> str:
@@ -81,14 +77,13 @@ SAMPLES = {
     "cat": Sample(
         "the one sentence 'the cat sat on the mat', to follow by hand",
         partial(_shipped, "cat"),
-        Settings(model="softmax", method="pairs", vector_size=2, window=1, epochs=200, alpha=0.1, **_TINY),
+        SoftmaxSettings(method="pairs", vector_size=2, window=1, epochs=200, alpha=0.1, **_TINY),
         ("cat", "mat", "the"),
     ),
     "topics": Sample(
         "120 short sentences on food and computers, in 19 words",
         partial(_shipped, "topics"),
-        Settings(
-            model="softmax",
+        SoftmaxSettings(
             method="pairs",
             weighting="flat",
             vector_size=2,
@@ -99,24 +94,24 @@ SAMPLES = {
             **_TINY,
         ),
         ("bread", "laptop", "eats"),
-        {model: {"vector_size": 8} for model in ("sgns", "cbow", "fasttext", "glove")},
+        {"vector_size": 8},
     ),
     "forms": Sample(
         "sentences rich in word forms (paint, painted, painter, repaint), for FastText",
         partial(_generated, "forms"),
-        Settings(model="fasttext", vector_size=32, window=3, epochs=20, bucket=20_000, **_TINY),
+        FastTextSettings(vector_size=32, window=3, epochs=20, bucket=20_000, **_TINY),
         ("painter", "cooked", "planting"),
     ),
     "baskets": Sample(
         "shopping baskets, a basket a line, for item vectors",
         partial(_generated, "baskets"),
-        Settings(model="sgns", vector_size=16, window=12, shrink_windows=False, epochs=20, **_TINY),
+        SkipGramSettings(vector_size=16, window=12, shrink_windows=False, epochs=20, **_TINY),
         ("pasta", "shampoo", "flour"),
     ),
     "demo": Sample(
         "Wikipedia articles and news stories from gensim's test data",
         _demo,
-        Settings(model="sgns", window=8, epochs=30, sample=1e-4),
+        SkipGramSettings(window=8, epochs=30, sample=1e-4),
         ("acid", "moon", "philosophy"),
     ),
 }

@@ -1,36 +1,35 @@
-"""From a job to its model."""
+"""From a request to its model."""
 
-import warnings
-from typing import Any
+from pkgutil import resolve_name
+from typing import Any, TypeAlias
 
-import gensim.models
+from gensim.models import KeyedVectors, Word2Vec
 
-import w2vtui
-from w2vtui.errors import Notice
-from w2vtui.launch.request import Job
+from w2vtui.errors import notify
+from w2vtui.launch.request import RunRequest
+from w2vtui.models.counts.model import CountModel
 from w2vtui.runs.sources import load_vectors
+from w2vtui.specs.settings import Settings
+from w2vtui.vectors.adapters import window_settings
 
-TINY = 200
-_CLASSES = {
-    "sgns": "Word2Vec",
-    "cbow": "Word2Vec",
-    "fasttext": "FastText",
-    "glove": "GloVe",
-    "softmax": "SoftmaxSkipGram",
-}
+Trainable: TypeAlias = Word2Vec | CountModel[Any]
+TINY_CORPUS = 200
 
 
-def empty_model(job: Job) -> tuple[Any, Any]:
+def empty_model(request: RunRequest) -> tuple[Trainable, KeyedVectors | None]:
     """The model before it has a vocabulary, and the vectors to start it from, if any. Their shape is the default."""
-    start = load_vectors(job.init) if job.init else None
-    taken = ("vector_size", "bucket", "min_n", "max_n") if job.settings.model == "fasttext" else ("vector_size",)
-    arguments = {name: value for name in taken if (value := getattr(start, name, 0))} | job.settings.arguments()
-    package = gensim.models if job.engine == "gensim" else w2vtui
-    return getattr(package, _CLASSES[job.settings.model])(**arguments), start
+    settings, start = request.settings, load_vectors(request.init) if request.init else None
+    inherited = {name: getattr(start, name, 0) for name, setting in settings.declared().items() if setting.from_init}
+    kind = resolve_name(settings.gensim_class if request.engine == "gensim" else settings.model_class)
+    return kind(**{name: value for name, value in inherited.items() if value} | settings.arguments()), start
 
 
-def spare_a_tiny_corpus(job: Job, model: Any, words: int) -> None:
-    """The default subsampling would leave it nothing to train on."""
-    if job.settings.sample is None and model.sample and 0 < words < TINY:
+def skip_subsampling_if_tiny(request: RunRequest, model: Trainable, words: int) -> None:
+    """The default subsampling would leave a tiny corpus nothing to train on."""
+    if "sample" not in request.settings.given and model.sample and 0 < words < TINY_CORPUS:
         model.sample = 0
-        warnings.warn(f"The corpus has only {words} words, so it is not subsampled.", Notice, stacklevel=1)
+        notify(f"The corpus has only {words} words, so it is not subsampled.")
+
+
+def settings_of(model: Trainable) -> Settings:
+    return model._settings if isinstance(model, CountModel) else window_settings(model)

@@ -1,28 +1,30 @@
-"""What a job would do, without making a run."""
+"""What a request would do, without making a run."""
 
 from collections.abc import Iterator
 
 import psutil
+from gensim.models import Word2Vec
 
-from w2vtui.launch.building import empty_model, spare_a_tiny_corpus
+from w2vtui.launch.building import empty_model, skip_subsampling_if_tiny
 from w2vtui.launch.estimate import estimate, timed_trial
-from w2vtui.launch.request import Job
+from w2vtui.launch.request import RunRequest
 from w2vtui.machine import free_memory
 from w2vtui.text import duration, size
 
 
-def report(job: Job) -> Iterator[str]:
+def report(request: RunRequest) -> Iterator[str]:
     """Lines of text. After the figures, it is an error if the model would not fit in memory."""
-    corpus = job.read_corpus()
-    model, _ = empty_model(job)
-    spare_a_tiny_corpus(job, model, corpus.words)
+    corpus = request.read_corpus()
+    model, _ = empty_model(request)
+    skip_subsampling_if_tiny(request, model, corpus.words)
     needs, held = estimate(model, corpus), psutil.Process().memory_info().rss
-    rare = f"min_count {model.min_count}" + (" and the vocabulary cap" if model.max_final_vocab else "")
+    settings = request.settings
+    rare = f"min_count {settings.min_count}" + (" and the vocabulary cap" if settings.max_final_vocab else "")
     yield f"words       {needs.words:,} in {corpus.sentences:,} sentences"
     yield f"vocabulary  {needs.vocabulary:,} of {needs.distinct:,} distinct words"
     yield f"dropped     {needs.dropped:.1%} of words by {rare}, {needs.subsampled:.1%} by subsampling"
     yield f"memory      about {size(held + needs.memory)}, of {size(held + free_memory())} free"
     yield f"disk        up to {size(needs.disk + needs.spill)}"
     needs.check_memory()
-    seconds = timed_trial(model, corpus, needs.vocabulary) if needs.seconds is None else needs.seconds
-    yield f"time        about {duration(max(1, seconds))} of training, with --workers {model.workers}"
+    seconds = timed_trial(model, corpus, needs.vocabulary) if isinstance(model, Word2Vec) else needs.seconds or 0
+    yield f"time        about {duration(max(1, seconds))} of training, with --workers {settings.workers}"

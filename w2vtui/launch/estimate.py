@@ -5,23 +5,26 @@ import time
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from gensim.models import Word2Vec
+from gensim.models.fasttext import FastTextKeyedVectors
 
-from w2vtui.analysis.sampling import keep_chances
 from w2vtui.corpus.encoded import Corpus, spread_sample
 from w2vtui.corpus.sentences import UNKNOWN
-from w2vtui.corpus.spill import spill_folder
 from w2vtui.errors import Notice, TrainingError
+from w2vtui.files.scratch import spill_folder
+from w2vtui.launch.building import Trainable, settings_of
 from w2vtui.machine import free_memory
-from w2vtui.models.vocabulary import build_vocabulary
+from w2vtui.models.counts.model import CountModel
+from w2vtui.models.vocabulary import build_vocabulary, lowest_kept_count
 from w2vtui.runs.snapshots import FRAME_NUMBERS, FRAMES
+from w2vtui.specs.settings import Settings
 from w2vtui.text import size
+from w2vtui.vectors.distributions import keep_chances
 
 _WORD_BYTES = 200
 """What a word of the vocabulary costs besides its vectors."""
-_NGRAMS_A_WORD = 25
 _TRIAL_SECONDS = 0.5
 _TRIAL_WORDS = 30_000
 _TRIAL_BYTES = 2**26
@@ -69,24 +72,16 @@ class Estimate:
                 )
 
 
-def estimate(model: Any, corpus: Corpus) -> Estimate:
+def estimate(model: Trainable, corpus: Corpus) -> Estimate:
     """For a model of either engine that has no vocabulary yet."""
-    counts = _vocabulary_counts(model, corpus)
-    words, row = len(counts), 4 * model.vector_size
-    cure = "Lower --vector-size, or keep fewer words with --min-count or --max-final-vocab."
-    seconds, spill, sample, derived = None, 0, model.sample, words * row
-    if hasattr(model, "forecast"):
-        memory, spill, seconds = model.forecast(counts)
-        sample = model.sample_for(counts)
-        state, result = words * row * (6 if model.kind == "softmax" else 2), 4 * words * row
+    settings = settings_of(model)
+    counts = _vocabulary_counts(settings, corpus)
+    words, seconds, spill, sample = len(counts), None, 0, settings.sample
+    state, derived, result, memory, cure = settings.table_sizes(words)
+    if isinstance(model, CountModel):
+        (memory, spill, seconds), sample = model.forecast(counts), model._sample_for(counts)
         cure = f"{cure} Counts over --memory go to disk." if memory > 2 * state else cure
-    else:
-        ngrams = getattr(model.wv, "bucket", 0) * row
-        state, result = words * row * (1 + bool(model.negative) + bool(model.hs)) + ngrams, words * row + ngrams
-        derived = derived if ngrams else 0
-        memory = state + (words * (2 * row + 4 * _NGRAMS_A_WORD) if ngrams else 0)
-        cure = "Lower --bucket or --vector-size." if 2 * ngrams > state else cure
-    frames = FRAMES * 2 * min(FRAME_NUMBERS, words * model.vector_size)
+    frames = FRAMES * 2 * min(FRAME_NUMBERS, words * settings.vector_size)
     known = int(counts.sum())
     return Estimate(
         words=corpus.words,
@@ -104,13 +99,13 @@ def estimate(model: Any, corpus: Corpus) -> Estimate:
     )
 
 
-def timed_trial(model: Any, corpus: Corpus, vocabulary: int) -> float:
+def timed_trial(model: Word2Vec, corpus: Corpus, vocabulary: int) -> float:
     """Seconds that all epochs should take, from training on ever larger samples of the corpus. It spoils the model.
 
     The trial's tables are small whatever the real ones are: rare words share rows, and so do n-grams.
     """
     rows = max(2, _TRIAL_BYTES // (4 * model.vector_size))
-    if getattr(model.wv, "bucket", 0):
+    if isinstance(model.wv, FastTextKeyedVectors):
         model.wv.bucket = min(model.wv.bucket, rows)
     kept, words = np.argsort(-corpus.counts, kind="stable")[:vocabulary], min(vocabulary, rows, _TRIAL_WORDS)
     lookup, ranks = np.full(len(corpus.tokens), UNKNOWN, np.int32), np.arange(vocabulary)
@@ -136,13 +131,10 @@ def timed_trial(model: Any, corpus: Corpus, vocabulary: int) -> float:
                 return overhead * vocabulary / words + seconds * epochs * counts.sum() / max(1, sampled)
 
 
-def _vocabulary_counts(model: Any, corpus: Corpus) -> np.ndarray:
+def _vocabulary_counts(settings: Settings, corpus: Corpus) -> np.ndarray:
     """The counts of the words that the model will keep, the highest first. It is an error if there are none."""
-    counts = np.sort(corpus.counts)[::-1]
-    floor = model.min_count
-    if model.max_final_vocab is not None and len(counts) > model.max_final_vocab:
-        floor = max(floor, counts[model.max_final_vocab] + 1)
-    counts = counts[counts >= floor][: model.max_vocab_size]
+    counts = corpus.counts
+    counts = counts[counts >= lowest_kept_count(counts, settings.min_count, settings.max_final_vocab)]
     if not len(counts):  # this says why
-        build_vocabulary(corpus, 1, min_count=model.min_count, max_final_vocab=model.max_final_vocab)
-    return counts
+        build_vocabulary(corpus, 1, min_count=settings.min_count, max_final_vocab=settings.max_final_vocab)
+    return np.sort(counts)[::-1][: settings.max_vocab_size]

@@ -13,7 +13,8 @@ from pathlib import Path
 from types import FrameType
 from typing import NoReturn
 
-from w2vtui.launch.reporting import EXPECTED, explain, plain_notices, say
+from w2vtui.errors import EXPECTED, explain
+from w2vtui.launch.reporting import plain_notices, say
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 LOG = "trainer.log"

@@ -6,25 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from w2vtui.errors import Notice, UserError
+from w2vtui.errors import Notice
 from w2vtui.text import visible
-
-EXPECTED = (UserError, OSError, MemoryError)
-"""Errors that are no fault of the program's, so that a traceback would not help."""
 
 
 def say(message: object) -> None:
     """A terminal that has gone costs only the message."""
     with suppress(OSError):
         print(*map(visible, str(message).split("\n")), sep="\n", file=sys.stderr, flush=True)
-
-
-def explain(error: BaseException) -> str:
-    if isinstance(error, UserError):
-        return str(error)
-    if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
-    return f"Out of memory. {error}".strip() if isinstance(error, MemoryError) else str(error)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""The files that a job adds to its run's folder."""
+"""The files that a request adds to its run's folder."""
 
 import json
 import os
@@ -13,16 +13,17 @@ from w2vtui.corpus.sources import find_sources
 from w2vtui.errors import InputError, UserError
 from w2vtui.files.atomic import atomic
 from w2vtui.launch.process import LOG
-from w2vtui.launch.request import Job
+from w2vtui.launch.request import RunRequest
 from w2vtui.runs import folder
 from w2vtui.runs.home import home, new_run
+from w2vtui.specs.settings import from_json, to_json
 
-JOB = "job.json"
+REQUEST = "job.json"
 CORPUS = "corpus"
 """The word ids of a corpus that cannot be read twice."""
 MODEL = "model"
 _BOOKKEEPING = {
-    JOB,
+    REQUEST,
     LOG,
     folder.MANIFEST,
     folder.EVENTS,
@@ -33,40 +34,40 @@ _BOOKKEEPING = {
 }
 
 
-def create_run(job: Job, path: str | os.PathLike[str] | None = None, *, listed: bool = True) -> Path:
-    """Make a run for the job, at `path` or else in the home folder. Standard input and pipes are read here."""
-    if job.validation and reads_once([job.validation]):
+def create_run(request: RunRequest, path: str | os.PathLike[str] | None = None, *, listed: bool = True) -> Path:
+    """Make a run for the request, at `path` or else in the home folder. Standard input and pipes are read here."""
+    if request.validation and reads_once([request.validation]):
         raise InputError("--validation needs a file, which a resumed run can read again.")
-    piped = not job.saved_corpus and reads_once(job.sources)
-    keep_apart(home() if path is None else Path(path).expanduser(), job.sources)
+    piped = not request.saved_corpus and reads_once(request.sources)
+    keep_apart(home() if path is None else Path(path).expanduser(), request.sources)
     if path is not None:
         _make_way(Path(path).expanduser())
     # The trainer outlives its terminal, and would take the end of a broken pipe for the end of the corpus.
-    corpus = job.read_corpus() if piped else None
-    stem = job.name.partition(" and ")[0].rpartition(":")[2].partition(".")[0]
-    run = new_run(path, f"{stem}-{job.settings.model}", listed=listed)
+    corpus = request.read_corpus() if piped else None
+    stem = request.name.partition(" and ")[0].rpartition(":")[2].partition(".")[0]
+    run = new_run(path, f"{stem}-{request.settings.model}", listed=listed)
     if corpus is not None:
         corpus.save(run / CORPUS)
-        job = msgspec.structs.replace(job, saved_corpus=CORPUS)
-    write_job(run, job)
+        request = msgspec.structs.replace(request, saved_corpus=CORPUS)
+    write_request(run, request)
     return run
 
 
-def write_job(run: Path, job: Job) -> None:
-    with atomic(run / JOB) as partial:
-        partial.write_text(json.dumps(msgspec.to_builtins(job), indent=1), encoding="ascii")
+def write_request(run: Path, request: RunRequest) -> None:
+    with atomic(run / REQUEST) as partial:
+        partial.write_text(json.dumps(to_json(request), indent=1), encoding="ascii")
 
 
-def read_job(run: Path) -> Job:
+def read_request(run: Path) -> RunRequest:
     try:
-        return msgspec.convert(json.loads((run / JOB).read_bytes()), Job)
+        return from_json(json.loads((run / REQUEST).read_bytes()), RunRequest)
     except FileNotFoundError:
         raise InputError(
-            f"{run} has no {JOB}, so `w2vtui train` did not finish making it. "
+            f"{run} has no {REQUEST}, so `w2vtui train` did not finish making it. "
             "If a script made it, run the script again with Monitor(..., resume=True)."
         ) from None
     except ValueError as error:
-        raise InputError(f"{run / JOB} is damaged: {error}.") from None
+        raise InputError(f"{run / REQUEST} is damaged: {error}.") from None
 
 
 def reads_once(sources: list[str]) -> bool:

@@ -3,10 +3,8 @@
 from contextlib import suppress
 from pathlib import Path
 
-import msgspec
-
 from w2vtui.errors import UserError
-from w2vtui.launch.run_files import JOB, read_job
+from w2vtui.launch.run_files import REQUEST, read_request
 from w2vtui.runs.folder import is_run
 from w2vtui.runs.home import list_runs
 from w2vtui.runs.reader import Run
@@ -32,8 +30,8 @@ def are_twins(a: Run, b: Run) -> bool:
 def _recipe(run: Run) -> tuple[object, ...]:
     """What decides a run's vectors, apart from chance."""
     assert run.start
-    start, job = run.start, read_job(run.path) if (run.path / JOB).is_file() else None
-    settings = msgspec.structs.replace(start.settings, seed=None, workers=None, memory=None)
+    start, request = run.start, read_request(run.path) if (run.path / REQUEST).is_file() else None
+    settings = start.settings.replace(seed=None).decisive()
     steering = [(mark.action, mark.value) for mark in run.marks if mark.action == "rate"]
     corpus = (run.source.fingerprint, start.corpus_words, start.vocabulary, start.kept)
-    return settings, start.engine, corpus, steering, job and (job.init, job.freeze, job.patience)
+    return settings, start.engine, corpus, steering, request and (request.init, request.freeze, request.early_stopping)

@@ -7,19 +7,22 @@ import warnings
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from w2vtui.corpus.tokens import normalise, segmenting_hint
 from w2vtui.errors import Notice, TrainingError
 from w2vtui.launch.process import on_stop_signal, serve
-from w2vtui.launch.request import COUNT_MODELS, Job
-from w2vtui.launch.run_files import MODEL, read_job
+from w2vtui.launch.request import RunRequest
+from w2vtui.launch.run_files import MODEL, read_request
 from w2vtui.monitor.callback import Monitor
 from w2vtui.runs.folder import VECTORS
 from w2vtui.runs.reader import Run
 
+if TYPE_CHECKING:
+    from gensim.utils import SaveLoad
 
-def run_job(
+
+def run_request(
     run: Path | str, *, rate_factor: float | None = None, obey_signals: bool = False, stop_file: Path | None = None
 ) -> str:
     """Train and save, on any thread. Returns "finished" or "stopped"; a failure is recorded in the run, and raised.
@@ -28,29 +31,29 @@ def run_job(
     the live runs misses none.
     """
     run = Path(run)
-    job = read_job(run)
+    request = read_request(run)
     monitor = Monitor(
         run,
         resume=True,
         quiet=True,
         rate_factor=rate_factor,
-        checkpoint_every=job.checkpoint_every,
-        early_stopping=job.patience,
-        evaluate=job.evaluate,
+        checkpoint_every=request.checkpoint_every,
+        early_stopping=request.early_stopping,
+        evaluate=request.evaluate,
         wait_for_room=True,
     )
     with monitor, on_stop_signal(lambda _: monitor.request("stop")) if obey_signals else nullcontext():
         if stop_file and stop_file.exists():
             monitor.request("stop")
-        _save(_train(job, run, monitor), monitor)
+        _save(_train(request, run, monitor), monitor)
     return Run(run).status.state
 
 
-def _train(job: Job, run: Path, monitor: Monitor) -> dict[str, Any]:
+def _train(request: RunRequest, run: Path, monitor: Monitor) -> "dict[str, SaveLoad]":
     """Returns what to save, by file name. All else is freed first, since saving makes a copy."""
     monitor.phase("reading")
     # These take a second, so they wait until the run shows that it has a trainer.
-    from w2vtui.launch.building import empty_model, spare_a_tiny_corpus
+    from w2vtui.launch.building import empty_model, skip_subsampling_if_tiny
     from w2vtui.launch.estimate import estimate
     from w2vtui.models.warm import warm_start
     from w2vtui_kernels.jit import on_compile
@@ -58,34 +61,34 @@ def _train(job: Job, run: Path, monitor: Monitor) -> dict[str, Any]:
     def progress(share: float | None) -> None:
         monitor.phase("reading", detail="" if share is None else f"{share:.0%}")
 
-    model, start = empty_model(job)
+    model, start = empty_model(request)
     with on_compile(lambda busy: monitor.on_phase("compiling" if busy else "reading")):
-        held_out = job.read([job.validation], progress) if job.validation else None
-        corpus = job.read_corpus(progress, run)
-    monitor.describe(job.name, corpus.mode, corpus.fingerprint)
-    monitor.validation, monitor.trace = held_out, [normalise(word, corpus.mode) for word in job.trace]
+        held_out = request.read([request.validation], progress) if request.validation else None
+        corpus = request.read_corpus(progress, run)
+    monitor.describe(request.name, corpus.mode, corpus.fingerprint)
+    monitor.validation, monitor.trace = held_out, [normalise(word, corpus.mode) for word in request.trace]
     if hint := segmenting_hint(corpus.tokens, corpus.counts):
         monitor.notice(hint)
-    spare_a_tiny_corpus(job, model, corpus.words)
+    skip_subsampling_if_tiny(request, model, corpus.words)
     needs = estimate(model, corpus)
     needs.check_memory()
-    needs.check_disk(run, keeps_best=bool(job.patience))
+    needs.check_disk(run, keeps_best=bool(request.early_stopping))
     model.build_vocab(corpus)
     if start is not None:
-        found = warm_start(model, start, job.freeze)
-        warnings.warn(f"{found:,} of {len(model.wv):,} words start from {job.init}.", Notice, stacklevel=1)
+        found = warm_start(model, start, request.freeze)
+        warnings.warn(f"{found:,} of {len(model.wv):,} words start from {request.init}.", Notice, stacklevel=1)
         del start
-    model.train(corpus, total_words=corpus.words, epochs=model.epochs, callbacks=[monitor])
+    model.train(corpus, total_words=corpus.words, epochs=request.settings.epochs, callbacks=[monitor])
     if (losses := getattr(model, "losses", ())) and all(map(math.isnan, losses)) and not monitor.stopped:
         raise TrainingError(
             "Nothing was trained: no line kept two words. Put each sentence on one line, or set --sample 0."
         )
     monitor.phase("saving")
     # `export` can put gensim's models together from the run.
-    return ({MODEL: model} if job.settings.model in COUNT_MODELS else {}) | {VECTORS: model.wv}
+    return ({} if request.settings.gensim_class else {MODEL: model}) | {VECTORS: model.wv}
 
 
-def _save(results: dict[str, Any], monitor: Monitor) -> None:
+def _save(results: "dict[str, SaveLoad]", monitor: Monitor) -> None:
     """Each result is one file, which is whole when it is copied alone."""
     from w2vtui.models.saving import ONE_FILE, save
 
@@ -97,4 +100,4 @@ def _save(results: dict[str, Any], monitor: Monitor) -> None:
 
 
 if __name__ == "__main__":
-    serve(lambda run: run_job(run, rate_factor=float(sys.argv[2]) if sys.argv[2:] else None, obey_signals=True))
+    serve(lambda run: run_request(run, rate_factor=float(sys.argv[2]) if sys.argv[2:] else None, obey_signals=True))

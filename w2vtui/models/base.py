@@ -13,13 +13,14 @@ from w2vtui.errors import InputError, TrainingError
 from w2vtui.models import saving
 from w2vtui.models.inputs import Reader
 from w2vtui.models.layout import Layout, checksums
+from w2vtui.vectors.adapters import Adaptable
 
 
 class WrongModelError(InputError, AttributeError):
     """The file holds another kind of object. gensim raises AttributeError for that."""
 
 
-class Model(SaveLoad):
+class Model(SaveLoad, Adaptable):
     """`wv` belongs to the user, who may sort it, add to it, and set or lock its rows between calls.
 
     A model keeps other tables beside it. `_check` brings those into line, and is called before any kernel runs.

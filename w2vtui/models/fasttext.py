@@ -7,14 +7,15 @@ from typing import Any
 
 import gensim.models
 import numpy as np
+from gensim.models.fasttext import FastTextKeyedVectors
 
 from w2vtui.models.window.starting import random_rows
 from w2vtui.models.word2vec import Word2Vec
-from w2vtui.vectors.from_model import compose, flatten
+from w2vtui.vectors.ngrams import set_word_vectors, word_vectors
 
 
 @contextmanager
-def _replaced(owner: Any, method: str, replacement: Callable[..., Any]) -> Iterator[None]:
+def _replaced(owner: object, method: str, replacement: Callable[..., Any]) -> Iterator[None]:
     setattr(owner, method, replacement)
     try:
         yield
@@ -25,6 +26,7 @@ def _replaced(owner: Any, method: str, replacement: Callable[..., Any]) -> Itera
 class FastText(Word2Vec, gensim.models.FastText):
     """Takes the arguments and methods of `gensim.models.FastText`."""
 
+    wv: FastTextKeyedVectors
     _stock = gensim.models.FastText
     _input_table = "vectors_vocab"
     _derives_vectors = True
@@ -66,10 +68,7 @@ class FastText(Word2Vec, gensim.models.FastText):
         return super()._trained_tables() | ({"ngrams": self.wv.vectors_ngrams} if self.wv.bucket else {})
 
     def _derived_vectors(self) -> np.ndarray:
-        wv = self.wv
-        if not wv.bucket:
-            return wv.vectors_vocab
-        return compose(wv.vectors_vocab, wv.vectors_ngrams, *flatten(wv.buckets_word, np.uint32))
+        return word_vectors(self.wv)
 
     def _put(self, rows: np.ndarray, vectors: np.ndarray) -> None:
         if len(rows):
@@ -88,12 +87,3 @@ class FastText(Word2Vec, gensim.models.FastText):
         if len(added):
             wv.vectors[added] = vectors
         self._note_layout()
-
-
-def set_word_vectors(wv: Any, rows: np.ndarray, vectors: np.ndarray) -> None:
-    """Give these words these vectors: a word's own row takes up whatever its n-grams lack."""
-    if wv.bucket:
-        starts, buckets = flatten([wv.buckets_word[row] for row in rows], np.uint32)
-        from_ngrams = compose(np.zeros_like(vectors), wv.vectors_ngrams, starts, buckets)
-        vectors = (vectors - from_ngrams) * (np.diff(starts) + 1)[:, None]
-    wv.vectors_vocab[rows] = vectors

@@ -10,7 +10,6 @@ import gensim.models
 import numpy as np
 from gensim.utils import keep_vocab_item
 
-from w2vtui.analysis.sampling import as_thresholds, keep_chances
 from w2vtui.corpus.encoded import Builder, Corpus
 from w2vtui.corpus.sentences import BREAK
 from w2vtui.errors import TrainingError, notify
@@ -18,6 +17,8 @@ from w2vtui.models.base import Model
 from w2vtui.models.inputs import CorpusFile, Sentences, Stored, check_sentence, is_list
 from w2vtui.models.window import hooks
 from w2vtui.models.window.huffman import codes_and_points
+from w2vtui.vectors.adapters import WindowAdapter
+from w2vtui.vectors.distributions import keep_chances, keep_thresholds
 from w2vtui.vectors.to_gensim import make_cum_table
 
 logger = logging.getLogger("gensim.models.word2vec")  # where users of gensim listen
@@ -30,12 +31,9 @@ class FastVocabulary(Model, gensim.models.Word2Vec):
 
     _unsaved = (*Model._unsaved, "_hooks_announced")
     _hooks_announced = False
-    highest_count = 0
-    text_seen: tuple[int, str] | None = None
+    _highest_count = 0
+    _text_seen: tuple[int, str] | None = None
     """The first string that the latest scan met in place of a sentence, with its number."""
-    raw_vocab: dict[Any, int]
-    min_count: int
-    sample: float
 
     def scan_vocab(
         self,
@@ -46,7 +44,7 @@ class FastVocabulary(Model, gensim.models.Word2Vec):
         trim_rule: TrimRule | None = None,
     ) -> tuple[int, int]:
         self._require_idle()
-        self.text_seen = None
+        self._text_seen = None
         source = self._reader.read(corpus_iterable, corpus_file, self.workers)
         if self._defers_to_gensim(hooks.SCANNING):
             as_given = corpus_iterable is not None and not isinstance(corpus_iterable, Iterator)
@@ -64,7 +62,7 @@ class FastVocabulary(Model, gensim.models.Word2Vec):
             corpus = source.corpus
             self.raw_vocab = defaultdict(int, zip(corpus.tokens, corpus.counts.tolist(), strict=True))
             words, sentences = corpus.words, source.examples
-        self.highest_count = max(self.raw_vocab.values(), default=0)
+        self._highest_count = max(self.raw_vocab.values(), default=0)
         logger.info("collected %i word types from %i raw words and %i sentences", len(self.raw_vocab), words, sentences)
         return words, sentences
 
@@ -83,8 +81,8 @@ class FastVocabulary(Model, gensim.models.Word2Vec):
         """As in gensim, a string in place of a sentence only gets a warning here. `train` refuses it."""
         for number, sentence in enumerate(source, 1):
             if isinstance(sentence, str):
-                if not self.text_seen:
-                    self.text_seen = number, sentence[:60]
+                if not self._text_seen:
+                    self._text_seen = number, sentence[:60]
                     self._scan_vocab([sentence], 1, None)  # for gensim's line in the log
                     message = f"Sentence {number} is a string, not a list of words, so its letters count as words."
                     notify(message)
@@ -116,10 +114,8 @@ class FastVocabulary(Model, gensim.models.Word2Vec):
             return dict(super().prepare_vocab(update, keep_raw_vocab, trim_rule, min_count, sample, dry_run))
         self.min_count, self.sample = min_count or self.min_count, sample or self.sample
         counts = np.array(list(raw.values())) if raw else np.zeros(0, np.int64)
-        self.effective_min_count = floor = self.min_count
+        self.effective_min_count = floor = lowest_kept_count(counts, self.min_count, self.max_final_vocab)
         if self.max_final_vocab is not None:
-            dropped = np.sort(counts)[::-1][self.max_final_vocab :]
-            self.effective_min_count = floor = max(floor, dropped[0].item() + 1 if len(dropped) else 1)
             self.add_lifecycle_event("prepare_vocab", msg=f"max_final_vocab leaves effective_min_count={floor}")
         kept = counts >= floor
         if trim_rule is not None:
@@ -127,7 +123,7 @@ class FastVocabulary(Model, gensim.models.Word2Vec):
         wv.index_to_key, counts = list(compress(raw, kept.tolist())), counts[kept]
         wv.key_to_index = {word: row for row, word in enumerate(wv.index_to_key)}
         keep = keep_chances(counts, self.sample)
-        wv.expandos = {"count": counts, "sample_int": as_thresholds(keep)} if len(counts) else {}
+        wv.expandos = {"count": counts, "sample_int": keep_thresholds(counts, self.sample)} if len(counts) else {}
         report = {
             "drop_unique": len(raw) - len(counts),
             "retain_total": counts.sum().item(),
@@ -153,6 +149,10 @@ class FastVocabulary(Model, gensim.models.Word2Vec):
             self.make_cum_table()
         return report
 
+    def _adapter(self) -> WindowAdapter:
+        self._follow_wv()
+        return WindowAdapter(self)
+
     def _word_tables(self) -> dict[str, tuple[object, float]]:
         return {}
 
@@ -165,25 +165,33 @@ class FastVocabulary(Model, gensim.models.Word2Vec):
     def make_cum_table(self, domain: int = 2**31 - 1) -> None:
         make_cum_table(self, domain)
 
-    def require_words(self) -> None:
+    def _require_words(self) -> None:
         """Say why the vocabulary is empty, if it is."""
         if len(self.wv):
             return
         if not hasattr(self, "effective_min_count"):
             raise TrainingError("There is no vocabulary yet: call build_vocab before train.")
-        if self.text_seen:
-            check_sentence(*self.text_seen)
-        if not self.highest_count:
+        if self._text_seen:
+            check_sentence(*self._text_seen)
+        if not self._highest_count:
             raise TrainingError("The corpus is empty: it has no words.")
         cause = f"min_count={self.min_count}"
         if self.effective_min_count > self.min_count:
             cause = f"max_final_vocab={self.max_final_vocab}, which drops all words that tie for its last place,"
-        elif self.highest_count >= self.min_count:
+        elif self._highest_count >= self.min_count:
             cause = "trim_rule"
         raise TrainingError(
             f"The vocabulary is empty: {cause} leaves no word. The highest count in the corpus is "
-            f"{self.highest_count}. Loosen that setting, or use more text."
+            f"{self._highest_count}. Loosen that setting, or use more text."
         )
+
+
+def lowest_kept_count(counts: np.ndarray, min_count: int, max_final_vocab: int | None) -> int:
+    """gensim's `effective_min_count`. All words that tie for the cap's last place are dropped."""
+    if max_final_vocab is None:
+        return min_count
+    dropped = np.sort(counts)[::-1][max_final_vocab:]
+    return max(min_count, dropped[0].item() + 1 if len(dropped) else 1)
 
 
 def build_vocabulary(
@@ -197,5 +205,5 @@ def build_vocabulary(
     builder.scan_vocab(corpus, trim_rule=trim_rule)
     builder.prepare_vocab(trim_rule=trim_rule)
     if not update:
-        builder.require_words()
+        builder._require_words()
     return builder.wv

@@ -1,18 +1,18 @@
 """Starting a model from vectors that were trained elsewhere."""
 
-from typing import Any
-
 import numpy as np
-from gensim.models import KeyedVectors
+from gensim.models import KeyedVectors, Word2Vec
+from gensim.models.fasttext import FastTextKeyedVectors
 
 from w2vtui.errors import InputError, notify
 from w2vtui.models.base import Model
-from w2vtui.models.fasttext import set_word_vectors
 from w2vtui.models.layout import NEW, rows_of
-from w2vtui.vectors.from_model import compose, flatten
+from w2vtui.specs.settings import NgramLayout
+from w2vtui.vectors.adapters import locks
+from w2vtui.vectors.ngrams import buckets_of, set_word_vectors, word_vectors
 
 
-def warm_start(model: Any, vectors: KeyedVectors, freeze: bool = False) -> int:
+def warm_start(model: Model | Word2Vec, vectors: KeyedVectors, freeze: bool = False) -> int:
     """Give the model's words the values that `vectors` has for them, and return how many there are.
 
     The model is any of ours or gensim's, after `build_vocab`. FastText takes the n-grams too, if they are laid out as
@@ -36,36 +36,32 @@ def warm_start(model: Any, vectors: KeyedVectors, freeze: bool = False) -> int:
     if isinstance(model, Model):
         model._check()
     _take_ngrams(wv, vectors)
+    if freeze and isinstance(wv, FastTextKeyedVectors):
+        wv.vectors_vocab_lockf = _locked(wv.vectors_vocab_lockf, len(wv), rows)
+        wv.vectors_ngrams_lockf = _locked(wv.vectors_ngrams_lockf, max(1, wv.bucket), buckets_of(wv, rows)[1])
+    elif freeze:
+        wv.vectors_lockf = _locked(locks(wv)[0], len(wv), rows)
     if isinstance(model, Model):
         model._put(rows, values)
         model._publish()
-    elif hasattr(wv, "bucket"):
+    elif isinstance(wv, FastTextKeyedVectors):
         set_word_vectors(wv, rows, values)
-        wv.vectors = compose(wv.vectors_vocab, wv.vectors_ngrams, *flatten(wv.buckets_word, np.uint32))
+        wv.vectors = word_vectors(wv)
     else:
         wv.vectors[rows] = values
     wv.norms = None
-    if freeze and hasattr(wv, "bucket"):
-        buckets = flatten([wv.buckets_word[row] for row in rows], np.uint32)[1]
-        wv.vectors_vocab_lockf = _locked(wv.vectors_vocab_lockf, len(wv), rows)
-        wv.vectors_ngrams_lockf = _locked(wv.vectors_ngrams_lockf, max(1, wv.bucket), buckets)
-    elif freeze:
-        wv.vectors_lockf = _locked(getattr(wv, "vectors_lockf", np.ones(1)), len(wv), rows)
-    if isinstance(model, Model):
-        model._note_layout()
     return len(rows)
 
 
 def _take_ngrams(wv: KeyedVectors, source: KeyedVectors) -> None:
-    if not getattr(source, "bucket", 0):
+    if not (isinstance(source, FastTextKeyedVectors) and source.bucket):
         return
-    ours, theirs = ({name: getattr(each, name, 0) for name in ("bucket", "min_n", "max_n")} for each in (wv, source))
-    if ours == theirs:
+    layout = NgramLayout(source.min_n, source.max_n, source.bucket)
+    if isinstance(wv, FastTextKeyedVectors) and (wv.min_n, wv.max_n, wv.bucket) == layout:
         wv.vectors_ngrams[:] = source.vectors_ngrams
-        return
-    needed = ", ".join(f"{name}={value}" for name, value in theirs.items())
-    message = f"The starting vectors' n-grams were left out. Only a FastText model with {needed} can take them."
-    notify(message)
+    else:
+        needed = ", ".join(f"{name}={value}" for name, value in layout._asdict().items())
+        notify(f"The starting vectors' n-grams were left out. Only a FastText model with {needed} can take them.")
 
 
 def _locked(locks: np.ndarray, length: int, rows: np.ndarray) -> np.ndarray:

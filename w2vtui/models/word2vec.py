@@ -10,16 +10,16 @@ import gensim.models
 import numpy as np
 from gensim.models.callbacks import CallbackAny2Vec
 
+import w2vtui
 from w2vtui.errors import TrainingError, notify
 from w2vtui.models.inputs import CorpusFile, Sentences, check_source, refuse_text
 from w2vtui.models.layout import NEW, rearranged, rows_of
-from w2vtui.models.limits import check_settings
 from w2vtui.models.vocabulary import FastVocabulary, TrimRule
 from w2vtui.models.window import hooks
 from w2vtui.models.window.job import WindowJob
 from w2vtui.models.window.starting import random_rows
-from w2vtui.training.loop import Training, check_finite, phase, reports_errors
-from w2vtui.vectors.from_model import padded
+from w2vtui.training.loop import Loop, check_finite, phase, reports_errors
+from w2vtui.vectors.adapters import padded, window_settings
 
 
 class Word2Vec(FastVocabulary):
@@ -32,11 +32,6 @@ class Word2Vec(FastVocabulary):
     _input_table: ClassVar[str] = "vectors"
     """The table of `wv` that holds each word's own trained row."""
     losses: Sequence[float] = ()
-    alpha: float
-    min_alpha: float
-    min_alpha_yet_reached: float
-    syn1: np.ndarray
-    syn1neg: np.ndarray
 
     @reports_errors
     @wraps(gensim.models.Word2Vec.__init__)
@@ -46,7 +41,7 @@ class Word2Vec(FastVocabulary):
 
     def _check_corpus_sanity(self, corpus_iterable: Any = None, corpus_file: Any = None, passes: int = 1) -> None:
         check_source(corpus_iterable, corpus_file)
-        check_settings(self)
+        window_settings(self).check()
 
     # The vocabulary, and the tables that go with it.
 
@@ -165,7 +160,7 @@ class Word2Vec(FastVocabulary):
         queue_factor: int = 2,
         report_delay: float = 1.0,
         compute_loss: bool = False,
-        callbacks: Iterable[Any] = (),
+        callbacks: Iterable[object] = (),
         **kwargs: Any,
     ) -> tuple[int, int]:
         """As gensim's: returns the number of words trained, and of words read."""
@@ -174,7 +169,7 @@ class Word2Vec(FastVocabulary):
             refuse_text(corpus_iterable)
             self.alpha, self.min_alpha = start_alpha or self.alpha, end_alpha or self.min_alpha
             self._check_corpus_sanity(corpus_iterable, corpus_file)
-            self.require_words()
+            self._require_words()
             self.losses = []
             if self._defers_to_gensim(hooks.TRAINING):
                 totals = {"total_examples": total_examples, "total_words": total_words, "epochs": epochs}
@@ -187,10 +182,10 @@ class Word2Vec(FastVocabulary):
         self.add_lifecycle_event(
             "train", msg=f"training with {self.workers} workers on {len(self.wv)} words, by w2vtui"
         )
-        training = Training(self, job, job.epochs, self.workers, callbacks)
+        training = Loop(self, job, job.epochs, self.workers, callbacks)
         began = since = time.perf_counter()
 
-        def after_epoch(training: Training) -> None:
+        def after_epoch(training: Loop) -> None:
             nonlocal since
             epoch, seconds = training.this_epoch, time.perf_counter() - since
             since += seconds
@@ -204,15 +199,15 @@ class Word2Vec(FastVocabulary):
             total = training.run(after_epoch)
         self._log_train_end(total.words, total.trained, time.perf_counter() - began, None)
         self.train_count += 1
-        monitored = any(hasattr(callback, "on_chunk") for callback in callbacks)  # a Monitor raises its own alerts
-        notices = [] if training.stopped else job.notices(total)
-        for notice in notices if monitored else [*notices, *job.alerts(total, self.losses)]:
+        for notice in () if training.stopped else job.notices(total):
             notify(notice)
+        for alert in () if training.monitored else job.alerts(total, self.losses):  # a Monitor gives its own
+            notify(alert)
         training.finish()
         return int(total.trained), int(total.words)
 
     def _train_by_gensim(
-        self, sentences: Sentences | None, corpus_file: CorpusFile | None, callbacks: Sequence[Any], **options: Any
+        self, sentences: Sentences | None, corpus_file: CorpusFile | None, callbacks: Sequence[object], **options: Any
     ) -> tuple[int, int]:
         if isinstance(sentences, Iterator):
             sentences = self._reader.passes(sentences)
@@ -250,13 +245,11 @@ class Word2Vec(FastVocabulary):
     @classmethod
     def _from_saved(cls, loaded: Any) -> Self | None:
         """A stock Word2Vec or FastText becomes ours. Any other model of gensim's family stays what it is."""
-        from w2vtui.models.fasttext import FastText
-
-        for ours in (cls, Word2Vec, FastText):
+        for ours in (cls, w2vtui.Word2Vec, w2vtui.FastText):
             if type(loaded) is ours._stock:
                 loaded.__class__ = ours
                 cast(Word2Vec, loaded)._adopt()
-        return loaded if isinstance(loaded, gensim.models.Word2Vec) else None
+        return cast(Self, loaded) if isinstance(loaded, gensim.models.Word2Vec) else None
 
     def _adopt(self) -> None:
         """gensim's classes leave their tables short when words are added by hand."""

@@ -5,14 +5,14 @@ import threading
 import time
 import weakref
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 
 from w2vtui.analysis.health import NOT_FINITE, Alert
-from w2vtui.errors import DivergedError, InputError, UserError
+from w2vtui.errors import DivergedError, InputError, UserError, explain
 from w2vtui.monitor.recorder import Recorder
 from w2vtui.runs import events, folder, home
 from w2vtui.runs.checkpoints import changed_corpus, read_checkpoint
@@ -25,6 +25,9 @@ if TYPE_CHECKING:
     from w2vtui.monitor.progress import ProgressBar
     from w2vtui.monitor.session import Session
     from w2vtui.monitor.stock import StockTraining
+    from w2vtui.training.protocol import Training
+
+HeldOut: TypeAlias = "str | os.PathLike[str] | Iterable[Iterable[Hashable]] | None"
 
 
 class Stopped(Exception):
@@ -61,7 +64,7 @@ class Monitor:
         resume: bool = False,
         checkpoint_every: float = 300.0,
         rate_factor: float | None = None,
-        validation: Any = None,
+        validation: "HeldOut" = None,
         early_stopping: int = 0,
         evaluate: bool = False,
         trace: Sequence[str] = (),
@@ -70,9 +73,10 @@ class Monitor:
         if not checkpoint_every >= 0 or early_stopping < 0:
             raise InputError("checkpoint_every and early_stopping cannot be negative.")
         self._requests = deque([] if rate_factor is None else [Command("rate", rate_factor)])
-        self.validation, self.trace = _held_out(validation), trace
+        self.validation: HeldOut = _held_out(validation)
+        self.trace = trace
         """These two may also be set later, before training."""
-        self._checkpoint_every, self._patience = checkpoint_every, early_stopping
+        self._checkpoint_every, self._early_stopping = checkpoint_every, early_stopping
         self._evaluate, self._progress, self._quiet = evaluate, progress, quiet
         existing = Path(run).expanduser().absolute() if resume and run is not None else None
         self.path = existing if existing and folder.is_run(existing) else home.new_run(run)
@@ -115,7 +119,7 @@ class Monitor:
         self._in_block = True
         return self
 
-    def __exit__(self, kind: Any, error: BaseException | None, traceback: Any) -> bool:
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
         self._in_block = False
         self._finish(error)
         return isinstance(error, Stopped)
@@ -155,11 +159,11 @@ class Monitor:
         if self._reopen() and self._recorder.phase != "paused":
             self._recorder.enter(name)
 
-    def on_start(self, training: Any) -> None:
+    def on_start(self, training: "Training") -> None:
         self._ours = True
         self._begin(training)
 
-    def on_chunk(self, training: Any) -> None:
+    def on_chunk(self, training: "Training") -> None:
         if self._session:
             self._session.on_chunk()
             if self._in_block and self._recorder.fatal is NOT_FINITE:
@@ -172,15 +176,13 @@ class Monitor:
 
     # Called by every model.
 
-    def on_train_begin(self, model: Any) -> None:
+    def on_train_begin(self, model: object) -> None:
         if self._ours:
             return
         from w2vtui.monitor.stock import StockTraining
 
         self._notice_abandonment(certain=True)
         try:
-            if hasattr(model, "dv") or not hasattr(model, "_train_epoch"):
-                raise InputError(f"A Monitor cannot watch a {type(model).__name__}, only Word2Vec and FastText.")
             if self._reopen():
                 stock = StockTraining(model, self._on_stock_chunk, self.on_train_error)
                 self._begin(stock)
@@ -190,26 +192,26 @@ class Monitor:
             self._end_call(error)
             if strict:
                 raise
-            self._recorder.say(f"{_explain(error)} Training goes on unwatched.")
+            self._recorder.say(f"{explain(error)} Training goes on unwatched.")
 
-    def on_epoch_begin(self, model: Any) -> None:
+    def on_epoch_begin(self, model: object) -> None:
         if self._stock:
             self._stock.arm()
 
-    def on_epoch_end(self, model: Any) -> None:
+    def on_epoch_end(self, model: object) -> None:
         if self._session:
-            with self._harmless():
+            with self._never_failing_training():
                 self._session.on_epoch_end()
 
-    def on_train_end(self, model: Any) -> None:
+    def on_train_end(self, model: object) -> None:
         self._end_call(None)
 
-    def _on_stock_chunk(self, training: Any) -> None:
-        with self._harmless():
+    def _on_stock_chunk(self, training: "Training") -> None:
+        with self._never_failing_training():
             self.on_chunk(training)
 
     @contextmanager
-    def _harmless(self) -> Iterator[None]:
+    def _never_failing_training(self) -> Iterator[None]:
         try:
             yield
         except DivergedError:
@@ -231,7 +233,7 @@ class Monitor:
                 self._recorder.say(f"{error} Training goes on unwatched.")
         return self._recorder.is_open
 
-    def _begin(self, training: Any) -> None:
+    def _begin(self, training: "Training") -> None:
         from w2vtui.monitor.observer import Observer
         from w2vtui.monitor.session import Options, Session
 
@@ -240,8 +242,9 @@ class Monitor:
             training.stop()  # the checkpoint holds its result
         elif self._recorder.is_open:
             self._observer = self._observer or Observer(self._recorder, evaluate=self._evaluate)
-            self.validation, tokens = _held_out(self.validation), self._source.tokens
-            options = Options(self._checkpoint_every, self.validation, self._patience, _words(self.trace))
+            self.validation = held_out = _held_out(self.validation)
+            tokens = self._source.tokens
+            options = Options(self._checkpoint_every, held_out, self._early_stopping, _words(self.trace))
             session = Session(training, self._observer, options, self._commands, call=self._calls, tokens=tokens)
             if self._resuming:
                 session.restore(self._saved)
@@ -260,7 +263,7 @@ class Monitor:
             if stock:
                 stock.disarm()
             if session:
-                with self._harmless():
+                with self._never_failing_training():
                     session.end(whole=error is None)
                 self.stopped, self._loss = session.interrupted, session.meter.final_loss
                 self._rate_factor = session.training.rate_factor
@@ -273,7 +276,7 @@ class Monitor:
 
     def _finish(self, error: BaseException | None) -> None:
         if self._session:
-            self._end_call(error or _LEFT)
+            self._end_call(error or _INTERRUPTED)
         recorder = self._recorder
         if not recorder.is_open:
             return
@@ -282,18 +285,18 @@ class Monitor:
         if isinstance(error, Stopped | KeyboardInterrupt) and not recorder.fatal:
             state, reason = "stopped", str(error)
         elif error or recorder.fatal:
-            state, reason = "failed", _explain(error) if error else str(recorder.fatal)
+            state, reason = "failed", explain(error) if error else str(recorder.fatal)
             if (self.path / folder.CHECKPOINT).exists():
                 reason += " The last good checkpoint is kept."
         if not self._quiet:
             for alert in list(recorder.alerts.values()):
                 recorder.say(str(alert))
-        recorder.close(events.End(state, reason, self._loss), remove=_SPENT if state == "finished" else ())
+        recorder.close(events.End(state, reason, self._loss), remove=_NEEDED_TO_RESUME if state == "finished" else ())
 
     def _notice_abandonment(self, certain: bool = False) -> None:
         with self._guard:
             if self._stock and (certain or self._stock.abandoned()):
-                self._end_call(_LEFT)
+                self._end_call(_INTERRUPTED)
 
     def _poll(self) -> None:
         if time.monotonic() - self._polled >= 0.05:
@@ -306,8 +309,8 @@ class Monitor:
             yield self._requests.popleft()
 
 
-_LEFT = Stopped("Training was ended by an exception from another callback.")
-_SPENT = (folder.CHECKPOINT, folder.BEST)
+_INTERRUPTED = Stopped("Training was ended by an exception from another callback.")
+_NEEDED_TO_RESUME = (folder.CHECKPOINT, folder.BEST)
 
 
 def _look_in(reference: "weakref.ref[Monitor]") -> None:
@@ -322,17 +325,11 @@ def _release(reference: "weakref.ref[Monitor]", recorder: Recorder, pid: int) ->
         recorder.close(events.End("failed", "The program let go of its Monitor, or ended, before training was done."))
 
 
-def _explain(error: BaseException) -> str:
-    if isinstance(error, OSError) and error.strerror:
-        return f"{error.strerror}: {error.filename}." if error.filename else f"{error.strerror}."
-    return str(error) if isinstance(error, UserError) else f"{type(error).__name__}: {error}"
-
-
 def _words(trace: Sequence[str]) -> list[str]:
     return [trace] if isinstance(trace, str) else [str(word) for word in trace]
 
 
-def _held_out(validation: Any) -> "Corpus | None":
+def _held_out(validation: "HeldOut") -> "Corpus | None":
     from w2vtui.corpus.encoded import Corpus
 
     if isinstance(validation, str | os.PathLike):

@@ -2,18 +2,18 @@
 
 import math
 from collections import deque
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+import numpy as np
 from msgspec.structs import replace
 
 from w2vtui.analysis import health
 from w2vtui.analysis.held_out import Pairs
 from w2vtui.corpus.encoded import spread_sample
 from w2vtui.monitor.observer import Observer
-from w2vtui.monitor.stock import StockTraining
-from w2vtui.monitor.watched import Subject
+from w2vtui.monitor.watched import WatchedModel
 from w2vtui.runs.events import Point
-from w2vtui.tracing.examples import steps_by_pairs
+from w2vtui.training.protocol import Training
 
 POINTS = 200
 """A call gets this many points, and one a second. After 500 s they thin out, so that a week adds about 3,500."""
@@ -30,18 +30,22 @@ class Meter:
     """Our kernels sum their own loss. Stock gensim's cannot be trusted, so there it is measured on fixed pairs."""
 
     def __init__(
-        self, training: Any, subject: Subject, observer: Observer, untrained: float | None, words_before: float
+        self,
+        training: Training,
+        watched: WatchedModel,
+        observer: Observer,
+        untrained: float | None,
+        words_before: float,
     ) -> None:
-        self._training, self._subject, self._untrained, self._words_before = training, subject, untrained, words_before
+        self._training, self._watched, self._untrained, self._words_before = training, watched, untrained, words_before
         self._recorder, self._budget = observer.recorder, observer.loss_budget
-        self._sampled = isinstance(training, StockTraining)
-        # The parts of a count matrix differ too much in loss for less than a whole pass to mean anything.
-        self._span = 1.0 if steps_by_pairs(subject.settings) and subject.settings.method != "pairs" else 0.0
+        self._sampled = not training.reports_loss
+        self._span = 1.0 if watched.objective.needs_whole_pass else 0.0
         self._readings = deque([self._reading()])
         self._paces = deque([(self._recorder.seconds, words_before + training.total.words)])
         self._losses: list[float] = []
         self._pairs: Pairs | None = None
-        self._pairs_text: Any = None
+        self._pairs_text: np.ndarray | None = None
         self._last, self._last_whole = self.now(), training.progress
         self.best_epoch = 0
         """The epoch that early stopping has gone back to, if it has."""
@@ -87,7 +91,7 @@ class Meter:
         if self.best_epoch:
             return
         losses = self._losses + self._losses[-1:] if last and self._sampled else self._losses
-        may_rise = not self._sampled and not steps_by_pairs(self._subject.settings) and self._training.rate_factor <= 1
+        may_rise = not self._sampled and not self._watched.objective.by_pairs and self._training.rate_factor <= 1
         alert = health.loss_alert(losses, self._training.losses, self._untrained, may_rise=may_rise)
         if alert and alert.kind == "plateau" and self._training.progress > 0.9:
             alert = None  # it is about to end anyway
@@ -96,7 +100,9 @@ class Meter:
     @property
     def suspect(self) -> bool:
         """Whether the latest point looks like divergence, which takes two to confirm."""
-        return bool(self._losses and self._untrained and not self._losses[-1] <= health.WORSE * self._untrained)
+        return bool(
+            self._losses and self._untrained and not self._losses[-1] <= health.DIVERGED_RATIO * self._untrained
+        )
 
     @property
     def final_loss(self) -> float | None:
@@ -122,6 +128,6 @@ class Meter:
 
     def _sample_loss(self) -> float | None:
         with self._budget.spending():
-            if (text := self._subject.text()) is not self._pairs_text:
-                self._pairs, self._pairs_text = self._subject.draw(spread_sample(text, 200_000), SAMPLE_PAIRS), text
-            return self._subject.loss(self._pairs) if self._pairs else None
+            if (text := self._watched.text()) is not self._pairs_text:
+                self._pairs, self._pairs_text = self._watched.draw(spread_sample(text, 200_000), SAMPLE_PAIRS), text
+            return self._watched.loss(self._pairs) if self._pairs else None

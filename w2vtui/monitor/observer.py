@@ -15,7 +15,7 @@ from w2vtui.analysis import health
 from w2vtui.analysis.held_out import Pairs
 from w2vtui.analysis.scoring.scores import standard_scores
 from w2vtui.monitor.recorder import Recorder
-from w2vtui.monitor.watched import Subject
+from w2vtui.monitor.watched import WatchedModel
 from w2vtui.runs.events import Measure, Point
 from w2vtui.runs.liveness import Audience
 from w2vtui.runs.snapshots import FRAME_NUMBERS, SnapshotWriter
@@ -49,7 +49,7 @@ class Budget:
 
 
 @dataclass
-class _Look:
+class _Task:
     take: Callable[[Point], object]
     marks: Sequence[float]
     """It is due each time that progress passes one of these."""
@@ -68,36 +68,36 @@ class Observer:
         self.recorder, self.snapshots = recorder, SnapshotWriter(recorder.path)
         self.loss_budget = Budget(0.02, 0)
         self._audience, self._evaluate = Audience(recorder.path), evaluate
-        self._validation = _Look(self.validate, MEASURE_MARKS, Budget(0.02))
-        self._looks = [
-            _Look(self._frame, FRAME_MARKS, Budget(0.005)),
-            _Look(self._churn, MEASURE_MARKS, Budget(0.005)),
+        self._validation = _Task(self.validate, MEASURE_MARKS, Budget(0.02))
+        self._tasks = [
+            _Task(self._frame, FRAME_MARKS, Budget(0.005)),
+            _Task(self._churn, MEASURE_MARKS, Budget(0.005)),
             self._validation,
-            _Look(self._score, MEASURE_MARKS, Budget(0.1, 0.5)),
+            _Task(self._score, MEASURE_MARKS, Budget(0.1, 0.5)),
         ]
         self._words: Sequence[str] = ()
         self._cost, self._published_at = 0.0, -1.0
 
-    def begin(self, subject: Subject, held_out: Pairs | None, at: Point) -> None:
-        words = subject.outline.words
+    def begin(self, watched: WatchedModel, held_out: Pairs | None, at: Point) -> None:
+        words = watched.outline.words
         same_rows = words[: len(self._words)] == self._words or not self._words
         self.recorder.save("a frame", partial(self.snapshots.drop_frames, at.words if same_rows and at.words else -1))
-        self._subject, self._held_out, self._words = subject, held_out, words
+        self._watched, self._held_out, self._words = watched, held_out, words
         self._neighbours: np.ndarray | None = None
         self._published = time.monotonic()
         self._pool = ThreadPoolExecutor(1, "w2vtui observer")
         self._busy: Future[None] | None = None
-        for look in self._looks:
-            look.passed = bisect_right(look.marks, at.progress)
+        for task in self._tasks:
+            task.passed = bisect_right(task.marks, at.progress)
 
     def tick(self, at: Point, *, paused: bool = False, epoch_over: bool = False) -> None:
         """Start what is due. A small model is looked at before this returns, so that no fast run outruns its marks."""
         if self._busy and not self._busy.done():
             return
-        due = [look for look in self._looks if bisect_right(look.marks, at.progress) > look.passed]
-        due = [look for look in due if look.budget.allows(at.seconds) and not (epoch_over and look is self._validation)]
-        for look in due:
-            look.note(at)
+        due = [task for task in self._tasks if bisect_right(task.marks, at.progress) > task.passed]
+        due = [task for task in due if task.budget.allows(at.seconds) and not (epoch_over and task is self._validation)]
+        for task in due:
+            task.note(at)
         publish = self._snapshot_due(at, paused)
         if due or publish:
             self._busy = self._pool.submit(self._take, due, publish, at)
@@ -107,16 +107,16 @@ class Observer:
         """The last snapshot and, unless training was cut short, the last measures."""
         self._pool.shutdown()
         self.recorder.alert("a frame", None)  # no later frame will clear it
-        looks = [look for look in self._looks[1:] if whole and (rewound or look.taken_at != at.words)]
-        self._take(looks, True, at)
-        del self._subject, self._held_out  # a Monitor must not keep a model alive
+        tasks = [task for task in self._tasks[1:] if whole and (rewound or task.taken_at != at.words)]
+        self._take(tasks, True, at)
+        del self._watched, self._held_out  # a Monitor must not keep a model alive
 
     def validate(self, at: Point) -> float:
         """Report the held-out loss. `tick` leaves the ends of epochs to the caller."""
         if not self._held_out:
             return math.nan
         self._validation.note(at)
-        loss = self._subject.loss(self._held_out)
+        loss = self._watched.loss(self._held_out)
         self._measured(at, validation=loss)
         return loss
 
@@ -126,35 +126,35 @@ class Observer:
     def _snapshot_due(self, at: Point, paused: bool) -> bool:
         if at.words == self._published_at:
             return False
-        watched, waited = self._audience.present(), time.monotonic() - self._published
-        if paused or (watched and self._published_at < 0):
+        has_viewer, waited = self._audience.present(), time.monotonic() - self._published
+        if paused or (has_viewer and self._published_at < 0):
             return True
-        least, share = WATCHED if watched else UNWATCHED
+        least, share = WATCHED if has_viewer else UNWATCHED
         return waited >= max(least, self._cost / share)
 
-    def _take(self, looks: list[_Look], publish: bool, at: Point) -> None:
-        for look in ([_Look(self._publish, (), Budget(1))] if publish else []) + looks:
+    def _take(self, tasks: list[_Task], publish: bool, at: Point) -> None:
+        for task in ([_Task(self._publish, (), Budget(1))] if publish else []) + tasks:
             try:
-                with look.budget.spending(), np.errstate(all="ignore"):
-                    look.take(at)
+                with task.budget.spending(), np.errstate(all="ignore"):
+                    task.take(at)
             except Exception as error:  # watching must never cost the training
                 self.recorder.say(f"could not look at the model ({error!r}). Training goes on.")
 
     def _publish(self, at: Point) -> None:
         began = time.thread_time()
         try:
-            embedding = self._subject.embedding()
+            embedding = self._watched.embedding()
             if np.isfinite(embedding.vectors[:100]).all():  # else the last good snapshot stays
                 self.recorder.save("a snapshot", partial(self.snapshots.publish, embedding, at))
         finally:
             self._cost, self._published, self._published_at = time.thread_time() - began, time.monotonic(), at.words
 
     def _frame(self, at: Point) -> None:
-        vectors = self._subject.top(FRAME_NUMBERS // self._subject.model.wv.vector_size).vectors
+        vectors = self._watched.top(FRAME_NUMBERS // self._watched.wv.vector_size).vectors
         self.recorder.save("a frame", partial(self.snapshots.add_frame, vectors, at))
 
     def _churn(self, at: Point) -> None:
-        vectors = self._subject.top(health.CHURN_WORDS).vectors
+        vectors = self._watched.top(health.CHURN_WORDS).vectors
         before, self._neighbours = self._neighbours, health.neighbour_lists(vectors)
         if before is not None:
             self._measured(at, churn=health.churn(before, self._neighbours))
@@ -162,6 +162,6 @@ class Observer:
 
     def _score(self, at: Point) -> None:
         if self._evaluate:
-            scores = standard_scores(self._subject.top(SCORED_WORDS), SCORED_WORDS)
+            scores = standard_scores(self._watched.top(SCORED_WORDS), SCORED_WORDS)
             values = {score.name: score.value for score in scores if score.value is not None}
             self._measured(at, **{name: value for name, value in values.items() if math.isfinite(value)})

@@ -7,43 +7,41 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from w2vtui.analysis import health
-from w2vtui.analysis.held_out import PAIRS, Pairs, untrained_loss
+from w2vtui.analysis.held_out import PAIRS, Pairs
 from w2vtui.analysis.lookup import find_word
-from w2vtui.analysis.sampling import trained_share
 from w2vtui.corpus.encoded import Corpus, spread_sample
 from w2vtui.errors import InputError
 from w2vtui.monitor.meter import Meter
 from w2vtui.monitor.observer import Observer
-from w2vtui.monitor.stock import StockTraining
-from w2vtui.monitor.watched import Subject
+from w2vtui.monitor.watched import WatchedModel
 from w2vtui.runs import events
 from w2vtui.runs.arrays import Arrays
 from w2vtui.runs.checkpoints import Best, Checkpoint
 from w2vtui.runs.control import Command
 from w2vtui.runs.updates import UpdateLog
 from w2vtui.text import size
-from w2vtui.tracing.examples import steps_by_pairs
+from w2vtui.training.protocol import Training
+from w2vtui.vectors.distributions import trained_share
 
 
 @dataclass(frozen=True)
 class Options:
     checkpoint_every: float
     validation: Corpus | None
-    patience: int
+    early_stopping: int
     trace: Sequence[str]
 
 
 class Session:
-    """`training` is a `models.loop.Training`, or a StockTraining."""
+    """It lasts from the first callback of the call to the last."""
 
     def __init__(
         self,
-        training: Any,
+        training: Training,
         observer: Observer,
         options: Options,
         commands: Callable[[], Iterator[Command]],
@@ -53,9 +51,8 @@ class Session:
     ) -> None:
         self.training, self._observer, self._options, self._commands = training, observer, options, commands
         self._recorder, self._call = observer.recorder, call
-        self._engine = "gensim" if isinstance(training, StockTraining) else "numba"
-        self._subject = Subject(training.model, training.job.text, tokens)
-        self._traced = [find_word(self._subject.outline, word) for word in options.trace]
+        self._watched = WatchedModel(training, tokens)
+        self._traced = [find_word(self._watched.outline, word) for word in options.trace]
         self._held_out = self._draw_held_out()
         self._words_before = self._recorder.point.words
         self._resumed, self._paused, self._epoch = False, False, 0
@@ -68,7 +65,7 @@ class Session:
         training, seconds = self.training, 0.0
         if saved:
             checkpoint, arrays = saved
-            checkpoint.check(self._engine, self._subject.settings, self._subject.fingerprint)
+            checkpoint.check(self.training.engine, self._watched.settings, self._watched.fingerprint)
             training.restore(checkpoint.position, arrays)
             self._resumed, self._words_before, seconds = True, checkpoint.words_before, checkpoint.seconds
         words = self._words_before + training.total.words
@@ -76,43 +73,41 @@ class Session:
         self._recorder.mark("resume")
 
     def begin(self) -> None:
-        training, recorder, subject = self.training, self._recorder, self._subject
-        untrained, kept = untrained_loss(subject.outline), trained_share(subject.outline)
+        training, recorder, watched = self.training, self._recorder, self._watched
+        untrained, kept = watched.objective.untrained_loss(watched.outline), trained_share(watched.outline)
         references = dict(training.job.references) or ({"untrained": untrained} if untrained else {})
-        if self._traced and self._engine == "gensim":
-            recorder.say("stock gensim cannot record updates, so no word is traced.")
-            self._traced = []
-        if self._traced and subject.settings.method == "counts":
-            recorder.say('full softmax has updates to record only under method="pairs", so no word is traced.')
+        obstacle = watched.settings.cannot_record if training.reports_loss else "Stock gensim cannot record updates."
+        if self._traced and obstacle:
+            recorder.say(f"no word is traced. {obstacle}")
             self._traced = []
         start = events.Start(
-            self._engine,
-            subject.settings,
-            vocabulary=len(subject.outline.words),
+            self.training.engine,
+            watched.settings,
+            vocabulary=len(watched.outline.words),
             corpus_words=int(getattr(training.model, "corpus_total_words", 0) or 0),
             kept=kept,
             references=references,
             estimate=training.job.estimate,
-            traced=[subject.outline.words[row] for row in self._traced],
-            immediate=not getattr(training, "is_file", False),
+            traced=[watched.outline.words[row] for row in self._traced],
+            immediate=training.immediate,
             model_counts={name: int(n) for name in events.MODEL_COUNTS if (n := getattr(training.model, name, None))},
         )
         recorder.write(start)
-        recorder.alert("sample", health.subsampling_alert(kept, subject.settings.sample))
+        recorder.alert("sample", health.subsampling_alert(kept, watched.settings.sample))
         if not self._resumed:
             recorder.alert("room", self._room_alert())
-        self.meter = Meter(training, subject, self._observer, untrained, self._words_before)
-        self._observer.begin(subject, self._held_out, self.meter.now())
+        self.meter = Meter(training, watched, self._observer, untrained, self._words_before)
+        self._observer.begin(watched, self._held_out, self.meter.now())
         self._updates = UpdateLog(recorder.path, self._traced, recorder.point.words) if self._traced else None
         if self._traced:
-            training.job.watch(self._traced)
+            training.job.watch(self._traced, len(watched.wv))
         self._best = Best(recorder.path, resumed=self._resumed)
         self._epoch, self._checkpointed, self._updates_saved = training.epoch, time.monotonic(), time.monotonic()
         recorder.enter("training")
 
     def on_chunk(self) -> None:
         self.meter.read()
-        if getattr(self.training, "can_park", True):
+        if self.training.can_park:
             self._obey()
             if time.monotonic() - self._checkpointed >= self._options.checkpoint_every and not self.training.stopped:
                 self._checkpoint(announce=False)
@@ -120,11 +115,11 @@ class Session:
         self._observer.tick(self._recorder.point, epoch_over=self.training.done == 1)
 
     def on_epoch_end(self) -> None:
-        training, patience = self.training, self._options.patience
+        training, patience = self.training, self._options.early_stopping
         if training.epoch == self._epoch:  # gensim goes on calling back for epochs that were skipped
             return
         self._epoch = training.epoch
-        self._subject.text(complete=True)
+        self._watched.text(complete=True)
         self.meter.judge()
         if not self._held_out or not (patience or training.progress - self._validated >= 0.05):
             return
@@ -150,7 +145,7 @@ class Session:
         self._recorder.waits_for_room &= whole
         self._recorder.enter("saving")
         self.meter.read(last=True)
-        if self._engine == "gensim" and not self._finite():  # our own loop has checked
+        if not self.training.reports_loss and not self._finite():  # our own loop has checked
             self._recorder.alert("loss", health.NOT_FINITE)
         self._take_updates(save=True)
         self._observer.end(
@@ -170,7 +165,7 @@ class Session:
                     self._checkpoint(announce=True, command=command.id)
                     continue
                 if command.action == "rate":
-                    training.rate_factor = command.value
+                    training.rate_factor = command.value or 1
                 elif command.action == "stop":
                     self._paused, self.interrupted = False, True
                     recorder.enter("saving")
@@ -188,17 +183,17 @@ class Session:
 
     def _checkpoint(self, *, announce: bool, command: str = "") -> None:
         """A model that has diverged never takes the place of a good one."""
-        recorder, subject, what = self._recorder, self._subject, "a checkpoint"
+        recorder, watched, what = self._recorder, self._watched, "a checkpoint"
         position, arrays = self.training.checkpoint()
         self.meter.read(flush=announce)
-        problem = recorder.fatal or (None if self._engine == "numba" or self._finite() else health.NOT_FINITE)
+        problem = recorder.fatal or (None if self.training.reports_loss or self._finite() else health.NOT_FINITE)
         if not problem and self.meter.suspect:
             problem = health.Alert("divergence", "The loss is above that of an untrained model.", health.LOWER_RATE)
         if not problem:
             self._take_updates(save=True)
-            facts = (self._engine, subject.settings, subject.fingerprint, position)
+            facts = (self.training.engine, watched.settings, watched.fingerprint, position)
             checkpoint = Checkpoint(self._call, self._words_before, recorder.seconds, *facts)
-            recorder.save(what, partial(checkpoint.save, recorder.path, arrays, subject.embedding(), self.meter.now()))
+            recorder.save(what, partial(checkpoint.save, recorder.path, arrays, watched.embedding(), self.meter.now()))
             problem = recorder.alerts.get(what)
         self._checkpointed = time.monotonic()
         if announce:
@@ -226,15 +221,15 @@ class Session:
                 self._recorder.save("the recorded updates", self._updates.save)
 
     def _draw_held_out(self) -> Pairs | None:
-        corpus, wv = self._options.validation, self.training.model.wv
+        corpus, wv = self._options.validation, self._watched.wv
         if corpus is None:
-            if self._options.patience:
+            if self._options.early_stopping:
                 raise InputError("Early stopping needs held-out text to judge by. Give validation as well.")
             return None
         count = PAIRS
-        if steps_by_pairs(self._subject.settings):  # each pair is scored against the whole vocabulary
+        if self._watched.objective.by_pairs:  # each pair is scored against the whole vocabulary
             count = int(np.clip(1e10 / (len(wv) * wv.vector_size), 1000, PAIRS))
-        pairs = self._subject.draw(spread_sample(corpus.ids, 1_000_000, corpus.lookup(wv.key_to_index)), count)
+        pairs = self._watched.draw(spread_sample(corpus.ids, 1_000_000, corpus.lookup(wv.key_to_index)), count)
         if pairs is None:
             raise InputError(
                 "The validation text has no sentence with two words of the vocabulary. Use text like the corpus."

@@ -9,43 +9,37 @@ import math
 import os
 import sys
 import threading
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 import psutil
+from gensim.models import Doc2Vec, Word2Vec
+from gensim.models.fasttext import FastTextKeyedVectors
 
+from w2vtui.errors import InputError
 from w2vtui.monitor.stock_text import StockText
+from w2vtui.training.protocol import Tally, Training, Work
 
 REPORT_EVERY = 0.05
-POSITION = ("epoch", "chunk", "done", "rate", "rate_factor")
 
 
-@dataclass
-class _Total:
-    words: float = 0
-    pairs: float = 0
-    loss: float = 0
-
-
-@dataclass(eq=False)
-class _Job:
-    model: Any
-    sample: StockText
-    references: Mapping[str, float] = field(default_factory=dict)
-    estimate: float | None = None
-    records: deque[np.ndarray] = field(default_factory=deque)
+class _StockWork(Work):
+    def __init__(self, model: Word2Vec) -> None:
+        super().__init__()
+        self.model, self.sample = model, StockText(model.wv.key_to_index)
 
     def state(self) -> dict[str, np.ndarray]:
-        wv = self.model.wv
-        inputs = ("vectors_vocab", "vectors_ngrams") if hasattr(wv, "bucket") else ("vectors",)
-        outputs = ["syn1neg"] * bool(self.model.negative) + ["syn1"] * bool(self.model.hs)
-        return {name: getattr(wv, name) for name in inputs} | {name: getattr(self.model, name) for name in outputs}
+        model, wv = self.model, self.model.wv
+        tables = {"vectors": wv.vectors}
+        if isinstance(wv, FastTextKeyedVectors):
+            tables = {"vectors_vocab": wv.vectors_vocab, "vectors_ngrams": wv.vectors_ngrams}
+        if model.negative:
+            tables["syn1neg"] = model.syn1neg
+        return tables | {"syn1": model.syn1} if model.hs else tables
 
     def text(self, limit: int) -> np.ndarray:
         return self.sample.text()
@@ -54,7 +48,7 @@ class _Job:
 class _StandIn:
     """If the model is saved meanwhile, this is saved as gensim's own method."""
 
-    def __init__(self, model: Any, name: str, call: Callable[..., Any]) -> None:
+    def __init__(self, model: Word2Vec, name: str, call: Callable[..., Any]) -> None:
         self._model, self._name, self._call = model, name, partial(call, getattr(model, name))
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
@@ -65,7 +59,7 @@ class _StandIn:
 
 
 @contextmanager
-def _standing_in(model: Any, name: str, call: Callable[..., Any]) -> Iterator[None]:
+def _standing_in(model: Word2Vec, name: str, call: Callable[..., Any]) -> Iterator[None]:
     """`call` is given the real method, and then its arguments."""
     earlier = vars(model).get(name)
     setattr(model, name, _StandIn(model, name, call))
@@ -77,16 +71,21 @@ def _standing_in(model: Any, name: str, call: Callable[..., Any]) -> Iterator[No
             setattr(model, name, earlier)
 
 
-class StockTraining:
-    """Has what a Monitor uses of `models.loop.Training`. A chunk is one of gensim's batches."""
+class StockTraining(Training):
+    """A chunk is one of gensim's batches. With a corpus_file it cannot park inside an epoch, which is one call."""
 
-    def __init__(self, model: Any, on_chunk: Callable[[Any], None], on_error: Callable[[BaseException], None]) -> None:
-        self.model, self.epochs, self.job = model, model.epochs, _Job(model, StockText(model.wv.key_to_index))
-        self.epoch, self.chunk, self.done, self.rate, self.rate_factor = 0, 0, 0.0, float(model.alpha), 1.0
-        self.total, self.stopped = _Total(), False
-        self.losses: list[float] = []
-        self.can_park = True
-        """Not inside an epoch of a corpus_file, which is one call into compiled code for each worker."""
+    engine = "gensim"
+    reports_loss = False
+    model: Word2Vec
+    job: _StockWork
+
+    def __init__(
+        self, model: object, on_chunk: Callable[[Training], None], on_error: Callable[[BaseException], None]
+    ) -> None:
+        if isinstance(model, Doc2Vec) or not isinstance(model, Word2Vec):
+            raise InputError(f"A Monitor cannot watch a {type(model).__name__}, only Word2Vec and FastText.")
+        super().__init__(model, _StockWork(model), model.epochs)
+        self.rate = float(model.alpha)
         self._on_chunk, self._on_error = on_chunk, on_error
         self._armed, self._gate = ExitStack(), threading.Condition()
         self._parked, self._active, self._skip, self._sampled = False, 0, 0, False
@@ -96,11 +95,7 @@ class StockTraining:
         while frame and not (frame.f_code.co_name == "train" and frame.f_locals.get("self") is model):
             frame = frame.f_back
         self._train_frame = frame
-        self.is_file = bool(frame and frame.f_locals.get("corpus_file"))
-
-    @property
-    def progress(self) -> float:
-        return min(1.0, (self.epoch + self.done) / self.epochs)
+        self.immediate = not (frame and frame.f_locals.get("corpus_file"))
 
     def abandoned(self) -> bool:
         """Whether `train` has been left. gensim says nothing when another callback raises."""
@@ -117,28 +112,22 @@ class StockTraining:
     def disarm(self) -> None:
         self._armed.close()
 
-    def stop(self) -> None:
-        self.stopped = True
-
     def park(self) -> None:
         with self._gate:
             self._parked = True
             self._gate.wait_for(lambda: not self._active)
 
     def checkpoint(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-        self.park()
+        position, arrays = super().checkpoint()
         _, keys, *random = self.model.random.get_state()
-        position = {name: getattr(self, name) for name in POSITION}
-        position |= {"words": self.total.words, "losses": self.losses, "random": [keys.tolist(), *random]}
-        return position, self.job.state()
+        return position | {"words": self.total.words, "random": [np.asarray(keys).tolist(), *random]}, arrays
 
     def restore(self, position: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> None:
-        for name, live in self.job.state().items():
-            live[...] = arrays[name]
+        super().restore(position, arrays)
         if position:
-            vars(self).update({name: position[name] for name in (*POSITION, "losses")})
-            self.total.words = position["words"]
-            self.model.random.set_state(("MT19937", *position["random"]))
+            self.total = Tally(position["words"])
+            keys, place, has_gauss, gauss = position["random"]
+            self.model.random.set_state(("MT19937", keys, place, has_gauss, gauss))
 
     def _run_epoch(self, run: Callable[..., None], real: Callable[..., Any], corpus: Any, **options: Any) -> Any:
         self.disarm()
@@ -173,7 +162,7 @@ class StockTraining:
                 self._parked = False
                 self._gate.notify_all()
 
-    def _attend(self, work: Callable[[], None], poll: Callable[[], None] = lambda: None) -> None:
+    def _run_reporting(self, work: Callable[[], None], poll: Callable[[], None] = lambda: None) -> None:
         thread = threading.Thread(target=self._catching, args=[work], name="w2vtui epoch", daemon=True)
         thread.start()
         while thread.join(REPORT_EVERY) or thread.is_alive():  # type: ignore[func-returns-value]
@@ -197,7 +186,7 @@ class StockTraining:
         self._skip = self.chunk
         batch = partial(self._batch, options["total_examples"], options["total_words"])
         with _standing_in(self.model, "_do_train_job", batch):
-            self._attend(lambda: train(chain.from_iterable(blocks())))
+            self._run_reporting(lambda: train(chain.from_iterable(blocks())))
 
     def _batch(
         self, examples: int | None, words: int | None, real: Any, sentences: Sequence[Any], alpha: float, memory: Any
@@ -217,35 +206,37 @@ class StockTraining:
                     self.job.sample.offer(sentences, share)
             self.chunk, self.rate, self._active = self.chunk + 1, rate, self._active - 1
             self.done = min(math.nextafter(1, 0), self.done + share)
-            self.total.words += raw
+            self.total += Tally(raw)
             self._gate.notify_all()
         return trained, raw
 
     def _run_file(self, train: Callable[[Any], None], path: str, options: Mapping[str, Any]) -> None:
         model, words_before, factor = self.model, self.total.words, self.rate_factor
-        first, last, reading = model.alpha, model.min_alpha, _Reading(path, model.workers)
+        first, last, reading = model.alpha, model.min_alpha, _FileProgress(path, model.workers)
 
         def advance(done: float) -> None:
             self.done = max(self.done, done)
-            self.total.words = words_before + self.done * (options["total_words"] or 0)
+            self.total = Tally(words_before + self.done * (options["total_words"] or 0))
             self.rate = factor * (first - (first - last) * self.progress)
 
         model.alpha, model.min_alpha, self.can_park = first * factor, last * factor, False
         try:
             with _standing_in(model, "_do_train_epoch", partial(self._file_worker, reading)):
-                self._attend(lambda: train(path), lambda: advance(reading.share()))
+                self._run_reporting(lambda: train(path), lambda: advance(reading.share()))
             advance(1.0)
         finally:
             model.alpha, model.min_alpha, self.can_park = first, last, True
 
-    def _file_worker(self, reading: "_Reading", real: Any, path: str, worker: int, *args: Any, **kwargs: Any) -> Any:
+    def _file_worker(
+        self, reading: "_FileProgress", real: Any, path: str, worker: int, *args: Any, **kwargs: Any
+    ) -> Any:
         try:
             return self._catching(lambda: real(path, worker, *args, **kwargs)) or (0, 0, 0)
         finally:
             reading.finished.add(worker)
 
 
-class _Reading:
+class _FileProgress:
     """How far the workers are through a corpus_file. Each reads its own part, and Linux shows where each one is."""
 
     def __init__(self, path: str, workers: int) -> None:

@@ -1,20 +1,17 @@
-"""Each model's loss on one example: the rows that it reads, their scores, and its exact gradient."""
+"""One example scored by an objective: the rows that it reads, their scores, and its exact gradient."""
 
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from w2vtui.analysis.lookup import ngram_rows
-from w2vtui.analysis.sampling import glove_weight
-from w2vtui.errors import InputError
+from w2vtui.objectives.base import Example, Objective, Term
 from w2vtui.objectives.weights import Move, Weights
-from w2vtui.specs.settings import Settings
-from w2vtui.tracing.examples import Example, is_cbow
 from w2vtui.vectors.embedding import Embedding
+from w2vtui.vectors.ngrams import ngram_rows
 
 LOCKS = {"centre": "locks", "whole_words": "locks", "ngrams": "ngram_locks"}
 
@@ -34,53 +31,13 @@ class Units(NamedTuple):
         return {table: locks[table][rows % len(locks[table])] for table, rows in self.rows.items()}
 
 
-class Term(NamedTuple):
-    """An output row, and the label that its sigmoid should reach."""
-
-    table: str
-    row: int
-    label: float
-
-
-def settings_of(embedding: Embedding, purpose: str) -> Settings:
-    """The model's settings, if both of its tables are there."""
-    if embedding.settings is None or "centre" not in embedding.tables:
-        raise InputError(
-            f"{purpose} needs the model's context vectors, and these are word vectors alone. "
-            "Open a run or a saved model."
-        )
-    return embedding.settings
-
-
 def units_of(embedding: Embedding, word: int) -> Units:
     text = embedding.words[word]
-    if "whole_words" in embedding.tables and "ngrams" in embedding.tables:
+    if embedding.tables.has_ngrams and embedding.tables.whole_words.size:
         names, rows = ngram_rows(embedding, text)
         if (rows >= 0).all():
             return Units([text, *names], {"whole_words": np.array([word]), "ngrams": rows})
     return Units([text], {"centre": np.array([word])})
-
-
-def terms_of(embedding: Embedding, example: Example) -> list[Term]:
-    """The target's Huffman path, the target itself, and the negatives that are not the target."""
-    tables, target, terms = embedding.tables, example.target, []
-    if "nodes" in tables:
-        path = slice(*tables["path_starts"][target : target + 2])
-        steps = zip(tables["path_nodes"][path].tolist(), tables["path_codes"][path].tolist(), strict=True)
-        terms += [Term("nodes", node, 1 - code) for node, code in steps]
-    if "context" in tables:
-        terms += [Term("context", target, 1), *(Term("context", n, 0) for n in example.negatives if n != target)]
-    return terms
-
-
-def sigmoid(scores: np.ndarray) -> np.ndarray:
-    return np.exp(-np.logaddexp(0, -scores))
-
-
-def softmax(scores: np.ndarray) -> tuple[np.ndarray, float]:
-    """The probabilities, and the log of the sum of exponentials."""
-    shifted = np.exp(scores - scores.max())
-    return shifted / shifted.sum(), float(scores.max() + np.log(shifted.sum()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +48,7 @@ class Forward:
     """
 
     example: Example
-    settings: Settings
+    objective: Objective[Any]
     units: dict[int, Units]
     terms: list[Term]
     u: np.ndarray
@@ -116,70 +73,60 @@ class Forward:
     def v_gradients(self) -> np.ndarray:
         return self.errors.T.astype(self.v.dtype) @ self.u.astype(self.v.dtype)
 
+    def exact_share(self, word: int) -> float:
+        """The part of an input's gradient that falls to each unit of this word."""
+        if not self.objective.pools_window:
+            return 1 / len(self.units[word].names)
+        return 1 if self.objective.sums_window else 1 / self.unit_count
+
+    @property
+    def trained_share(self) -> float:
+        """The part that training gives each unit, as gensim does."""
+        return 1 / self.unit_count if self.objective.sums_window else 1
+
     @property
     def unit_count(self) -> int:
         return sum(len(self.units[word].names) for word in self.example.inputs)
 
     def gradient(self, weights: Weights) -> Iterator[Move]:
         """The exact gradient of the loss, for every row that it depends on."""
-        cbow = is_cbow(self.settings)
         for place, word in enumerate(self.example.inputs):
-            units = self.units[word]
-            if cbow:
-                share = self.u_gradients[0] / (1 if self.settings.cbow_mean == 0 else self.unit_count)
-            else:
-                share = self.u_gradients[place] / len(units.names)
-            yield from (Move(table, rows, np.tile(share, (len(rows), 1))) for table, rows in units.rows.items())
-        if self.settings.model == "softmax":
+            share = self.u_gradients[0 if self.objective.pools_window else place] * self.exact_share(word)
+            yield from (
+                Move(table, rows, np.tile(share, (len(rows), 1))) for table, rows in self.units[word].rows.items()
+            )
+        if self.objective.scores_all_words:
             yield Move("context", None, self.v_gradients)
-        for term, amounts in zip(self.terms, self.v_gradients if self.terms else (), strict=True):
-            yield Move(term.table, np.array([term.row]), amounts[None])
-        for table, rows in _biases(weights, self.example, self.settings).items():
+        else:
+            for term, amounts in zip(self.terms, self.v_gradients, strict=True):
+                yield Move(term.table, np.array([term.row]), amounts[None])
+        for table, rows in _biases(weights, self.example, self.objective).items():
             yield Move(table, rows, self.errors[0])
 
 
-def forward(embedding: Embedding, weights: Weights, example: Example) -> Forward:
-    settings = settings_of(embedding, "A trace")
+def forward(embedding: Embedding, objective: Objective[Any], weights: Weights, example: Example) -> Forward:
     units = {word: units_of(embedding, word) for word in example.inputs}
     vectors = {word: parts.vector(weights) for word, parts in units.items()}
-    if is_cbow(settings):
+    if objective.pools_window:
         sizes = {word: times * len(units[word].names) for word, times in Counter(example.inputs).items()}
         u = np.sum([size * vectors[word] for word, size in sizes.items()], axis=0)[None]
-        u /= 1 if settings.cbow_mean == 0 else sum(sizes.values())
+        u /= 1 if objective.sums_window else sum(sizes.values())
     else:
         u = np.array([vectors[word] for word in example.inputs])
-    if settings.model == "softmax":
-        terms, v = [], weights.rows("context", None)
+    terms = objective.terms(embedding, example)
+    if objective.scores_all_words:
+        v = weights.rows("context", None)
     else:
-        terms = terms_of(embedding, example)
         v = np.array([weights.rows(table, np.array([row]))[0] for table, row, _ in terms]).reshape(-1, u.shape[1])
     scores = np.asarray(u.astype(v.dtype) @ v.T, np.float64)
-    for bias in _biases(weights, example, settings).items():
+    for bias in _biases(weights, example, objective).items():
         scores += weights.rows(*bias)
-    return Forward(example, settings, units, terms, u, v, scores, *_judge(scores, example, terms, settings))
+    return Forward(example, objective, units, terms, u, v, scores, *objective.judge(scores, example, terms))
 
 
-def _biases(weights: Weights, example: Example, settings: Settings) -> dict[str, np.ndarray | None]:
+def _biases(weights: Weights, example: Example, objective: Objective[Any]) -> dict[str, np.ndarray | None]:
     rows = {
         "centre_bias": np.array(example.inputs),
-        "context_bias": None if settings.model == "softmax" else np.array([example.target]),
+        "context_bias": None if objective.scores_all_words else np.array([example.target]),
     }
     return {table: rows[table] for table in rows if table in weights.tables}
-
-
-def _judge(
-    scores: np.ndarray, example: Example, terms: list[Term], settings: Settings
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Predictions, targets, errors and losses."""
-    if settings.model == "glove":
-        targets = np.log([example.count or np.nan])
-        residuals = scores - targets if example.count else np.zeros_like(scores)
-        errors = glove_weight(example.count, settings.x_max, settings.power) * residuals
-        return scores, targets, errors, errors * residuals / 2
-    if settings.model == "softmax":
-        probabilities, log_sum = softmax(scores)
-        targets, losses = np.zeros(scores.size), np.zeros_like(scores)
-        targets[example.target], losses[0, example.target] = 1, log_sum - scores[0, example.target]
-        return probabilities, targets, probabilities - targets, losses
-    labels = np.array([term.label for term in terms], np.float64)
-    return sigmoid(scores), labels, sigmoid(scores) - labels, np.logaddexp(0, (1 - 2 * labels) * scores)

@@ -1,33 +1,91 @@
-"""What one step of training does to the weights, in the kernels' own order."""
+"""What negative sampling and hierarchical softmax share: logistic terms, and the window kernel's step on them."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from w2vtui.objectives.forward import Forward, Term, sigmoid
+from w2vtui.objectives.base import Example, Objective, Outcome, Styled, Term, TermLine
+from w2vtui.objectives.forward import Forward
 from w2vtui.objectives.weights import Move, Weights
-from w2vtui.tracing.examples import is_cbow
+from w2vtui.specs.window import WindowSettings
+from w2vtui.text import signed
+from w2vtui.vectors.distributions import frequencies, keep_probabilities
+from w2vtui.vectors.embedding import Embedding
 from w2vtui_kernels.window.block_shape import OUTPUTS, inputs_per_block
 
 
-def step(scored: Forward, weights: Weights, rate: float) -> list[Move]:
-    if scored.settings.model == "glove":
-        return list(_adagrad(scored, weights, rate))
-    if scored.settings.model == "softmax":
-        return [_scaled(move, -rate * _lock(weights, move)) for move in scored.gradient(weights)]
-    return list(_window(scored, weights, rate))
+class Logistic(Objective[WindowSettings]):
+    """A sum of -log σ(±u·v), with a term for each of a few outputs."""
+
+    by_pairs = False
+    prediction_name = "σ"
+
+    def __init__(self, settings: WindowSettings) -> None:
+        super().__init__(settings)
+        self.pools_window = not settings.sg
+        self.sums_window = self.pools_window and not settings.cbow_mean
+        self.loss_unit = "window" if self.pools_window else "pair"
+
+    @property
+    def name(self) -> str:
+        return f"{'CBOW' if self.pools_window else 'skip-gram'}, {' and '.join(self.part_names())}"
+
+    def part_names(self) -> list[str]:
+        raise NotImplementedError
+
+    def part_symbols(self, u: str) -> list[str]:
+        raise NotImplementedError
+
+    def mean_terms(self, embedding: Embedding) -> np.ndarray:
+        """For each word, how many terms it has as the target, on average."""
+        raise NotImplementedError
+
+    def untrained_loss(self, embedding: Embedding) -> float:
+        shares = frequencies(embedding) * keep_probabilities(embedding)
+        return math.log(2) * float(np.average(self.mean_terms(embedding), weights=shares))
+
+    def judge(self, scores: np.ndarray, example: Example, terms: Sequence[Term]) -> Outcome:
+        return _outcome(scores, np.array([term.label for term in terms], np.float64))
+
+    def recorded(self, scores: np.ndarray, targets: np.ndarray, loss: float) -> tuple[Outcome, float]:
+        return _outcome(scores, targets), 1
+
+    def step(self, scored: Forward, weights: Weights, rate: float) -> Iterator[Move]:
+        return _window_step(scored, weights, rate)
+
+    def symbols(self, inputs: int) -> str:
+        if self.pools_window:
+            return f"{' '.join(self.part_symbols('h'))},  h = the window's {'sum' if self.sums_window else 'mean'}"
+        return " ".join(self.part_symbols("u")) + (f",  for each of {inputs} window words" if inputs > 1 else "")
+
+    def written_out(self, lines: Sequence[TermLine], loss: float, weight: float, dot: float | None) -> list[Styled]:
+        margins = ((line.score, "good") if line.target else (-line.score, "bad") for line in lines)
+        return [[(f"−log σ({signed(margin)}) ", style)] for margin, style in margins]
+
+    def notes(self, embedding: Embedding, scored: Forward, rate: float) -> list[str]:
+        notes, target = [], scored.example.target
+        if target in scored.example.negatives:
+            notes.append(f"'{embedding.words[target]}' was also drawn as noise, and that draw is left out.")
+        if (count := len(blocks(scored, rate))) > 1:
+            notes.append(f"The kernel takes this step in {count} blocks, each scored after the one before.")
+        return notes
+
+    def role(self, target: float) -> str:
+        return "observed" if target else "noise"
 
 
-def unit_share(scored: Forward) -> tuple[float, float]:
-    """Of the first input's gradient, the part that is exactly each unit's, and the part that training gives it."""
-    if not is_cbow(scored.settings):
-        return 1 / len(scored.units[scored.example.inputs[0]].names), 1
-    return (1, 1 / scored.unit_count) if scored.settings.cbow_mean == 0 else (1 / scored.unit_count, 1)
+def sigmoid(scores: np.ndarray) -> np.ndarray:
+    return np.exp(-np.logaddexp(0, -scores))
+
+
+def _outcome(scores: np.ndarray, labels: np.ndarray) -> Outcome:
+    return Outcome(sigmoid(scores), labels, sigmoid(scores) - labels, np.logaddexp(0, (1 - 2 * labels) * scores))
 
 
 def blocks(scored: Forward, rate: float) -> list[tuple[range, list[int]]]:
     """The inputs and the terms of each block. Within one, every score is taken before any row moves."""
-    size = inputs_per_block(len(scored.u), rate, bool(scored.settings.hs))
+    size = inputs_per_block(len(scored.u), rate, bool(scored.objective.settings.hs))
     inputs = [range(first, min(first + size, len(scored.u))) for first in range(0, len(scored.u), size)]
     return [(group, terms) for group in inputs for terms in _term_blocks(scored.terms)]
 
@@ -42,9 +100,9 @@ def _term_blocks(terms: Sequence[Term]) -> list[list[int]]:
     return found
 
 
-def _window(scored: Forward, weights: Weights, rate: float) -> Iterator[Move]:
+def _window_step(scored: Forward, weights: Weights, rate: float) -> Iterator[Move]:
     """A word or an output that occurs twice has one working copy: that of its first place."""
-    words, terms, cbow = scored.example.inputs, scored.terms, is_cbow(scored.settings)
+    words, terms, cbow = scored.example.inputs, scored.terms, scored.objective.pools_window
     locks = {word: units.locks(weights) for word, units in scored.units.items()}
     gains = [1] if cbow else [np.concatenate(list(locks[word].values())).mean() for word in words]
     u_place, v_place = [words.index(word) for word in words], np.array([terms.index(term) for term in terms])
@@ -57,28 +115,8 @@ def _window(scored: Forward, weights: Weights, rate: float) -> Iterator[Move]:
             gathered[at] += pull @ before
             u[u_place[at]] += gains[at] * (pull @ before)
     for at, word in enumerate(words):
-        change = gathered[0] * unit_share(scored)[1] if cbow else gathered[at]
+        change = gathered[0] * scored.trained_share if cbow else gathered[at]
         for table, rows in scored.units[word].rows.items():
             yield Move(table, rows, np.outer(locks[word][table], change))
     for term, change in zip(terms, v - scored.v, strict=True):
         yield Move(term.table, np.array([term.row]), change[None])
-
-
-def _adagrad(scored: Forward, weights: Weights, rate: float) -> Iterator[Move]:
-    """As in Stanford's GloVe, the rate is inside a vector's sum, and a bias takes no rate. A vector has one sum."""
-    for move in scored.gradient(weights):
-        table, rows, gradient = move
-        plain = gradient * rate if gradient.ndim == 2 else gradient
-        yield _scaled(Move(table, rows, plain), -_lock(weights, move) / np.sqrt(weights.rows(f"{table}_sums", rows)[0]))
-        yield Move(f"{table}_sums", rows, np.array([np.mean(plain**2)]))
-
-
-def _lock(weights: Weights, move: Move) -> float:
-    """A count model freezes a word's vectors in both tables, and never its biases."""
-    if "locks" not in weights.tables or move.rows is None or move.amounts.ndim == 1:
-        return 1
-    return float(weights.tables["locks"][move.rows[0] % len(weights.tables["locks"])])
-
-
-def _scaled(move: Move, factor: float) -> Move:
-    return move._replace(amounts=move.amounts * float(factor))

@@ -14,6 +14,9 @@ class Move(NamedTuple):
     rows: np.ndarray | None
     amounts: np.ndarray
 
+    def times(self, factor: float) -> "Move":
+        return self._replace(amounts=self.amounts * float(factor))
+
 
 @dataclass(frozen=True, eq=False)
 class Weights:
@@ -35,6 +38,12 @@ class Weights:
             if row in changed:
                 found[place] = changed[row]
         return found
+
+    def lock(self, move: Move) -> float:
+        """The factor on a move of one word's row. A count model locks its vectors in both tables, and no bias."""
+        if "locks" not in self.tables or move.rows is None or move.amounts.ndim == 1:
+            return 1
+        return float(self.tables["locks"][move.rows[0] % len(self.tables["locks"])])
 
     def moved(self, moves: Iterable[Move]) -> "Weights":
         after = self

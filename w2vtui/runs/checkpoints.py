@@ -15,10 +15,9 @@ from w2vtui.runs import folder
 from w2vtui.runs.arrays import Arrays, read_arrays, read_header, write_arrays
 from w2vtui.runs.events import Point
 from w2vtui.runs.snapshots import Snapshot, pack_vocabulary, unpack_vocabulary
-from w2vtui.specs.settings import Settings
+from w2vtui.specs.settings import Settings, from_json, to_json
 from w2vtui.vectors.embedding import Embedding
-
-MAY_CHANGE = ("workers", "memory")
+from w2vtui.vectors.tables import Tables
 
 
 class Checkpoint(msgspec.Struct, frozen=True):
@@ -46,14 +45,15 @@ class Checkpoint(msgspec.Struct, frozen=True):
                     place = f"embedding.{name}", part.shape, 0, part.strides
                 places[name] = place
         view = {"time": time.time(), "words": at.words, "progress": at.progress, "tokens": embedding.tokens}
-        meta = msgspec.to_builtins(self, enc_hook=lambda number: number.item())
+        meta = to_json(self)
         write_arrays(run / folder.CHECKPOINT, meta | {"embedding": view | {"places": places}}, arrays, sync=True)
 
     def check(self, engine: str, settings: Settings, vocabulary: str) -> None:
-        was, now = (msgspec.structs.asdict(each) for each in (self.settings, settings))
-        was["engine"], now["engine"] = self.engine, engine
-        if changed := [name for name in now if now[name] != was[name] and name not in MAY_CHANGE]:
-            changes = "; ".join(f"{name} was {was[name]} and is now {now[name]}" for name in changed)
+        changed = self.settings.differences(settings)
+        if engine != self.engine:
+            changed["engine"] = self.engine, engine
+        if changed:
+            changes = "; ".join(f"{name} was {was} and is now {now}" for name, (was, now) in changed.items())
             raise InputError(f"Cannot resume with other settings: {changes}. Put them back, or start a new run.")
         if vocabulary != self.vocabulary:
             raise changed_corpus()
@@ -80,12 +80,12 @@ def checkpoint_snapshot(run: Path, beyond: float) -> Snapshot | None:
             name: np.ndarray(shape, arrays[whole].dtype, arrays[whole], offset, strides)
             for name, (whole, shape, offset, strides) in view["places"].items()
         }
-        settings = msgspec.convert(meta["settings"], Settings, strict=False)
+        settings = from_json(meta["settings"], Settings)
         (words, keys), vectors, counts = unpack_vocabulary(parts), parts.pop("vectors"), parts.pop("counts")
     except (FileNotFoundError, KeyError, TypeError, ValueError):  # `resume` says what is wrong with it
         return None
     text = parts.pop("text", None)
-    embedding = Embedding(words, vectors, counts, settings, parts, text, view["tokens"], keys)
+    embedding = Embedding(words, vectors, counts, settings, Tables.named(parts), text, view["tokens"], keys)
     return Snapshot(embedding, view["time"], view["words"], view["progress"])
 
 
@@ -96,7 +96,7 @@ def changed_corpus() -> InputError:
 def read_checkpoint(run: Path) -> tuple[Checkpoint, Arrays] | None:
     try:
         meta, arrays = read_arrays(run / folder.CHECKPOINT, own=True)
-        return msgspec.convert(meta, Checkpoint, strict=False), arrays
+        return from_json(meta, Checkpoint), arrays
     except FileNotFoundError:
         return None
     except (InputError, msgspec.ValidationError):

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import msgspec
 
 from w2vtui.analysis.health import Alert
-from w2vtui.specs.settings import Settings
+from w2vtui.specs.settings import Settings, decode_settings, to_json
 
 MODEL_COUNTS = ("corpus_count", "effective_min_count", "train_count")
 WAITING_FOR_ROOM = "waiting for room on the disk"
@@ -111,13 +111,14 @@ class End(Event, frozen=True):
     """Of the last epoch as a whole."""
 
 
-_DECODER = msgspec.json.Decoder(Phase | Source | Start | Point | Measure | Mark | Rollback | Health | End, strict=False)
+_KINDS = Phase | Source | Start | Point | Measure | Mark | Rollback | Health | End
+_DECODER = msgspec.json.Decoder(_KINDS, strict=False, dec_hook=decode_settings)
 
 
 def plain(value: Any) -> Any:
     """Data that any JSON parser takes: NaN and infinity are spelled out, and so are bytes that were never text."""
     if isinstance(value, msgspec.Struct):
-        value = msgspec.to_builtins(value, enc_hook=lambda number: number.item())
+        value = to_json(value)
     if isinstance(value, dict):
         return {plain(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -166,7 +167,7 @@ class EventReader:
         except FileNotFoundError:
             return []
         self._offset += data.rfind(b"\n") + 1
-        events = []
+        events: list[Event] = []
         for line in data.split(b"\n")[:-1]:
             with suppress(msgspec.DecodeError, UnicodeError):
                 events.append(_DECODER.decode(line))

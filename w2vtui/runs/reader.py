@@ -129,15 +129,6 @@ class Run:
         """Whether the run has a file of vectors, and has not trained since saving it."""
         return self._ended_saving and (self.path / folder.VECTORS).is_file()
 
-    def model_counts(self) -> dict[str, float | None]:
-        """The counts that gensim keeps on a model, by their names there. It uses None for one that is not known."""
-        status, recorded = self.status, self.start.model_counts if self.start else {}
-        return {"corpus_count": None, "corpus_total_words": status.corpus_words, **recorded} | {
-            "train_count": recorded.get("train_count", 0) + 1,
-            "total_train_time": status.seconds,
-            "min_alpha_yet_reached": status.rate,
-        }
-
     def curve(self, name: str) -> Curve:
         """One of POINT_CURVES, or a key of `status.measures`. It is empty until there are figures."""
         if name in POINT_CURVES:
@@ -225,7 +216,7 @@ class Run:
             point = beat.point
         if start := self.start:
             shared = ("engine", "settings", "vocabulary", "corpus_words", "kept", "references", "traced", "immediate")
-            known |= {name: getattr(start, name) for name in shared} | {"epochs": start.settings.epochs or 0}
+            known |= {name: getattr(start, name) for name in shared} | {"epochs": start.settings.epochs}
         if point:
             known |= {name: getattr(point, name) for name in ("progress", "epoch", "words", "seconds", *POINT_CURVES)}
             if point.loss is None:

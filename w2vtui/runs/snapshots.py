@@ -12,15 +12,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import numpy as np
 
 from w2vtui.errors import InputError
 from w2vtui.runs import folder
 from w2vtui.runs.arrays import Arrays, read_arrays, write_arrays
 from w2vtui.runs.events import Point
-from w2vtui.specs.settings import Settings
+from w2vtui.specs.settings import Settings, from_json, to_json
 from w2vtui.vectors.embedding import Embedding
+from w2vtui.vectors.tables import Tables
 
 FIXED = ("path_starts", "path_nodes", "path_codes", "ngram_buckets")
 """Tables that change only with the vocabulary."""
@@ -106,12 +106,12 @@ class SnapshotWriter:
             "words": at.words,
             "progress": at.progress,
             "vocabulary": self._fixed_file.name,
-            "settings": msgspec.to_builtins(embedding.settings),
+            "settings": to_json(embedding.settings),
             "tokens": embedding.tokens,
             "same_as_vectors": same,
         }
         arrays = {"vectors": embedding.vectors} | {name: tables[name] for name in tables if name not in same}
-        rows = {"ngrams": embedding.tables["ngram_buckets"]} if "ngram_buckets" in embedding.tables else None
+        rows = None if (buckets := embedding.tables.ngram_buckets) is None else {"ngrams": buckets}
         current = (self._append("vectors", meta, arrays, rows), self._fixed_file)
         for old in (*_series(self._directory, "vectors").values(), *_series(self._directory, "vocabulary").values()):
             if old not in current:
@@ -192,8 +192,8 @@ class SnapshotReader:
         vectors = tables.pop("vectors")
         tables |= dict.fromkeys(meta["same_as_vectors"], vectors)
         tables |= {name: self._fixed[name] for name in FIXED if name in self._fixed}
-        settings = msgspec.convert(meta["settings"], Settings | None, strict=False)
-        embedding = Embedding(self._words, vectors, self._fixed.get("counts"), settings, tables)
+        settings = meta["settings"] and from_json(meta["settings"], Settings)
+        embedding = Embedding(self._words, vectors, self._fixed.get("counts"), settings, Tables.named(tables))
         embedding = replace(embedding, text=self._fixed.get("text"), tokens=meta["tokens"], keys=self._keys)
         before = self._snapshot and self._snapshot.embedding
         if before and before.words is self._words and "index" in vars(before):

@@ -17,9 +17,9 @@ from w2vtui.vectors.embedding import Embedding
 if TYPE_CHECKING:
     from gensim.models import KeyedVectors
 
-FRESH = 3.0
+FRESH_TIMEOUT = 3.0
 """Seconds that a live run is given to publish newer vectors."""
-FIRST = 30.0
+FIRST_TIMEOUT = 30.0
 """The same, if it is training and has published none."""
 
 
@@ -44,7 +44,7 @@ def load_vectors(source: str | os.PathLike[str]) -> "KeyedVectors":
         _mention_state(run, run.status.progress)
         return read_keyed_vectors(path / folder.VECTORS)
     embedding = _embedding_of(run)
-    if "ngram_buckets" in embedding.tables:
+    if embedding.tables.ngram_buckets is not None:
         notify(f"The run {run.name} has not saved its n-grams, so these vectors are only those of its vocabulary.")
     return keyed_vectors(replace(embedding, vectors=np.array(embedding.vectors)))
 
@@ -53,11 +53,13 @@ def _embedding_of(run: Run) -> Embedding:
     began, snapshot, damage = time.monotonic(), None, None
     try:
         stale = snapshot = run.snapshot()
-        while snapshot is stale and not (snapshot and snapshot.age < FRESH):
+        while snapshot is stale and not (snapshot and snapshot.age < FRESH_TIMEOUT):
             status = run.refresh(watching=True)
-            patience = FRESH if stale or status.state not in ("training", "compiling", "saving") else FIRST
+            timeout = (
+                FRESH_TIMEOUT if stale or status.state not in ("training", "compiling", "saving") else FIRST_TIMEOUT
+            )
             snapshot = run.snapshot()
-            if not status.live or (status.state == "paused" and stale) or time.monotonic() - began > patience:
+            if not status.live or (status.state == "paused" and stale) or time.monotonic() - began > timeout:
                 break
             time.sleep(0.05)
     except InputError as error:

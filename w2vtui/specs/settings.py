@@ -1,68 +1,205 @@
-"""What a model was asked to do, as plain data."""
+"""The base of every model's spec, and the list of models."""
 
-from typing import Any, Literal, Self
+from functools import cache
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 import msgspec
 
-Kind = Literal["sgns", "cbow", "fasttext", "glove", "softmax"]
+from w2vtui.errors import InputError
+from w2vtui.specs.setting import Setting
+
+T = TypeVar("T")
+SPECS: dict[str, type["Settings"]] = {}
+"""Every model's spec by its name. The first is the command line's default."""
+MOST_32, MOST_31 = 2**32 - 1, 2**31 - 1
 
 
-class Settings(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """A model's arguments, under gensim's names. One that the model does not have, or was not given, is None."""
+class NgramLayout(NamedTuple):
+    """How FastText finds the rows of a word's character n-grams."""
 
-    model: Kind
-    vector_size: int | None = None
-    window: int | None = None
-    epochs: int | None = None
-    alpha: float | None = None
-    min_alpha: float | None = None
-    min_count: int | None = None
-    max_vocab_size: int | None = None
-    max_final_vocab: int | None = None
-    sample: float | None = None
-    seed: int | None = None
-    workers: int | None = None
-    sg: int | None = None
-    hs: int | None = None
-    negative: int | None = None
-    ns_exponent: float | None = None
-    cbow_mean: int | None = None
-    shrink_windows: bool | None = None
-    min_n: int | None = None
-    max_n: int | None = None
-    bucket: int | None = None
-    weighting: Literal["harmonic", "linear", "flat"] | None = None
-    x_max: float | None = None
-    power: float | None = None
-    method: Literal["counts", "pairs"] | None = None
-    memory: int | None = None
+    min_n: int
+    max_n: int
+    bucket: int
+
+
+class TableSizes(NamedTuple):
+    """In bytes."""
+
+    trained: int
+    """The tables that training changes, which a checkpoint holds."""
+    derived: int
+    """The word vectors, if they are worked out from those."""
+    result: int
+    """What a run saves at its end."""
+    memory: int
+    cure: str = "Lower --vector-size, or keep fewer words with --min-count or --max-final-vocab."
+
+
+class Settings:
+    """A subclass that sets `model` is that model's spec. An instance holds the settings of one run.
+
+    The names are gensim's, and the upper limits are far above real use.
+    """
+
+    model: ClassVar[str]
+    model_class: ClassVar[str]
+    """As "module:Class", so that it is loaded only to train."""
+    gensim_class: ClassVar[str] = ""
+    """gensim's own class for the same model, if it has one."""
+    title_prefix: ClassVar[str] = ""
+    """What a title says before the objective."""
+    on_samples: ClassVar[dict[str, Any]] = {}
+    """What suits this model on a sample corpus that was tuned for another. None stands for the default."""
+
+    vector_size = Setting[int](int, 100, "Dimensions.", 1, 100_000, from_init=True)
+    window = Setting[int](int, 5, "Context words on each side.", 1)
+    epochs = Setting[int](int, 5, "Passes.", 1, MOST_31, lenient=True)
+    alpha = Setting[float](float, 0.025, "The first learning rate.", 0, 1e6)
+    min_count = Setting[int](int, 5, "Leave out rarer words.", 0, MOST_32, lenient=True)
+    max_vocab_size = Setting[int | None](int, None, "Prune rare words while counting.", 1, MOST_31, lenient=True)
+    max_final_vocab = Setting[int | None](int, None, "Keep at most this many words.", 1, MOST_31, lenient=True)
+    sample = Setting[float | None](float, 0.001, "Thin words above this frequency.", 0)
+    seed = Setting[int](int, 1, "Decides every random number.", 0, MOST_32, lenient=True)
+    workers = Setting[int](int, 3, "Threads.", 1, 4096, default_text="the usable CPUs", changes_vectors=False)
+
+    def __init_subclass__(cls) -> None:
+        if "model" in vars(cls):
+            SPECS[cls.model] = cls
+
+    def __init__(self, **given: Any) -> None:
+        if unknown := sorted(given.keys() - self.declared().keys()):
+            raise TypeError(f"{self.model} has no setting {unknown[0]!r}. It has: {', '.join(self.declared())}.")
+        self.given = {name: value for name, value in given.items() if value is not None}
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and other.given == self.given
+
+    def __hash__(self) -> int:
+        return hash(self.model)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in self.given.items())})"
 
     @classmethod
-    def of(cls, model: Any) -> Self:
-        """Read the settings off one of our models, or off gensim's own Word2Vec or FastText."""
-        names = cls.__struct_fields__
-        found: dict[str, Any] = {name: getattr(model, name, getattr(model.wv, name, None)) for name in names}
-        found = {name: value.item() if hasattr(value, "item") else value for name, value in found.items()}
-        window_kind = "fasttext" if hasattr(model.wv, "bucket") else "sgns" if found["sg"] else "cbow"
-        found["model"] = getattr(model, "kind", window_kind)
-        return cls(**found)
+    @cache
+    def declared(cls) -> dict[str, Setting[Any]]:
+        members = (member for base in reversed(cls.__mro__) for member in vars(base).values())
+        return {member.name: member for member in members if isinstance(member, Setting)}
+
+    @classmethod
+    def of(cls, *owners: object) -> Self:
+        """The settings as a model has them, each from the first of these objects with such an attribute."""
+        found: dict[str, Any] = {}
+        for owner in reversed(owners):
+            found |= {name: value for name, value in vars(owner).items() if name in cls.declared()}
+        if found.get("sample") is None and cls.sample.default:  # gensim takes None for 0
+            found["sample"] = 0
+        return cls(**{name: value.item() if hasattr(value, "item") else value for name, value in found.items()})
+
+    def values(self) -> dict[str, Any]:
+        """Every setting, given or not."""
+        return {name: getattr(self, name) for name in self.declared()}
+
+    def replace(self, **changes: Any) -> Self:
+        return type(self)(**self.given | changes)
+
+    def as_json(self) -> dict[str, Any]:
+        return {"model": self.model, **self.given}
 
     def arguments(self) -> dict[str, Any]:
-        """The settings that are given, as keyword arguments for the model's class."""
-        given = {name: value for name, value in msgspec.structs.asdict(self).items() if value is not None}
-        kind = given.pop("model")
-        return given if kind in ("glove", "softmax") else {"sg": int(kind != "cbow")} | given
+        """The keyword arguments for the model's class."""
+        return dict(self.given)
+
+    def check(self, command_line: bool = False) -> None:
+        for name, value in self.given.items():
+            setting = self.declared()[name]
+            if command_line or not setting.lenient:
+                setting.check(value, setting.flag if command_line else name)
+
+    def decisive(self) -> dict[str, Any]:
+        """The model's name, and those of the given settings that decide its vectors."""
+        declared = self.declared()
+        return {"model": self.model} | {name: v for name, v in self.given.items() if declared[name].changes_vectors}
+
+    def differences(self, other: "Settings") -> dict[str, tuple[Any, Any]]:
+        """The decisive settings that differ, each with its two values."""
+        ours, theirs = self.decisive(), other.decisive()
+        return {
+            name: (ours.get(name), theirs.get(name)) for name in ours | theirs if ours.get(name) != theirs.get(name)
+        }
+
+    # What each spec says about its model.
 
     @property
-    def objective(self) -> str:
-        """What the loss measures. Two losses can be compared only if this is the same."""
-        if self.model == "glove":
-            return f"GloVe, x_max {self.x_max:g}, power {self.power:g}"
-        if self.model == "softmax":
-            return "full softmax"
-        terms = ["hierarchical softmax"] * bool(self.hs) + [f"{self.negative} negatives"] * bool(self.negative)
-        return f"{'skip-gram' if self.sg else 'CBOW'}, {' and '.join(terms)}"
+    def objective_class(self) -> str:
+        """As "module:Class"."""
+        raise NotImplementedError
 
     @property
-    def title(self) -> str:
-        return "FastText " * (self.model == "fasttext") + self.objective
+    def distance_weighting(self) -> str:
+        """How a pair's distance counts, on average: "harmonic", "linear" or "flat"."""
+        raise NotImplementedError
+
+    def table_sizes(self, words: int) -> TableSizes:
+        raise NotImplementedError
+
+    @property
+    def noise_exponent(self) -> float:
+        """The power on frequencies that noise words are drawn by, or would be."""
+        return 0.75
+
+    @property
+    def ngram_layout(self) -> NgramLayout | None:
+        return None
+
+    @property
+    def cannot_record(self) -> str:
+        """Why the kernel has no single updates to record, if it has none."""
+        return ""
+
+
+def all_settings() -> dict[str, dict[str, Setting[Any]]]:
+    """For each setting of any model, its declaration in each model that has it."""
+    found: dict[str, dict[str, Setting[Any]]] = {}
+    for model, spec in SPECS.items():
+        for name, setting in spec.declared().items():
+            found.setdefault(name, {})[model] = setting
+    return found
+
+
+def parse_settings(given: dict[str, Any]) -> Settings:
+    """Checked settings from the command line's values, which may be text. `model` is one of them."""
+    values = {name: value for name, value in given.items() if name != "model" and value is not None}
+    if (spec := SPECS.get(given["model"])) is None:
+        raise InputError(f"There is no model {given['model']!r}. Choose from: {', '.join(SPECS)}.")
+    for name, value in values.items():
+        if (setting := spec.declared().get(name)) is None:
+            models = all_settings()[name]
+            raise InputError(
+                f"{next(iter(models.values())).flag} is for --model {' or '.join(models)}, not {spec.model}."
+            )
+        try:
+            values[name] = msgspec.convert(value, setting.kind, strict=False)
+        except msgspec.ValidationError as error:
+            raise InputError(f"{error} - at `{name}`.") from None
+    settings = spec(**values)
+    settings.check(command_line=True)
+    return settings
+
+
+def to_json(value: object) -> Any:
+    """Plain data for any value that may hold Settings or NumPy's numbers."""
+    return msgspec.to_builtins(
+        value, enc_hook=lambda item: item.as_json() if isinstance(item, Settings) else item.item()
+    )
+
+
+def from_json(data: object, kind: type[T]) -> T:
+    return msgspec.convert(data, kind, strict=False, dec_hook=decode_settings)
+
+
+def decode_settings(kind: type, data: Any) -> Settings:
+    """msgspec's hook for stored settings. Those that this release does not know are skipped."""
+    if not isinstance(data, dict) or (spec := SPECS.get(str(data.get("model")))) is None:
+        raise ValueError("these are not the settings of a known model")
+    return spec(**{name: value for name, value in data.items() if name in spec.declared()})

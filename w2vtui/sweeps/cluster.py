@@ -5,15 +5,15 @@ import tempfile
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from w2vtui import __version__
 from w2vtui.errors import InputError
 from w2vtui.files.atomic import PARTIAL
-from w2vtui.launch.request import Job
+from w2vtui.launch.request import RunRequest
 
-PATIENCE = 15
+CONNECT_TIMEOUT = 15
 """Seconds to wait for the scheduler, and then for a first worker."""
 
 
@@ -23,16 +23,16 @@ def cluster_executor(address: str) -> Iterator[Executor]:
         yield client.get_executor(pure=False)
 
 
-def check_cluster(address: str, folder: Path, job: Job) -> None:
+def check_cluster(address: str, folder: Path, request: RunRequest) -> None:
     """Refuse a cluster whose workers lack w2vtui, or do not see the sweep's files as we do."""
     with _connect(address) as client, tempfile.NamedTemporaryFile(prefix=PARTIAL, dir=folder) as token:
         try:
-            client.wait_for_workers(1, PATIENCE)
+            client.wait_for_workers(1, CONNECT_TIMEOUT)
         except TimeoutError:
             raise InputError(f"The scheduler at {address} has no workers. Start one: dask worker {address}") from None
-        needed = [path for path in (job.init, job.validation) if path and Path(path).is_absolute()]
+        needed = [path for path in (request.init, request.validation) if path and Path(path).is_absolute()]
         try:
-            faults = client.run(_fault, Path(token.name), needed, version("w2vtui"))
+            faults = client.run(_fault, Path(token.name), needed, __version__)
             client.run_on_scheduler(_version)
         except ImportError as error:
             raise InputError(f"Install w2vtui and Dask for the scheduler and every worker: {error}.") from None
@@ -52,7 +52,7 @@ def _connect(address: str) -> Iterator[Any]:
         raise InputError("--scheduler needs an address, such as tcp://127.0.0.1:8786.")
     try:
         resolve_address(address)  # a client that fails over its address takes a minute to close
-        client = Client(address, timeout=PATIENCE, set_as_default=False)
+        client = Client(address, timeout=CONNECT_TIMEOUT, set_as_default=False)
     except (OSError, ValueError, RuntimeError) as error:
         raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
     with client:
@@ -60,7 +60,7 @@ def _connect(address: str) -> Iterator[Any]:
 
 
 def _version() -> str:
-    return version("w2vtui")
+    return __version__
 
 
 def _fault(token: Path, needed: list[str], ours: str) -> str:

@@ -12,8 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from w2vtui.corpus.encoded import Corpus
-from w2vtui.errors import TrainingError
-from w2vtui.launch.reporting import EXPECTED
+from w2vtui.errors import EXPECTED, TrainingError
 from w2vtui.launch.run_files import CORPUS
 from w2vtui.machine import free_memory, usable_cpus
 from w2vtui.sweeps.plan import Trial
@@ -52,16 +51,16 @@ class Processes(ThreadPoolExecutor):
 
 def places_for(folder: Path, trials: Sequence[Trial]) -> int:
     """How many trials can run at once, by this machine's CPUs and free memory."""
-    places = min(len(trials), usable_cpus() // max(trial.job.settings.workers or 1 for trial in trials))
+    places = min(len(trials), usable_cpus() // max(trial.request.settings.workers for trial in trials))
     if places <= 1:
         return 1
     from w2vtui.launch.building import empty_model
     from w2vtui.launch.estimate import estimate
 
     corpus, largest = Corpus.load(folder / CORPUS), 0
-    for job in {repr(trial.varied): trial.job for trial in trials}.values():
+    for request in {repr(trial.varied): trial.request for trial in trials}.values():
         with suppress(*EXPECTED):  # the trial will say so itself
-            largest = max(largest, estimate(empty_model(job)[0], corpus).memory)
+            largest = max(largest, estimate(empty_model(request)[0], corpus).memory)
     return max(1, min(places, free_memory() // (largest + corpus.ids.nbytes + PROCESS_BYTES)))
 
 

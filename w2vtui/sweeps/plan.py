@@ -17,30 +17,29 @@ from w2vtui.analysis.scoring.scores import RESTRICT_VOCAB, Score
 from w2vtui.corpus.encoded import Corpus
 from w2vtui.errors import InputError
 from w2vtui.files.atomic import atomic
-from w2vtui.launch.request import Job
-from w2vtui.launch.run_files import CORPUS, JOB, keep_apart, read_job
+from w2vtui.launch.request import RunRequest
+from w2vtui.launch.run_files import CORPUS, REQUEST, keep_apart, read_request
+from w2vtui.objectives.base import objective_for
 from w2vtui.runs.control import send
 from w2vtui.runs.folder import COMMANDS, VECTORS, is_run
 from w2vtui.runs.home import remember
 from w2vtui.runs.liveness import Pulse
 from w2vtui.runs.lock import WriterLock
 from w2vtui.runs.reader import Run
-from w2vtui.specs.settings import Settings
+from w2vtui.specs.settings import all_settings, from_json, to_json
 
 PLAN, LOCK, STOP, RESULTS = "sweep.json", "sweep.lock", "stop", "results"
 MAX_TRIALS = 10_000
 SCORING_RULE = 2
 """Raised whenever the same vectors and sets would get another score."""
 LOSSES = ("loss", "validation")
-_OBJECTIVE = ("model", "sg", "hs", "negative", "ns_exponent", "x_max", "power")
-"""Settings that change what a loss measures."""
 
 
 class Trial(msgspec.Struct, frozen=True):
     name: str
     varied: dict[str, Any]
     """Its values of the swept settings, without the seed."""
-    job: Job
+    request: RunRequest = msgspec.field(name="job")
 
 
 class Plan(msgspec.Struct, frozen=True, kw_only=True):
@@ -65,14 +64,14 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     def check(self) -> None:
         if self.score not in (choices := [*self.set_names, *LOSSES]):
             raise InputError(f"There is no score '{self.score}'. Choose from: {', '.join(choices)}.")
-        if self.score == "validation" and not self.trials[0].job.validation:
+        if self.score == "validation" and not self.trials[0].request.validation:
             raise InputError("--score validation needs held-out text. Name a file with --validation.")
-        for name in _OBJECTIVE if self.score in LOSSES else ():
-            if len({getattr(trial.job.settings, name) for trial in self.trials}) > 1:
-                raise InputError(
-                    f"Trials with different values of {name} minimise different losses, which cannot be ranked. "
-                    f"Choose a --score from: {', '.join(self.set_names)}."
-                )
+        losses = list(dict.fromkeys(objective_for(trial.request.settings).name for trial in self.trials))
+        if self.score in LOSSES and len(losses) > 1:
+            raise InputError(
+                f"The trials minimise different losses ({losses[0]}; {losses[1]}), which cannot be ranked. "
+                f"Choose a --score from: {', '.join(self.set_names)}."
+            )
 
 
 class Outcome(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -92,13 +91,13 @@ def parse_grid(assignments: Sequence[str]) -> dict[str, list[str]]:
         name, values = name.strip().replace("-", "_"), [value.strip() for value in listed.split(",")]
         if not all(values):
             raise InputError(f"--set {assignment} is not a setting and its values, such as window=2,5,10.")
-        if name not in Settings.__struct_fields__:
-            raise InputError(f"There is no setting '{name}'. Choose from: {', '.join(Settings.__struct_fields__)}.")
+        if name not in (names := ["model", *all_settings()]):
+            raise InputError(f"There is no setting '{name}'. Choose from: {', '.join(names)}.")
         grid.setdefault(name, []).extend(values)
     return grid
 
 
-def make_trials(make_job: Callable[..., Job], grid: Mapping[str, list[str]], seeds: int = 1) -> list[Trial]:
+def make_trials(make_request: Callable[..., RunRequest], grid: Mapping[str, list[str]], seeds: int = 1) -> list[Trial]:
     """Every combination, once for each seed. All have their first seed before any has its second."""
     if (count := seeds * math.prod(map(len, grid.values()))) > MAX_TRIALS:
         raise InputError(f"That is {count:,} trials, and a sweep may have {MAX_TRIALS:,}.")
@@ -108,16 +107,16 @@ def make_trials(make_job: Callable[..., Job], grid: Mapping[str, list[str]], see
     for repeat, values in product(range(seeds), product(*grid.values())):
         chosen = dict(zip(grid, values, strict=True))
         try:
-            first = make_job(**chosen).settings.seed
+            first = make_request(**chosen).settings.seed
         except InputError as error:
             place = ", ".join(f"{name}={value}" for name, value in chosen.items())
             raise InputError(f"With {place}: {error}" if place else str(error)) from None
-        job = make_job(**chosen | {"seed": (1 if first is None else first) + repeat})
-        # A setting that this trial's model lacks is None, so such combinations fall together.
-        varied = {name: value for name in grid if name != "seed" and (value := getattr(job.settings, name)) is not None}
-        name = "_".join(f"{key}-{value}" for key, value in [*sorted(varied.items()), ("seed", job.settings.seed)])
-        trials[name] = Trial(name, varied, msgspec.structs.replace(job, saved_corpus=f"../{CORPUS}"))
-    if unused := [name for name in grid if all(getattr(t.job.settings, name) is None for t in trials.values())]:
+        request = make_request(**chosen | {"seed": first + repeat})
+        given = request.settings.as_json()  # without those that this model lacks, so such combinations fall together
+        varied = {name: given[name] for name in grid if name != "seed" and name in given}
+        name = "_".join(f"{key}-{value}" for key, value in [*sorted(varied.items()), ("seed", request.settings.seed)])
+        trials[name] = Trial(name, varied, msgspec.structs.replace(request, saved_corpus=f"../{CORPUS}"))
+    if unused := [name for name in grid if all(name not in t.request.settings.as_json() for t in trials.values())]:
         raise InputError(f"None of these models has the setting {unused[0]}.")
     return list(trials.values())
 
@@ -171,11 +170,13 @@ def prepare(folder: Path, plan: Plan) -> None:
     """Save the corpus and the plan. What an earlier sweep in this folder has finished is kept, if it fits."""
     with locked(folder):
         for trial in plan.trials:
-            if (folder / trial.name / JOB).exists() and (change := _change(read_job(folder / trial.name), trial.job)):
+            if (folder / trial.name / REQUEST).exists() and (
+                change := _change(read_request(folder / trial.name), trial.request)
+            ):
                 raise InputError(f"{folder} holds trials with {change}. Give the same flags, or choose another --run.")
-        job = plan.trials[0].job
-        corpus = job.read(job.sources)
-        if not (Corpus.is_saved(folder / CORPUS) and any(folder.glob(f"*/{JOB}"))):
+        request = plan.trials[0].request
+        corpus = request.read(request.sources)
+        if not (Corpus.is_saved(folder / CORPUS) and any(folder.glob(f"*/{REQUEST}"))):
             corpus.save(folder / CORPUS)
         elif Corpus.load(folder / CORPUS).fingerprint != corpus.fingerprint:
             raise InputError(f"{folder} holds trials on another corpus, or this one has changed. Choose another --run.")
@@ -198,7 +199,7 @@ def reopen(folder: Path, plan: Plan) -> None:
 
 def read_plan(folder: Path) -> Plan:
     try:
-        return msgspec.convert(json.loads((folder / PLAN).read_bytes()), Plan)
+        return from_json(json.loads((folder / PLAN).read_bytes()), Plan)
     except ValueError as error:
         raise InputError(f"{folder / PLAN} is damaged: {error}. Run the sweep's command again.") from None
 
@@ -221,13 +222,13 @@ def _result_file(folder: Path, name: str) -> Path:
 
 def _as_json(data: Any) -> bytes:
     """Unlike msgspec's encoder, this takes file names that are not UTF-8."""
-    return json.dumps(msgspec.to_builtins(data)).encode()
+    return json.dumps(to_json(data)).encode()
 
 
-def _change(before: Job, now: Job) -> str:
+def _change(before: RunRequest, now: RunRequest) -> str:
     """The first difference that would alter a trial's vectors. The corpus is judged by its content."""
-    old, new = (msgspec.structs.asdict(job) | msgspec.structs.asdict(job.settings) for job in (before, now))
-    for name in old.keys() - {"settings", "sources", "workers", "memory", "checkpoint_every", "evaluate", "trace"}:
-        if old[name] != new[name]:
-            return f"{name} {'at its default' if old[name] is None else old[name]}"
+    old, new = (msgspec.structs.asdict(request) | request.settings.decisive() for request in (before, now))
+    for name in (old.keys() | new.keys()) - {"settings", "sources", "checkpoint_every", "evaluate", "trace"}:
+        if old.get(name) != new.get(name):
+            return f"{name} {'at its default' if old.get(name) is None else old[name]}"
     return ""

@@ -5,8 +5,8 @@ from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future
 from contextlib import AbstractContextManager
 from pathlib import Path
 
+from w2vtui.errors import explain
 from w2vtui.launch.process import on_stop_signal, serve
-from w2vtui.launch.reporting import EXPECTED, explain
 from w2vtui.monitor.recorder import is_full
 from w2vtui.sweeps.cluster import cluster_executor
 from w2vtui.sweeps.local import Processes, places_for
@@ -54,8 +54,7 @@ def _outcome(future: Future[Outcome | None], plan: Plan) -> Outcome | None:
     except CancelledError:
         return Outcome(plan.scoring, error="The connection to the scheduler was lost.")
     except Exception as error:  # whatever it is, the other trials go on
-        cause = explain(error) if isinstance(error, EXPECTED) else f"{type(error).__name__}: {error}"
-        return Outcome(plan.scoring, error=cause or type(error).__name__)
+        return Outcome(plan.scoring, error=explain(error) or type(error).__name__)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from w2vtui.analysis.scoring.scores import scores
 from w2vtui.errors import TrainingError
 from w2vtui.files.atomic import PARTIAL
 from w2vtui.launch.run_files import create_run
-from w2vtui.launch.trainer import run_job
+from w2vtui.launch.trainer import run_request
 from w2vtui.runs.reader import Run
 from w2vtui.runs.sources import open_source
 from w2vtui.sweeps.plan import STOP, Outcome, Trial, read_plan
@@ -24,20 +24,20 @@ def run_trial(folder: Path, trial: Trial) -> Outcome | None:
     if (folder / STOP).exists():
         return None
     if not path.exists():  # made under another name, so that a worker's death never leaves half a run
-        create_run(trial.job, folder / f"{PARTIAL}{secrets.token_hex(4)}", listed=False).rename(path)
+        create_run(trial.request, folder / f"{PARTIAL}{secrets.token_hex(4)}", listed=False).rename(path)
     run = Run(path)
     while (status := run.refresh()).live and status.trainers:  # a lost worker's heartbeat takes seconds to lapse
         time.sleep(0.2)
-    if status.state != "finished" and run_job(path, stop_file=folder / STOP) != "finished":
+    if status.state != "finished" and run_request(path, stop_file=folder / STOP) != "finished":
         if (folder / STOP).exists():
             return None
         raise TrainingError("It was stopped.")
     plan, status = read_plan(folder), run.refresh()
-    with threadpool_limits(trial.job.settings.workers):
+    with threadpool_limits(trial.request.settings.workers):
         found = scores(open_source(path), plan.sets or standard_sets(), plan.restrict_vocab)
     held_out = run.curve("validation").values
     # Early stopping goes back to the epoch with the lowest held-out loss.
-    last = None if not len(held_out) else float(held_out.min() if trial.job.patience else held_out[-1])
+    last = None if not len(held_out) else float(held_out.min() if trial.request.early_stopping else held_out[-1])
     losses = {"loss": status.loss, "validation": last}
     return Outcome(
         plan.scoring, found, {name: loss for name, loss in losses.items() if loss is not None and math.isfinite(loss)}

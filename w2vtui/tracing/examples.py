@@ -3,45 +3,19 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from w2vtui.analysis.lookup import find_word, row_of
-from w2vtui.analysis.sampling import noise_distribution, survivors, text_of, weighting_of
 from w2vtui.errors import InputError
-from w2vtui.specs.settings import Settings
+from w2vtui.objectives.base import Example, Objective, Token
+from w2vtui.objectives.windows import Sentences
+from w2vtui.vectors.distributions import noise_distribution, survivors
 from w2vtui.vectors.embedding import Embedding
 
 AROUND = 40
 """Words of the sentence that are kept for show, on each side of the middle."""
-
-
-class Token(NamedTuple):
-    """A word of the sentence. One that is "dropped" was removed by subsampling."""
-
-    word: str
-    role: Literal["middle", "window", "dropped", "outside"]
-
-
-@dataclass(frozen=True)
-class Example:
-    """Rows of the vocabulary. The `inputs`, by their u, predict the `target`."""
-
-    inputs: tuple[int, ...]
-    target: int
-    negatives: tuple[int, ...] = ()
-    count: float = 0
-    """GloVe's X for the pair."""
-    sentence: tuple[Token, ...] = ()
-
-
-def steps_by_pairs(settings: Settings) -> bool:
-    return settings.model in ("glove", "softmax")
-
-
-def is_cbow(settings: Settings) -> bool:
-    return settings.model == "cbow" or (settings.model == "fasttext" and settings.sg == 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +23,7 @@ class Examples:
     """Makes examples. Each depends only on the seed and its number, so going back gives the same one again."""
 
     embedding: Embedding
-    settings: Settings
+    objective: Objective[Any]
     count_of: Callable[[int, int], float]
     seed: int = 0
 
@@ -61,37 +35,37 @@ class Examples:
         middle, around = find_word(embedding, centre), tuple(find_word(embedding, word) for word in context)
         if not around:
             raise InputError("A trace needs a context word as well as a centre word.")
-        if len(around) > 1 and steps_by_pairs(self.settings):
+        if len(around) > 1 and self.objective.by_pairs:
             raise InputError("This model steps one pair at a time: give one context word.")
-        if len(around) > 1 or is_cbow(self.settings):
+        if len(around) > 1 or self.objective.pools_window:
             return self._example(around, middle, self._random(0, number))
         return self._example((middle,), around[0], self._random(0, number))
 
     def window(self, number: int) -> list[Example]:
         """The steps for a window of the text: one, or for a model that steps by pairs, one for each of its words."""
-        number %= len(self._plan[2])
+        number %= len(self._plan[2].middles)
         (here, steps), random = self._steps(number), self._random(1, number)
         return [self._example(inputs, target, random, self._sentence(here, used)) for inputs, target, used in steps]
 
     def drawn(self, number: int) -> Example:
         """An example from anywhere in the text. A window is as likely as the number of steps that it has."""
-        random, most = self._random(2, number), 2 * (self.settings.window or 1) if steps_by_pairs(self.settings) else 1
+        random, most = self._random(2, number), 2 * self.objective.settings.window if self.objective.by_pairs else 1
         while True:
-            steps, choice = self._steps(int(random.integers(len(self._plan[2]))))[1], int(random.integers(most))
+            steps, choice = self._steps(int(random.integers(len(self._plan[2].middles))))[1], int(random.integers(most))
             if choice < len(steps):
                 return self._example(*steps[choice][:2], random)
 
     def _steps(self, number: int) -> tuple[int, list[tuple[tuple[int, ...], int, list[int]]]]:
         """The place of a window's middle word, and for each step its inputs, its target and the places that it uses."""
-        text, kept, middles = self._plan
-        reach, middle = self.settings.window or 1, int(middles[number])
-        if weighting_of(self.settings) == "linear":
+        (text, places, kept), settings = self._plan, self.objective.settings
+        reach, middle = settings.window, int(kept.middles[number])
+        if settings.distance_weighting == "linear":
             reach = int(self._random(3, number).integers(1, reach + 1))
-        around = _within_sentence(middle, reach, len(kept), lambda at: text[kept[at]])
-        here, places = int(kept[middle]), [int(kept[at]) for at in around if at != middle]
-        if steps_by_pairs(self.settings):
-            return here, [((int(text[here]),), int(text[at]), [at]) for at in places]
-        return here, [(tuple(text[places].tolist()), int(text[here]), places)]
+        here = int(places[middle])
+        others = [int(places[at]) for at in range(*kept.around(middle, reach)) if at != middle]
+        if self.objective.by_pairs:
+            return here, [((int(text.ids[here]),), int(text.ids[at]), [at]) for at in others]
+        return here, [(tuple(text.ids[others].tolist()), int(text.ids[here]), others)]
 
     def on(self, embedding: Embedding) -> "Examples":
         """The same for a newer snapshot, without working out again what depends only on the text."""
@@ -103,22 +77,21 @@ class Examples:
     def _example(
         self, inputs: tuple[int, ...], target: int, random: np.random.Generator, sentence: tuple[Token, ...] = ()
     ) -> Example:
-        if self.settings.model == "glove":
-            return Example(inputs, target, (), self.count_of(inputs[0], target), sentence)
-        draws = random.random(self.settings.negative or 0)
+        draws = random.random(self.objective.negatives)
         negatives = np.searchsorted(self._noise, draws * self._noise[-1], "right").tolist() if len(draws) else ()
-        return Example(inputs, target, tuple(negatives), 0, sentence)
+        count = self.count_of(inputs[0], target) if self.objective.needs_counts else 0
+        return Example(inputs, target, tuple(negatives), count, sentence)
 
     def _sentence(self, here: int, window: Sequence[int]) -> tuple[Token, ...]:
         text, kept, _ = self._plan
-        places = _within_sentence(here, max(AROUND, here - window[0], window[-1] - here), len(text), text.item)
-        left = set(kept[slice(*np.searchsorted(kept, np.array([places.start, places.stop], kept.dtype)))].tolist())
+        span = text.around(here, max(AROUND, here - window[0], window[-1] - here))
+        left = set(kept[slice(*np.searchsorted(kept, span))].tolist())
         return tuple(
             Token(
-                self.embedding.words[text[at]],
+                self.embedding.words[text.ids[at]],
                 "middle" if at == here else "window" if at in window else "outside" if at in left else "dropped",
             )
-            for at in places
+            for at in range(*span)
         )
 
     def _random(self, purpose: int, number: int) -> np.random.Generator:
@@ -129,21 +102,10 @@ class Examples:
         return np.cumsum(noise_distribution(self.embedding))
 
     @cached_property
-    def _plan(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The text, the places in it that survive subsampling, and which of those have a neighbour."""
-        text = text_of(self.embedding, "A real window")
-        kept = survivors(self.embedding, text, self.seed)
-        words = np.pad(text[kept] >= 0, 1)
-        middles = np.flatnonzero(words[1:-1] & (words[:-2] | words[2:]))
-        if not len(middles):
+    def _plan(self) -> tuple[Sentences, np.ndarray, Sentences]:
+        """The text, the places in it that survive subsampling, and the text that those make."""
+        text, _ = self.embedding.require_text("A real window")
+        places = survivors(self.embedding, text, self.seed)
+        if not len((kept := Sentences(text[places])).middles):
             raise InputError("No sentence of the corpus sample has two words left after subsampling. Type two words.")
-        return text, kept, middles
-
-
-def _within_sentence(middle: int, reach: int, length: int, word_at: Callable[[int], int]) -> range:
-    low = high = middle
-    while low > max(0, middle - reach) and word_at(low - 1) >= 0:
-        low -= 1
-    while high < min(length - 1, middle + reach) and word_at(high + 1) >= 0:
-        high += 1
-    return range(low, high + 1)
+        return Sentences(text), places, kept

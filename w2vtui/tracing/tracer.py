@@ -9,11 +9,11 @@ import numpy as np
 
 from w2vtui.analysis.contexts import Observed, observed
 from w2vtui.errors import InputError
-from w2vtui.objectives.forward import forward, settings_of
-from w2vtui.objectives.logistic import step
+from w2vtui.objectives.base import Example, objective_of
+from w2vtui.objectives.forward import forward
 from w2vtui.objectives.weights import Weights
-from w2vtui.tracing.examples import Example, Examples
-from w2vtui.tracing.trace import Trace, checked_rate, starting_weights, trace_example
+from w2vtui.tracing.examples import Examples
+from w2vtui.tracing.trace import Trace, checked_rate, trace_example
 from w2vtui.vectors.embedding import Embedding
 
 USUAL_RATE = 0.025
@@ -25,7 +25,7 @@ UNDO_BYTES = 2**29
 """A step of a full softmax moves every v, so each level of undo holds a table. Older levels go when they pass this."""
 
 
-class Point(NamedTuple):
+class CurvePoint(NamedTuple):
     """The mean loss after some steps: on fixed examples from all over the corpus, or else on the current one."""
 
     steps: int
@@ -42,11 +42,11 @@ class Place(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Moment:
+class State:
     weights: Weights
     place: Place
     steps: int = 0
-    curve: tuple[Point, ...] = ()
+    curve: tuple[CurvePoint, ...] = ()
 
 
 class Tracer:
@@ -60,13 +60,13 @@ class Tracer:
         count_of: Callable[[int, int], float] | None = None,
     ) -> None:
         """`count_of` gives GloVe's X for two rows, if that is not to be counted in the embedding's text."""
-        self.embedding, self.settings = embedding, settings_of(embedding, "A trace")
-        self.rate = checked_rate((self.settings.alpha or USUAL_RATE) if rate is None else rate)
-        self.examples = Examples(embedding, self.settings, count_of or self._count, seed)
+        self.embedding, self.objective = embedding, objective_of(embedding, "A trace")
+        self.rate = checked_rate((self.objective.settings.alpha or USUAL_RATE) if rate is None else rate)
+        self.examples = Examples(embedding, self.objective, count_of or self._count, seed)
         self._counted = count_of is None
-        self.now = self._start = Moment(starting_weights(embedding), Place())
-        self._earlier: list[Moment] = []
-        self._traced: tuple[Moment, Trace] | None = None
+        self.now = self._start = State(self.objective.starting_weights(embedding), Place())
+        self._earlier: list[State] = []
+        self._traced: tuple[State, Trace] | None = None
 
     @property
     def trace(self) -> Trace:
@@ -84,13 +84,13 @@ class Tracer:
         return self.now.steps
 
     @property
-    def curve(self) -> tuple[Point, ...]:
+    def curve(self) -> tuple[CurvePoint, ...]:
         return self.now.curve
 
     def follow(self, embedding: Embedding) -> None:
         """Start again from a newer snapshot of the same run, on the same example."""
         self.embedding, self.examples = embedding, self.examples.on(embedding)
-        self._start = Moment(starting_weights(embedding), self.now.place)
+        self._start = State(self.objective.starting_weights(embedding), self.now.place)
         self.now, self._earlier = self._start, []
         for name in ("fixed", "_observed"):
             vars(self).pop(name, None)
@@ -134,7 +134,9 @@ class Tracer:
             words = now.place.words
             example = self.examples.typed(*words, now.steps) if words else self.examples.drawn(now.steps)
             with np.errstate(all="ignore"):
-                moves = step(forward(self.embedding, now.weights, example), now.weights, rate)
+                moves = self.objective.step(
+                    forward(self.embedding, self.objective, now.weights, example), now.weights, rate
+                )
                 now = replace(now, weights=now.weights.moved(moves), steps=now.steps + 1)
             if left % max(steps // 5, 5) == 0:
                 now = self._measured(now)
@@ -157,26 +159,26 @@ class Tracer:
     @cached_property
     def fixed(self) -> list[Example]:
         """The examples that the curve is measured on. There are none without a corpus."""
-        products = self.embedding.vectors.size if self.settings.model == "softmax" else 1
+        products = self.embedding.vectors.size if self.objective.scores_all_words else 1
         try:
             return [self.examples.drawn(-1 - n) for n in range(min(FIXED_EXAMPLES, max(4, FIXED_PRODUCTS // products)))]
         except InputError:
             return []
 
-    def _begun(self) -> Moment:
+    def _begun(self) -> State:
         return self.now if self.now.curve else self._measured(self.now)
 
-    def _measured(self, moment: Moment) -> Moment:
+    def _measured(self, state: State) -> State:
         with np.errstate(all="ignore"):
-            examples = self.fixed or [self._example(moment.place)]
-            scored = [forward(self.embedding, moment.weights, example) for example in examples]
+            examples = self.fixed or [self._example(state.place)]
+            scored = [forward(self.embedding, self.objective, state.weights, example) for example in examples]
         loss = sum(one.loss for one in scored) / sum(len(one.u) for one in scored)
-        return replace(moment, curve=(*moment.curve, Point(moment.steps, self.rate, loss)))
+        return replace(state, curve=(*state.curve, CurvePoint(state.steps, self.rate, loss)))
 
-    def _commit(self, moment: Moment) -> None:
-        held = self.embedding.tables["context"].nbytes if self.settings.model == "softmax" else 1
+    def _commit(self, state: State) -> None:
+        held = self.embedding.tables.context.nbytes if self.objective.scores_all_words else 1
         self._earlier = [*self._earlier, self.now][-min(UNDO_LEVELS, max(1, UNDO_BYTES // held)) :]
-        self.now = moment
+        self.now = state
 
     def _example(self, place: Place) -> Example:
         if place.words:
@@ -191,11 +193,6 @@ class Tracer:
         return observed(self.embedding, "GloVe's count for the pair")
 
     def _remarks(self) -> tuple[str, ...]:
-        if self.settings.model != "glove":
+        if not (self._counted and self.objective.needs_counts and self._observed.scale > 1.001):
             return ()
-        remarks = []
-        if self._counted and self._observed.scale > 1.001:
-            remarks.append(f"X is estimated from a sample of {1 / self._observed.scale:.1%} of the corpus.")
-        if "centre_sums" not in self.embedding.tables:
-            remarks.append("AdaGrad's sums were not kept, so they start again from 1.")
-        return tuple(remarks)
+        return (f"X is estimated from a sample of {1 / self._observed.scale:.1%} of the corpus.",)

@@ -10,44 +10,24 @@ on_train_error(error)       A constructor or `train` is about to raise this. It 
 
 import math
 import time
+from abc import abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import wraps
-from typing import Any, NamedTuple, ParamSpec, Protocol, TypeVar
+from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 
-from w2vtui.errors import DivergedError, TrainingError
+from w2vtui.errors import DivergedError
+from w2vtui.training.protocol import Tally, Training, Work
 from w2vtui_kernels.jit import on_compile
 
 REPORT_EVERY = 0.02
 P = ParamSpec("P")
 T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class Tally:
-    """Work done. Sums are Python floats, so float64."""
-
-    words: float = 0
-    """Words of the corpus gone through; a model that trains on counts reports its share of them."""
-    trained: float = 0
-    """Those that were known and survived subsampling."""
-    pairs: float = 0
-    loss: float = 0
-    """Summed over the pairs."""
-
-    def __add__(self, other: "Tally") -> "Tally":
-        return Tally(
-            self.words + other.words, self.trained + other.trained, self.pairs + other.pairs, self.loss + other.loss
-        )
-
-    @property
-    def mean_loss(self) -> float:
-        return self.loss / self.pairs if self.pairs else math.nan
 
 
 class Chunk(NamedTuple):
@@ -62,43 +42,30 @@ class Chunk(NamedTuple):
     """It starts only when every earlier chunk has ended."""
 
 
-class Job(Protocol):
+class Job(Work):
     """What a model gives the loop for one call of `train`."""
 
-    references: Mapping[str, float]
-    """Named levels to draw beside the loss."""
-    estimate: float | None
-    """Seconds that training should take, where that is known beforehand."""
-    records: deque[np.ndarray]
-    """Arrays of `w2vtui_kernels.records.RECORD` that chunks have appended and nobody has taken yet."""
-
+    @abstractmethod
     def chunks(self, epoch: int) -> Iterable[Chunk]:
         """Cheap to go through without running them."""
 
-    def state(self) -> dict[str, np.ndarray]:
-        """The live arrays that, with a position, make a checkpoint. Restoring writes into them."""
-
+    @abstractmethod
     def settle(self) -> None:
         """Bring the model's public arrays up to date, for a callback or for the end of training."""
 
+    @abstractmethod
     def refresh(self) -> None:
         """Check the model after a user's callback, and take in whatever that has changed."""
 
-    def watch(self, words: Sequence[int]) -> None:
-        """Record updates that touch these words."""
 
-    def text(self, limit: int) -> np.ndarray:
-        """About `limit` word ids at most, spread over the corpus, with -1 after each sentence."""
-
-
-def tell(callbacks: Iterable[Any], hook: str, *args: Any) -> None:
+def tell(callbacks: Iterable[object], hook: str, *args: Any) -> None:
     for callback in callbacks:
         if hasattr(callback, hook):
             getattr(callback, hook)(*args)
 
 
 @contextmanager
-def phase(callbacks: Sequence[Any], name: str) -> Iterator[None]:
+def phase(callbacks: Sequence[object], name: str) -> Iterator[None]:
     """Announce a phase, and any compiling within it."""
     tell(callbacks, "on_phase", name)
     with on_compile(lambda busy: tell(callbacks, "on_phase", "compiling" if busy else name)):
@@ -136,61 +103,39 @@ def _diverged(what: str, epoch: int, rate: float) -> DivergedError:
 
 
 @dataclass(eq=False)
-class Training:
-    """One call of `train`. Callbacks read it, and steer it from `on_start` and `on_chunk`."""
+class Loop(Training):
+    """One call of `train` on our kernels."""
 
-    model: Any
+    engine = "numba"
+    reports_loss = True
+
     job: Job
-    epochs: int
     workers: int
-    callbacks: Sequence[Any] = ()
-    epoch: int = 0
-    chunk: int = 0
-    """How many of this epoch's chunks have been tallied."""
-    done: float = 0
-    """The share of this epoch that has been tallied."""
-    rate: float = 0
-    rate_factor: float = 1
-    total: Tally = Tally()
-    this_epoch: Tally = Tally()
-    losses: list[float] = field(default_factory=list)
-    """The mean loss per pair of each finished epoch."""
-    stopped: bool = False
+    callbacks: Sequence[object] = ()
+    this_epoch: Tally = field(default_factory=Tally)
     _settled: bool = False
     """Whether the model's public arrays are up to date, and may hold what a callback has put there."""
     _running: deque[tuple[Chunk, float, Future[Tally]]] = field(default_factory=deque)
 
     @property
-    def progress(self) -> float:
-        return min(1.0, (self.epoch + self.done) / self.epochs)
-
-    def stop(self) -> None:
-        """End early: `train` returns as usual, with the vectors as they stand."""
-        self.stopped = True
+    def monitored(self) -> bool:
+        return any(hasattr(callback, "on_chunk") for callback in self.callbacks)
 
     def park(self) -> None:
-        """Wait for the chunks in hand. Nothing changes the arrays after this until the callback returns."""
         while self._running:
             self._collect()
 
     def checkpoint(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-        """A position, as JSON data, and the live arrays. Write them out before the callback returns."""
-        self.park()
+        position, arrays = super().checkpoint()
         self._check_arrays()
-        position = {name: getattr(self, name) for name in ("epoch", "chunk", "done", "rate", "rate_factor")}
-        tallies = {"total": vars(self.total), "this_epoch": vars(self.this_epoch), "losses": list(self.losses)}
-        return position | tallies, self.job.state()
+        return position | {"total": vars(self.total), "this_epoch": vars(self.this_epoch)}, arrays
 
     def restore(self, position: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> None:
-        """Carry on from a checkpoint of the same model and corpus."""
-        for name, live in self.job.state().items():
-            if name not in arrays or arrays[name].shape != live.shape:
-                raise TrainingError(f"The checkpoint does not fit this model: its table '{name}' is another size.")
-            live[...] = arrays[name]
-        for name, value in position.items():
-            setattr(self, name, Tally(**value) if isinstance(value, Mapping) else value)
+        super().restore(position, arrays)
+        if position:
+            self.total, self.this_epoch = Tally(**position["total"]), Tally(**position["this_epoch"])
 
-    def run(self, after_epoch: Callable[["Training"], None] = lambda _: None) -> Tally:
+    def run(self, after_epoch: Callable[["Loop"], None] = lambda _: None) -> Tally:
         with phase(self.callbacks, "training"), ThreadPoolExecutor(self.workers, "w2vtui") as pool:
             try:
                 tell(self.callbacks, "on_start", self)

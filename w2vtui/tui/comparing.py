@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
-import msgspec
 from rich.console import Group, RenderableType
 from rich.text import Text
 from textual.geometry import Size
@@ -13,6 +12,8 @@ from w2vtui.analysis.curves import smooth, thin
 from w2vtui.analysis.neighbours import Neighbour
 from w2vtui.errors import InputError
 from w2vtui.grid import Cell, Column, Grid
+from w2vtui.objectives.base import objective_for
+from w2vtui.specs.settings import all_settings
 from w2vtui.text import duration, visible
 from w2vtui.tui.curves import SCORE_TITLES, score_names
 from w2vtui.tui.palette import series
@@ -56,7 +57,7 @@ def plots(runs: Sequence[Scene]) -> dict[str, tuple[str, list[int]]]:
     for name in (*LOSSES, *dict.fromkeys(name for run in runs for name in score_names(run)), "churn", "speed", "rate"):
         for number, run in enumerate(runs):
             if run.status and run.status.settings and name in run.curves and len(run.curves[name].values):
-                title = f"{LOSSES[name]}: {run.status.settings.objective}" if name in LOSSES else name
+                title = f"{LOSSES[name]}: {objective_for(run.status.settings).name}" if name in LOSSES else name
                 found.setdefault(SCORE_TITLES.get(title, title), (name, []))[1].append(number)
     return found
 
@@ -86,7 +87,9 @@ def settings_view(scene: Scene, state: RunsState, size: Size) -> View:
     runs = state.compared(scene)
     known = {number: run.status for number, run in enumerate(runs) if run.status and run.status.settings}
     tables = [
-        msgspec.structs.asdict(status.settings) | {"corpus": status.corpus or None, "engine": status.engine}
+        dict.fromkeys(("model", *all_settings()))
+        | status.settings.as_json()
+        | {"corpus": status.corpus or None, "engine": status.engine}
         for status in known.values()
         if status.settings
     ]

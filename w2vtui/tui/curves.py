@@ -7,6 +7,7 @@ import numpy as np
 from textual.geometry import Size
 
 from w2vtui.analysis.curves import smooth, thin
+from w2vtui.objectives.base import objective_for
 from w2vtui.runs.reader import POINT_CURVES, Status
 from w2vtui.tui.palette import series
 from w2vtui.tui.scene import Empty, Scene
@@ -60,9 +61,9 @@ def loss_view(scene: Scene, status: Status, smoothing: float, log: bool, size: S
         layers.append(AxisMark(mark.words / unit, glyph, style, mark.label))
     layers += [AxisMark(at, "✗", "bad", "not finite") for at in x[~np.isfinite(losses)][:1]]
     loss, settings = losses[-1] if status.loss is None else status.loss, status.settings
-    kind = settings.model if settings else ""
-    detail = four_digits(loss) + (f"  perplexity {math.exp(loss):,.1f}" if kind == "softmax" and loss < 25 else "")
-    per = "count" if kind == "glove" else "window" if settings and settings.sg == 0 else "pair"
+    objective = objective_for(settings) if settings else None
+    detail = f"{four_digits(loss)}  {objective.loss_detail(loss) if objective else ''}".strip()
+    per = objective.loss_unit if objective else "pair"
     caption = "lower is better" + (f", smoothed {smoothing:g}" if smoothing else "") + (", log scale" if log else "")
     return View(Plot(layers, axis, Axis(log=log)), detail, caption, name=f"loss per {per}")
 

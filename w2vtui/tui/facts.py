@@ -7,6 +7,7 @@ from rich.text import Text
 from textual.geometry import Size
 
 from w2vtui.grid import sparkline
+from w2vtui.objectives.base import objective_for
 from w2vtui.runs.folder import VECTORS, command_line
 from w2vtui.runs.reader import Status
 from w2vtui.text import duration, plural, size, visible
@@ -69,7 +70,7 @@ def _figures(scene: Scene, status: Status) -> tuple[list[Text], list[Text]]:
     if status.live and status.epoch:
         now.append(fact("time", duration(status.seconds)))
     if settings := status.settings:
-        fixed.append(Text(settings.title))
+        fixed.append(Text(objective_for(settings).title))
         fixed.append(Text.assemble(f"{status.vocabulary:,} × {settings.vector_size}", (" vectors", "muted")))
         if status.kept is not None:
             fixed.append(Text.assemble(f"{status.kept:.0%}", (" of text trained", "muted")))

@@ -6,50 +6,52 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from w2vtui.errors import InputError
 from w2vtui.files.downloads import PREFIX, gensim_file
 from w2vtui.files.sets import read_set
-from w2vtui.vectors.embedding import Embedding, spelled
+from w2vtui.vectors.embedding import Embedding
 from w2vtui.vectors.formats import npy as arrays
 from w2vtui.vectors.formats.fasttext import is_fasttext, read_fasttext
 from w2vtui.vectors.formats.keys import examples, notice
 from w2vtui.vectors.formats.pickles import read_pickle
 from w2vtui.vectors.formats.streams import opened, peek
 from w2vtui.vectors.formats.word2vec import read_rows
-from w2vtui.vectors.from_model import ModelView, word_counts
 from w2vtui.vectors.to_gensim import keyed_vectors
 
 if TYPE_CHECKING:
     from gensim.models import KeyedVectors
+    from gensim.utils import SaveLoad
 
-Source = str | os.PathLike[str]
+Place = str | os.PathLike[str]
+Content: TypeAlias = "Embedding | SaveLoad"
 _PICKLE = re.compile(rb"\x80[\x02-\x05]|c[\w.]+\n[\w.]+\n[(pq]")
 
 
-def read_embedding(source: Source) -> Embedding:
+def read_embedding(source: Place) -> Embedding:
     """The vectors of a file or of `gensim:NAME`, with whatever else the file says of their model."""
     return as_embedding(read_content(source))
 
 
-def read_keyed_vectors(source: Source) -> "KeyedVectors":
+def read_keyed_vectors(source: Place) -> "KeyedVectors":
     """The same as a stock KeyedVectors, or FastTextKeyedVectors where the file has n-grams."""
     content = read_content(source)
     return keyed_vectors(content) if isinstance(content, Embedding) else _vectors_of(content)
 
 
-def read_content(source: Source) -> Any:
+def read_content(source: Place) -> Content:
     """The model or KeyedVectors in one of gensim's own files; for any other file, an Embedding."""
     path = gensim_file(str(source)) if str(source).startswith(PREFIX) else Path(os.path.expanduser(source))  # noqa: PTH111
     return read_set(path, partial(_read_file, path))
 
 
-def _read_file(path: Path) -> Any:
+def _read_file(path: Path) -> Content:
     with opened(path) as stream:
         start = peek(stream, 64)
+        content: Content
         if _PICKLE.match(start):
             content = read_pickle(stream, path)
         elif is_fasttext(start):
@@ -68,19 +70,20 @@ def _read_file(path: Path) -> Any:
     return content
 
 
-def as_embedding(content: Any) -> Embedding:
+def as_embedding(content: Content) -> Embedding:
     """What `read_content` gave, as an Embedding."""
     if isinstance(content, Embedding):
         return content
+    from w2vtui.vectors.adapters import Adapter, adapter
+
     wv = _vectors_of(content)
-    vectors = wv.vectors.astype(np.float32, copy=False)
+    vectors, bare = wv.vectors.astype(np.float32, copy=False), Adapter(wv)
     # Old and trimmed models lack some tables, or some rows of the n-gram table.
-    if not getattr(wv, "bucket", 0) or np.shape(wv.vectors_ngrams) == (wv.bucket, vectors.shape[1]):
-        for part in (content, wv):
-            with suppress(AttributeError, KeyError):
-                return replace(ModelView(part).embedding(), vectors=vectors)
-    words, keys = spelled(wv.index_to_key)
-    return Embedding(words, vectors, word_counts(wv), keys=keys)
+    if bare.subwords and np.shape(bare.subwords.vectors_ngrams) != (bare.subwords.bucket, vectors.shape[1]):
+        return Embedding(bare.words, vectors, bare.counts, keys=bare.keys)
+    with suppress(AttributeError, KeyError, TypeError):
+        return replace(adapter(content).embedding(), vectors=vectors)
+    return replace(bare.embedding(), vectors=vectors)
 
 
 def has_direction(vectors: np.ndarray) -> np.ndarray:
@@ -100,8 +103,8 @@ def _drop_unused_rows(wv: "KeyedVectors") -> None:
     wv.expandos = {name: values[used] for name, values in wv.expandos.items()}
 
 
-def _vectors_of(model: Any) -> "KeyedVectors":
-    wv = getattr(model, "wv", getattr(model, "kv", model))
+def _vectors_of(model: object) -> "KeyedVectors":
+    wv: Any = getattr(model, "wv", getattr(model, "kv", model))
     vectors, words = getattr(wv, "vectors", None), getattr(wv, "index_to_key", None)
     if not (isinstance(vectors, np.ndarray) and vectors.ndim == 2 and vectors.size and vectors.dtype.kind == "f"):
         raise InputError(f"this {type(model).__name__} holds no word vectors.")

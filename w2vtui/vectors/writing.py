@@ -18,7 +18,7 @@ from w2vtui.vectors.formats.fasttext import write_fasttext
 from w2vtui.vectors.formats.keys import examples, notice
 from w2vtui.vectors.formats.names import FORMATS, Format, Table, words_file
 from w2vtui.vectors.formats.npy import write_npz
-from w2vtui.vectors.to_gensim import has_all_ngrams
+from w2vtui.vectors.tables import Tables
 
 T = TypeVar("T")
 NUMBERS_AT_ONCE = 1 << 14
@@ -47,24 +47,24 @@ def _top_rows(embedding: Embedding, top: int | None) -> np.ndarray | slice:
 
 def select(embedding: Embedding, top: int | None = None, vectors: Table = "default") -> Embedding:
     """The part to export: some of the words, with their centre, context or summed vectors."""
-    tables = dict(embedding.tables)
-    chosen = embedding.vectors
+    tables, chosen = embedding.tables, embedding.vectors
     if vectors != "default":
         needed = ("centre", "context") if vectors == "sum" else (vectors,)
         if missing := [name for name in needed if name not in tables]:
-            why = "hierarchical softmax learns none" if "nodes" in tables else "only a run or a full model keeps them"
+            why = "hierarchical softmax learns none" if tables.has_tree else "only a run or a full model keeps them"
             raise InputError(f"This source has no {missing[-1]} vectors: {why}.")
-        chosen = tables["centre"] + tables["context"] if vectors == "sum" else tables[vectors]
+        chosen = tables.centre + tables.context if vectors == "sum" else tables[vectors]
     rows = _top_rows(embedding, top)
-    chosen = np.asarray(chosen[rows], np.float32)
-    kept = {name: tables[name][rows] for name in ("context",) if name in tables}
-    if "nodes" in tables and len(chosen) == len(tables["nodes"]):
-        kept["nodes"] = tables["nodes"]
-    if has_all_ngrams(embedding) and vectors in ("default", "centre"):
-        kept |= {"whole_words": tables["whole_words"][rows], "ngrams": tables["ngrams"]}
+    chosen, kept = np.asarray(chosen[rows], np.float32), Tables()
+    if tables.has_context:
+        kept = replace(kept, context=tables.context[rows])
+    if len(chosen) == len(tables.nodes):
+        kept = replace(kept, nodes=tables.nodes)
+    if tables.has_all_ngrams and vectors in ("default", "centre"):
+        kept = replace(kept, whole_words=tables.whole_words[rows], ngrams=tables.ngrams)
+    words, keys = _pick(embedding.words, rows), embedding.keys and _pick(embedding.keys, rows)
     counts = None if embedding.counts is None else embedding.counts[rows]
-    keys = embedding.keys and _pick(embedding.keys, rows)
-    return Embedding(_pick(embedding.words, rows), chosen, counts, embedding.settings, kept, keys=keys)
+    return replace(embedding, words=words, keys=keys, vectors=chosen, counts=counts, tables=kept, text=None)
 
 
 def _pick(words: Sequence[T], rows: np.ndarray | slice) -> list[T]:
@@ -118,7 +118,7 @@ def _writable(words: Sequence[str], format: Format) -> tuple[list[str], list[int
 
 
 def _renamed(embedding: Embedding, words: list[str], changed: list[int]) -> Embedding:
-    if changed and "ngrams" in embedding.tables:  # another spelling has other n-grams, and so another vector
+    if changed and embedding.tables.has_ngrams:  # another spelling has other n-grams, and so another vector
         raise InputError(f"The key '{visible(embedding.words[changed[0]])}' cannot be stored in a fastText model.")
     return replace(embedding, words=words)
 

@@ -147,7 +147,7 @@ def test_zero_context_vectors_cost_log_2_for_each_term_kept():
 def test_a_record_holds_what_the_step_did():
     model = untrained(Word2Vec, 4, vector_size=20, sg=1)
     trainer = WindowTrainer(model)
-    trainer.watch([3])
+    trainer.watched = (np.arange(len(model.wv)) == 3).astype(np.uint8)
     window_step(trainer, [5, 6], 0, [7, 8, 9, 10, 11], 0.025)
     assert not trainer.records
     u, v = model.wv.vectors.astype(float), model.syn1neg.astype(float)

@@ -109,7 +109,7 @@ def test_callbacks_see_current_vectors(make, topics):
 
     def look(model):
         assert model.wv.most_similar(positive=[model.wv["soup"]], topn=1)[0][1] == pytest.approx(1, abs=1e-5)
-        assert_array_equal(model.wv.vectors, model.current_vectors())
+        assert_array_equal(model.wv.vectors, model._derived_vectors())
         seen.append(model.wv["soup"].copy())
 
     model = make(topics, callbacks=[Hooks(on_epoch_end=look)])
@@ -143,7 +143,7 @@ def test_recording_changes_no_vector(name, groups, monkeypatch):
     jobs = []
 
     def watch(training):
-        training.job.watch([3, 50])
+        training.job.watch([3, 50], len(training.model.wv))
         jobs.append(training.job)
 
     watched = MODELS[name](groups, callbacks=[Hooks(on_start=watch)])

@@ -51,7 +51,7 @@ def test_an_epoch_takes_each_cell_once(groups, monkeypatch, chunk_values):
     monkeypatch.setattr(glove_job, "CHUNK_VALUES", chunk_values)
     model = GloVe(vector_size=20, alpha=0, epochs=1, min_count=1, workers=4)
     model.build_vocab(groups)
-    tables, rng = model.tables(), np.random.default_rng(0)
+    tables, rng = model._tables(), np.random.default_rng(0)
     for side in SIDES:
         tables[side][:], tables[f"{side}_bias_sums"][:] = rng.normal(0, 0.4, tables[side].shape), 1e30
     model.train(groups)
@@ -84,7 +84,7 @@ def test_a_record_tells_the_step_that_was_taken():
     score = u @ v + biases + model.context_bias[1]
 
     def watch(training):
-        training.job.watch([0])
+        training.job.watch([0], len(training.model.wv))
         jobs.append(training.job)
 
     model.train(sentences, callbacks=[SimpleNamespace(on_start=watch)])

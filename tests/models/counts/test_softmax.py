@@ -23,7 +23,7 @@ from w2vtui_kernels.counts.softmax import CENTRE_DECAYS, CONTEXT_DECAYS, take_st
 def scattered(sentences, spread=0.5, **settings):
     model, rng = SoftmaxSkipGram(min_count=1, window=3, **settings), np.random.default_rng(0)
     model.build_vocab(sentences)
-    for table in model.tables().values():
+    for table in model._tables().values():
         table[:] = rng.normal(0, spread, table.shape)
     return model
 
@@ -104,7 +104,7 @@ def test_the_gradient_from_counts_passes_finite_differences(groups, size, spread
     ):
         assert not gradient[:, moving:].any()
         for _ in range(4):
-            direction = rng.normal(size=table.shape) * (np.arange(model.width) < moving)
+            direction = rng.normal(size=table.shape) * (np.arange(model._width) < moving)
             close = pytest.approx(slope(of, table, direction), abs=1e-4 * float(np.linalg.norm(gradient)))
             assert (gradient * direction).sum() == close
 
@@ -166,7 +166,7 @@ def test_a_record_tells_the_step_that_was_taken():
 
     def watch(training):
         training.job.pairs = training.job.pairs[:1]
-        training.job.watch([a])
+        training.job.watch([a], len(training.model.wv))
         jobs.append(training.job)
 
     model.train([["a", "b"]], callbacks=[SimpleNamespace(on_start=watch)])
@@ -182,9 +182,9 @@ def test_a_record_tells_the_step_that_was_taken():
 
 def test_only_a_large_corpus_is_subsampled_by_default():
     model, counts = SoftmaxSkipGram(), np.array([50_000, 40_000])
-    assert [model.sample_for(counts * times) for times in (1, 10, 1000)] == [0, 0.0011, 0.0002]
-    assert SoftmaxSkipGram(method="pairs").sample_for(counts * 1000) == 0
-    assert SoftmaxSkipGram(sample=0).sample_for(counts * 1000) == 0
+    assert [model._sample_for(counts * times) for times in (1, 10, 1000)] == [0, 0.0011, 0.0002]
+    assert SoftmaxSkipGram(method="pairs")._sample_for(counts * 1000) == 0
+    assert SoftmaxSkipGram(sample=0)._sample_for(counts * 1000) == 0
 
 
 def test_past_its_limits_it_names_the_cure(topics, monkeypatch):

@@ -37,7 +37,7 @@ def test_a_chunk_alone_trains_the_same_with_copies_as_without(lee):
         trainer = WindowTrainer(model)
         trainer.share_rows(1e9, 100)
         trainer.bind()
-        trainer.watch([0])
+        trainer.watched = (np.arange(len(model.wv)) == 0).astype(np.uint8)
         assert (
             len(trainer.outputs.hot_contexts.rows) == len(trainer.outputs.hot_nodes.rows) == 256 * (model.workers - 1)
         )

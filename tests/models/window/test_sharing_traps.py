@@ -56,7 +56,7 @@ def test_the_rate_falls_smoothly_on_a_corpus_smaller_than_a_chunk():
     class Rates:
         def on_start(self, training):
             self.records = training.job.records
-            training.job.watch([0])
+            training.job.watch([0], len(training.model.wv))
 
     rates, lines = Rates(), [["a", *"bcdefghij" * 11]] * 8
     w2vtui.Word2Vec(

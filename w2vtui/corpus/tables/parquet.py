@@ -10,10 +10,10 @@ from functools import cache
 from typing import IO, TYPE_CHECKING
 
 from w2vtui.corpus.sources import Source
-from w2vtui.corpus.spill import spill_folder
 from w2vtui.corpus.tables.json_records import DECODER
 from w2vtui.corpus.tables.records import Value, matching, no_field
 from w2vtui.errors import InputError
+from w2vtui.files.scratch import spill_folder
 from w2vtui.text import visible
 
 if TYPE_CHECKING:

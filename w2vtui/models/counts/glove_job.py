@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from w2vtui.corpus.budget import budget, writer
 from w2vtui.corpus.spill import release
 from w2vtui.models.counts.job import Counted, CountJob, shortest_time, threads
+from w2vtui.models.counts.model import CountModel
+from w2vtui.specs.glove import GloVeSettings
 from w2vtui.threads import in_order
-from w2vtui.training.loop import Chunk, Tally
+from w2vtui.training.loop import Chunk
+from w2vtui.training.protocol import Tally
 from w2vtui_kernels.counts.glove import CELL, RUN, Objective, Tables, cut_tiles, fit_tiles
 from w2vtui_kernels.records import PER_CHUNK, RECORD
 from w2vtui_kernels.rng import seed_for
@@ -23,8 +25,8 @@ CHUNK_VALUES = 8e8
 """The most that a chunk's cells times the width of a row may come to: about 100 ms on one thread."""
 
 
-class GloveJob(CountJob):
-    def __init__(self, model: Any, counted: Counted) -> None:
+class GloveJob(CountJob[GloVeSettings]):
+    def __init__(self, model: CountModel[GloVeSettings], counted: Counted) -> None:
         super().__init__(model, counted)
         self.tables = model.centre_rows, model.context_rows
         self.shift = int(np.clip(np.log2(self.counts.cells / TILE_CELLS) // 2, 0, 8))
@@ -35,26 +37,28 @@ class GloveJob(CountJob):
         self.ceiling = 100 * (1 + np.log(1 + self.counts.totals.max()) ** 2)
 
     @staticmethod
-    def seconds(model: Any, words: int, cells: int, length: int) -> float:
-        rows = min(words, 2**17 // model.width + 1)
-        trial, tables = np.ones(4 * rows, CELL), (aligned(rows, model.width), aligned(rows, model.width))
+    def seconds(model: CountModel[GloVeSettings], words: int, cells: int, length: int) -> float:
+        rows = min(words, 2**17 // model._width + 1)
+        trial, tables = np.ones(4 * rows, CELL), (aligned(rows, model._width), aligned(rows, model._width))
         trial["row"], trial["column"] = np.random.default_rng(0).integers(rows, size=(2, len(trial)))
         tables[0][:] = tables[1][:] = 1
         each = shortest_time(partial(fit_in_order, model, trial, tables, 0)) / len(trial)
-        return each * cells * (model.epochs + 1) / threads(model.workers)  # cutting tiles takes about an epoch
+        return (
+            each * cells * (model._settings.epochs + 1) / threads(model._settings.workers)
+        )  # cutting tiles takes about an epoch
 
     @staticmethod
-    def needs(model: Any, words: int, cells: int, length: int) -> tuple[int, int]:
+    def needs(model: CountModel[GloVeSettings], words: int, cells: int, length: int) -> tuple[int, int]:
         return 0, cells * CELL.itemsize // 2
 
     def _cut(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """All stored cells, and where each tile starts among them and how long it is."""
-        counts, room = self.counts, budget(self.model.memory)
+        counts, room = self.counts, budget(self.model._settings.memory)
         out = writer(CELL, counts.cells, room - (0 if counts.spilled else counts.nbytes))
         lengths = np.zeros((self.blocks, self.blocks), np.int64)
 
         def cut(block: int) -> tuple[np.ndarray, np.ndarray]:
-            seed = seed_for(self.model.seed or 0, self.call, block, 1)
+            seed = seed_for(self.model._settings.seed, self.call, block, 1)
             return cut_tiles(counts.starts, counts.columns, counts.values, block, self.shift, seed)
 
         at_once = int(np.clip(room * self.blocks // (2 * counts.cells * CELL.itemsize), 1, self.threads))
@@ -69,11 +73,11 @@ class GloveJob(CountJob):
         random, tiles = self.random(epoch), self.blocks**2
         names = random.permutation(self.blocks), random.permutation(self.blocks)
         size = tiles >> int(
-            np.clip(np.ceil(np.log2(self.counts.cells * self.model.width / CHUNK_VALUES)), 0, 2 * self.shift)
+            np.clip(np.ceil(np.log2(self.counts.cells * self.model._width / CHUNK_VALUES)), 0, 2 * self.shift)
         )
         for start in range(0, tiles, size):
             run = partial(self._fit, names, start, start + size)
-            yield Chunk(run, (start + size) / tiles, self.model.alpha, barrier=True)
+            yield Chunk(run, (start + size) / tiles, self.model._settings.alpha, barrier=True)
 
     def _fit(self, names: tuple[np.ndarray, np.ndarray], start: int, stop: int, factor: float) -> Tally:
         rounds, places = np.divmod(np.arange(start, stop), self.blocks)
@@ -87,7 +91,7 @@ class GloveJob(CountJob):
         tasks = np.column_stack([i, j, rounds - rounds[0], self.starts[i, j], self.starts[i, j] + lengths])
         model, board = self.model, counters(2 * self.blocks + 2)
         records, losses = np.zeros(PER_CHUNK, RECORD), np.zeros(len(tasks))
-        tables, objective = self.tables, _objective(model, model.alpha * factor)
+        tables, objective = self.tables, _objective(model, model._settings.alpha * factor)
         self.together(
             fit_tiles, (self.cells, tasks, tables, *objective, self.watched, records, losses, board), self.scratches
         )
@@ -97,7 +101,7 @@ class GloveJob(CountJob):
         return self.tally(start, stop, self.blocks**2, lengths.sum(), np.sort(losses).sum())
 
 
-def fit_in_order(model: Any, cells: np.ndarray, tables: Tables, rate: float) -> float:
+def fit_in_order(model: CountModel[GloVeSettings], cells: np.ndarray, tables: Tables, rate: float) -> float:
     """Take a step for each cell, on this thread. Returns the summed loss."""
     task, unwatched, loss = (
         np.array([[0, 0, 0, 0, len(cells)]]),
@@ -108,8 +112,10 @@ def fit_in_order(model: Any, cells: np.ndarray, tables: Tables, rate: float) -> 
     return float(loss[0])
 
 
-def _objective(model: Any, rate: float) -> tuple[Constant, Objective]:
-    return Constant(model.vector_size), Objective(*map(np.float32, (np.log(model.x_max), model.power, rate)))
+def _objective(model: CountModel[GloVeSettings], rate: float) -> tuple[Constant, Objective]:
+    return Constant(model.vector_size), Objective(
+        *map(np.float32, (np.log(model._settings.x_max), model._settings.power, rate))
+    )
 
 
 def _scratch() -> np.ndarray:

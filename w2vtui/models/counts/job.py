@@ -1,18 +1,24 @@
 """What the training jobs of GloVe and full softmax share."""
 
 import timeit
-from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from w2vtui.corpus.cooccurrence import Counts
 from w2vtui.corpus.encoded import Corpus, spread_sample
 from w2vtui.machine import usable_cpus
-from w2vtui.training.loop import Chunk, Tally
+from w2vtui.specs.counts import CountSettings
+from w2vtui.training.loop import Job
+from w2vtui.training.protocol import Tally
 from w2vtui_kernels.rng import seed_for
+
+if TYPE_CHECKING:
+    from w2vtui.models.counts.model import CountModel
+
+S = TypeVar("S", bound=CountSettings)
 
 
 class Counted(NamedTuple):
@@ -29,37 +35,32 @@ class Counted(NamedTuple):
     counts: Counts
 
 
-class CountJob:
+class CountJob(Job, Generic[S]):
     """One `train` call. Its chunks run one at a time, each on a whole team of threads."""
 
     ceiling: float
     """An epoch's mean loss is above this only if training has diverged."""
 
-    def __init__(self, model: Any, counted: Counted) -> None:
+    def __init__(self, model: "CountModel[S]", counted: Counted) -> None:
+        super().__init__()
         self.model, self.counted, self.counts = model, counted, counted.counts
-        self.epochs, self.call = model.epochs, model.train_count
-        self.references: Mapping[str, float] = {}
-        self.estimate: float | None = self.seconds(model, len(model.wv), self.counts.cells, len(counted.ids))
-        self.records: deque[np.ndarray] = deque(maxlen=64)
-        self.watched = np.zeros(0, np.uint8)
-        self.threads = threads(model.workers)
+        self.epochs, self.call = model._settings.epochs, model.train_count
+        self.estimate = self.seconds(model, len(model.wv), self.counts.cells, len(counted.ids))
+        self.threads = threads(model._settings.workers)
         self.pool = ThreadPoolExecutor(self.threads, "w2vtui")
 
     @staticmethod
-    def seconds(model: Any, words: int, cells: int, length: int) -> float:
+    def seconds(model: "CountModel[S]", words: int, cells: int, length: int) -> float:
         """How long all epochs should take for this vocabulary, count matrix and corpus, from a short trial."""
         raise NotImplementedError
 
     @staticmethod
-    def needs(model: Any, words: int, cells: int, length: int) -> tuple[int, int]:
+    def needs(model: "CountModel[S]", words: int, cells: int, length: int) -> tuple[int, int]:
         """The bytes that the job needs in memory, and those that may spill to disk."""
         raise NotImplementedError
 
-    def chunks(self, epoch: int) -> Iterator[Chunk]:
-        raise NotImplementedError
-
     def state(self) -> dict[str, np.ndarray]:
-        return {name: getattr(self.model, name) for name in ("centre_rows", "context_rows")}
+        return {"centre_rows": self.model.centre_rows, "context_rows": self.model.context_rows}
 
     def settle(self) -> None:
         self.model._publish()
@@ -67,21 +68,11 @@ class CountJob:
     def refresh(self) -> None:
         self.model._check()
 
-    def watch(self, words: Sequence[int]) -> None:
-        watched = np.zeros(len(self.counts.totals) if len(words) else 0, np.uint8)
-        watched[list(words)] = 1
-        self.watched = watched
-
     def text(self, limit: int) -> np.ndarray:
         return spread_sample(self.counted.corpus.ids, limit, self.counted.lookup)
 
     def random(self, epoch: int) -> np.random.Generator:
-        return np.random.default_rng(seed_for(self.model.seed or 0, self.call, epoch))
-
-    def falling_rates(self, epoch: int, steps: range, of: int) -> np.ndarray:
-        """The rate at these of an epoch's steps, on a straight line from alpha to min_alpha."""
-        first, last = self.model.alpha, min(self.model.min_alpha, self.model.alpha)
-        return first - (first - last) * (epoch + np.arange(steps.start, steps.stop) / of) / self.epochs
+        return np.random.default_rng(seed_for(self.model._settings.seed, self.call, epoch))
 
     def tally(self, start: int, stop: int, of: int, pairs: float, loss: float) -> Tally:
         """For the work from `start` to `stop` of an epoch. An epoch's words add up to the corpus's."""

@@ -4,15 +4,13 @@ import logging
 import operator
 import time
 from collections.abc import Iterable, Sequence
-from numbers import Integral
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from gensim.models import KeyedVectors
 
-from w2vtui.analysis.sampling import as_thresholds, keep_chances
 from w2vtui.corpus.budget import budget
-from w2vtui.corpus.cooccurrence import CELL_BYTES, Counts, count_cooccurrences, distance_weights, expected_cells
+from w2vtui.corpus.cooccurrence import CELL_BYTES, Counts, count_cooccurrences, expected_cells
 from w2vtui.corpus.encoded import Corpus
 from w2vtui.corpus.spill import IN_MEMORY, IdWriter, read_only
 from w2vtui.errors import DivergedError, InputError, TrainingError
@@ -20,18 +18,20 @@ from w2vtui.models.base import Model
 from w2vtui.models.counts.job import Counted, CountJob, threads
 from w2vtui.models.inputs import CorpusFile, Sentences
 from w2vtui.models.layout import NEW, Layout, trainable
-from w2vtui.models.limits import check_settings
 from w2vtui.models.vocabulary import TrimRule, build_vocabulary
+from w2vtui.specs.counts import CountSettings
 from w2vtui.text import duration
-from w2vtui.training.loop import Training, phase, reports_errors
-from w2vtui.vectors.from_model import locks
+from w2vtui.training.loop import Loop, phase, reports_errors
+from w2vtui.vectors.adapters import ModelAdapter, locks
+from w2vtui.vectors.distributions import keep_chances, keep_thresholds
+from w2vtui.vectors.tables import Tables
 from w2vtui_kernels.counts.cooccurrence import subsample
 from w2vtui_kernels.rng import seed_for
 from w2vtui_kernels.simd import LINE, aligned
 
 logger = logging.getLogger(__name__)
 
-WIDEST_WINDOW = 10_000
+S = TypeVar("S", bound=CountSettings)
 REAL_TEXT = 0.55
 """Real text fills about this share of the cells that its words would fill in random order."""
 PAIRS_A_SECOND = 1e8
@@ -46,39 +46,45 @@ class Forecast(NamedTuple):
     seconds: float
 
 
-class CountModel(Model):
-    """`centre_rows` and `context_rows` have a row a word: its vector, what else its kernel keeps, and then zeros."""
+class CountModel(Model, Generic[S]):
+    """`centre_rows` and `context_rows` have a row a word: its vector, what else its kernel keeps, and then zeros.
 
-    kind: ClassVar[str]
-    extras: ClassVar[int]
+    Each setting of the spec is an argument of the constructor, and an attribute of the model.
+    """
+
+    _spec: type[S]
+    _extras: ClassVar[int]
     """How many values follow the vector in a row."""
     _derives_vectors = True
     _unsaved = (*Model._unsaved, "_counted", "_held")
     _counted: Counted | None = None
     _held: tuple[np.ndarray, ...] = ()
     """The tables that kernels are working on."""
-
     vector_size: int
-    window: int
-    weighting: str
-    alpha: float
-    epochs: int
-    min_count: int
-    max_vocab_size: int | None
-    max_final_vocab: int | None
-    sorted_vocab: int
     sample: float | None
-    seed: int
-    workers: int
-    memory: int | None
 
+    def __init_subclass__(cls) -> None:
+        if "_spec" in vars(cls):
+            listed = (f"    {name}={each.default!r}: {each.help}" for name, each in cls._spec.declared().items())
+            cls.__doc__ = "\n".join([cls.__doc__ or "", *listed])
+
+    @reports_errors
     def __init__(
-        self, sentences: Any, corpus_file: Any, trim_rule: TrimRule | None, callbacks: Iterable[Any], **settings: Any
+        self,
+        sentences: Sentences | None = None,
+        corpus_file: CorpusFile | None = None,
+        vector_size: int = CountSettings.vector_size.default,
+        *,
+        trim_rule: TrimRule | None = None,
+        sorted_vocab: int = 1,
+        callbacks: Iterable[object] = (),
+        **settings: Any,
     ) -> None:
-        self.__dict__.update(settings)
-        self._check_settings()
-        self.wv = KeyedVectors(self.vector_size)
-        self.centre_rows, self.context_rows = aligned(0, self.width), aligned(0, self.width)
+        given = self._spec(vector_size=vector_size, **settings)
+        given.check()
+        self.__dict__.update(given.values())
+        self.wv, self.sorted_vocab = KeyedVectors(vector_size), sorted_vocab
+        self.centre_rows, self.context_rows = aligned(0, self._width), aligned(0, self._width)
         self.free = np.ones(0, np.float32)
         """The factor on each word's updates, as the kernels take it. It follows `wv.vectors_lockf`."""
         self.losses: list[float] = []
@@ -88,18 +94,24 @@ class CountModel(Model):
         self.trained = self.warm = False
         """Whether training has begun on these tables, and whether they hold vectors from elsewhere."""
         if sentences is not None or corpus_file is not None:
-            callbacks = tuple(callbacks)
-            with phase(callbacks, "reading"):
-                corpus = self._reader.store(sentences, corpus_file, self.workers).corpus
+            with phase(callbacks := tuple(callbacks), "reading"):
+                corpus = self._reader.store(sentences, corpus_file, given.workers).corpus
                 self.build_vocab(corpus_iterable=corpus, trim_rule=trim_rule)
             self.train(corpus_iterable=corpus, callbacks=callbacks)
 
     def __str__(self) -> str:
-        return f"{type(self).__name__}<vocab={len(self.wv)}, vector_size={self.vector_size}, alpha={self.alpha}>"
+        return (
+            f"{type(self).__name__}<vocab={len(self.wv)}, vector_size={self.vector_size}, alpha={self._settings.alpha}>"
+        )
 
     @property
-    def width(self) -> int:
-        return -(-(self.vector_size + self.extras) // LINE) * LINE
+    def _settings(self) -> S:
+        """As the attributes are now, since a user may set them."""
+        return self._spec.of(self)
+
+    @property
+    def _width(self) -> int:
+        return -(-(self.vector_size + self._extras) // LINE) * LINE
 
     @property
     def centre_vectors(self) -> np.ndarray:
@@ -117,18 +129,19 @@ class CountModel(Model):
         self._follow_order()
         return self._counted.counts if self._counted else None
 
-    def tables(self) -> dict[str, np.ndarray]:
-        tables, factors = {"centre": self.centre_vectors, "context": self.context_vectors}, self._locks()
-        return tables if (factors == 1).all() else tables | {"locks": factors}
+    def _tables(self) -> Tables:
+        """Views of the live tables."""
+        factors = self._locks()
+        return Tables(self.centre_vectors, self.context_vectors, locks=None if (factors == 1).all() else factors)
 
-    def current_vectors(self) -> np.ndarray:
-        self._follow_order()
-        return self._derived_vectors()
+    def _adapter(self) -> "CountAdapter":
+        self._follow_wv()
+        return CountAdapter(self)
 
     def build_vocab(
         self,
-        corpus_iterable: Any = None,
-        corpus_file: Any = None,
+        corpus_iterable: Sentences | None = None,
+        corpus_file: CorpusFile | None = None,
         update: bool = False,
         progress_per: int = 10000,
         keep_raw_vocab: bool = False,
@@ -136,14 +149,15 @@ class CountModel(Model):
     ) -> None:
         """Choose the words as gensim does, and give them vectors. With `update`, known words keep theirs."""
         self._require_idle()
-        self._check_settings()
-        stored = self._reader.store(corpus_iterable, corpus_file, self.workers)
+        (settings := self._settings).check()
+        stored = self._reader.store(corpus_iterable, corpus_file, settings.workers)
         if update:
             self._require_words()
             self._check()
-        names = ("min_count", "max_vocab_size", "max_final_vocab", "sorted_vocab")
-        settings = {name: getattr(self, name) for name in names}
-        wv = build_vocabulary(stored.corpus, self.vector_size, update=update, trim_rule=trim_rule, **settings)
+        rules = {
+            name: getattr(self, name) for name in ("min_count", "max_vocab_size", "max_final_vocab", "sorted_vocab")
+        }
+        wv = build_vocabulary(stored.corpus, self.vector_size, update=update, trim_rule=trim_rule, **rules)
         words, counts, kept = wv.index_to_key, wv.expandos.get("count", np.zeros(0, int)), len(self.wv) if update else 0
         if update:
             merged = dict(zip(self.wv.index_to_key, self.wv.expandos["count"].tolist(), strict=True))
@@ -155,11 +169,11 @@ class CountModel(Model):
         if update:
             wv.index_to_key, wv.key_to_index = words, {word: row for row, word in enumerate(words)}
             wv.allocate_vecattrs()
-        wv.expandos |= {"count": counts, "sample_int": _thresholds(counts, self.sample)}
+        wv.expandos |= {"count": counts, "sample_int": keep_thresholds(counts, self.sample)}
         self.wv, self.corpus_count, self.corpus_total_words = wv, stored.examples, stored.corpus.words
         self._grow(kept)
 
-    def sample_for(self, word_counts: np.ndarray) -> float:
+    def _sample_for(self, word_counts: np.ndarray) -> float:
         """The value of `sample` that a vocabulary with these counts would be trained with."""
         return self.sample or 0.0
 
@@ -169,16 +183,17 @@ class CountModel(Model):
             self._require_words()
             word_counts = self.wv.expandos["count"]
         self._check_vocabulary(words := len(word_counts))
-        occurrences = word_counts * keep_chances(word_counts, self.sample_for(word_counts))
-        cells = round(REAL_TEXT * expected_cells(occurrences, self.window))
+        settings = self._settings
+        occurrences = word_counts * keep_chances(word_counts, self._sample_for(word_counts))
+        cells = round(REAL_TEXT * expected_cells(occurrences, settings.window))
         length, job = int(occurrences.sum()), self._job_class()
         fixed, tiles = job.needs(self, words, cells, length)
-        fixed += 4 * words * (2 * self.width + 2 * self.vector_size)
-        room, disk = budget(self.memory), 4 * length if length > IN_MEMORY else 0
+        fixed += 4 * words * (2 * self._width + 2 * self.vector_size)
+        room, disk = budget(settings.memory), 4 * length if length > IN_MEMORY else 0
         fixed += 4 * min(length, IN_MEMORY) + min(4 * length, room // 2)  # the word ids, and their index
         for size in (cells * CELL_BYTES, tiles):
             fixed, room, disk = (fixed + size, room - size, disk) if size <= room else (fixed, room, disk + size)
-        counting = 2 * self.window * length / PAIRS_A_SECOND / threads(self.workers)
+        counting = 2 * settings.window * length / PAIRS_A_SECOND / threads(settings.workers)
         return Forecast(fixed, disk, counting + job.seconds(self, words, cells, length))
 
     @reports_errors
@@ -193,7 +208,7 @@ class CountModel(Model):
         end_alpha: float | None = None,
         *,
         compute_loss: bool = True,
-        callbacks: Iterable[Any] = (),
+        callbacks: Iterable[object] = (),
     ) -> tuple[int, int]:
         """Count the corpus and fit the vectors, from where they stand. Returns the words trained and the words read.
 
@@ -204,13 +219,13 @@ class CountModel(Model):
             given = {"epochs": epochs, "alpha": start_alpha, "min_alpha": end_alpha}
             self._change({name: value for name, value in given.items() if value is not None})
             self._require_words()
-            corpus = self._reader.store(corpus_iterable, corpus_file, self.workers).corpus
+            corpus = self._reader.store(corpus_iterable, corpus_file, self._settings.workers).corpus
         with phase(callbacks, "counting"):
             self._check()
             self._counted = self._count(corpus)
-            job = self._job_class()(self, self._counted)
+            job = self._make_job(self._counted)
         logger.info("training %s on %i cells, for about %s", self, job.counts.cells, duration(job.estimate or 0))
-        training, began = Training(self, job, self.epochs, job.threads, callbacks), time.perf_counter()
+        training, began = Loop(self, job, job.epochs, job.threads, callbacks), time.perf_counter()
         self.losses, self.running_training_loss, self.trained = [], 0.0, True
         self._held = self.centre_rows, self.context_rows
         with self._training(), job.pool:
@@ -224,15 +239,18 @@ class CountModel(Model):
         """The loss summed over the finished epochs of the latest `train` call."""
         return self.running_training_loss
 
-    def _job_class(self) -> type[CountJob]:
+    def _make_job(self, counted: Counted) -> CountJob[S]:
+        return self._job_class()(self, counted)
+
+    def _job_class(self) -> type[CountJob[S]]:
         raise NotImplementedError
 
     def _fill(self, centre: np.ndarray, context: np.ndarray, rows: np.ndarray, random: np.random.Generator) -> None:
         """Give first values to `centre` and `context`, which are zero and will be the rows of these words."""
         raise NotImplementedError
 
-    def _derived_vectors(self) -> np.ndarray:
-        first, *others = (table[:, : self.vector_size] for table in self._summed_tables())
+    def _derived_vectors(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        first, *others = (table[rows, : self.vector_size] for table in self._summed_tables())
         with np.errstate(all="ignore"):
             return first + others[0] if others else first.copy()
 
@@ -248,31 +266,17 @@ class CountModel(Model):
         self.warm |= bool(len(rows))
 
     def _choose_sample(self, word_counts: np.ndarray) -> None:
-        self.sample = self.sample_for(word_counts)
+        self.sample = self._sample_for(word_counts)
 
     def _check_vocabulary(self, words: int) -> None:
         """Refuse a vocabulary that is too large."""
 
-    def _check_settings(self) -> None:
-        check_settings(self)
-        for name in ("vector_size", "window", "epochs", "workers"):
-            if not isinstance(value := getattr(self, name), Integral) or int(value) < 1:
-                raise InputError(f"{name} must be a whole number of at least 1, not {value!r}.")
-        if self.window > WIDEST_WINDOW:
-            raise InputError(f"window must be {WIDEST_WINDOW:,} at most, not {self.window:,}.")
-        distance_weights(self.weighting, self.window)
-
-    def _change(self, settings: dict[str, Any]) -> None:
+    def _change(self, changes: dict[str, Any]) -> None:
         """Take all of these settings, or none."""
-        if unknown := settings.keys() - vars(self).keys():
-            raise InputError(f"{type(self).__name__} has no {unknown.pop()} (end_alpha): AdaGrad lowers its own rate.")
-        before = {name: getattr(self, name) for name in settings}
-        self.__dict__.update(settings)
-        try:
-            self._check_settings()
-        except InputError:
-            self.__dict__.update(before)
-            raise
+        if unknown := changes.keys() - self._spec.declared().keys():
+            raise InputError(f"{type(self).__name__} has no {unknown.pop()} (end_alpha): it lowers its own rate.")
+        self._settings.replace(**changes).check()
+        self.__dict__.update(changes)
 
     def _require_words(self) -> None:
         if not len(self.wv):
@@ -280,11 +284,11 @@ class CountModel(Model):
 
     def _grow(self, kept: int) -> None:
         """Make a row for each word, keeping the first `kept` rows."""
-        wv, centre, context = self.wv, aligned(len(self.wv), self.width), aligned(len(self.wv), self.width)
+        wv, centre, context = self.wv, aligned(len(self.wv), self._width), aligned(len(self.wv), self._width)
         factors = np.ones(len(wv), np.float32)
         if kept:
             centre[:kept], context[:kept] = self.centre_rows, self.context_rows
-            factors[:kept] = np.resize(locks(wv)["locks"], kept)
+            factors[:kept] = np.resize(locks(wv)[0], kept)
         else:
             self.trained = self.warm = False
         self._fill(centre[kept:], context[kept:], np.arange(kept, len(wv)), self._random(kept))
@@ -293,7 +297,7 @@ class CountModel(Model):
         self._publish()
 
     def _random(self, kept: int) -> np.random.Generator:
-        return np.random.default_rng(seed_for(self.seed or 0, kept))
+        return np.random.default_rng(seed_for(self._settings.seed, kept))
 
     def _word_tables(self) -> dict[str, tuple[object, float]]:
         return {"centre_rows": (self, 0), "context_rows": (self, 0), "vectors_lockf": (self.wv, 1)}
@@ -302,7 +306,7 @@ class CountModel(Model):
         self._counted, new = None, np.flatnonzero(origins == NEW)
         self.wv.allocate_vecattrs(["count"], [int])
         self._check_tables()
-        centre, context = aligned(len(new), self.width), aligned(len(new), self.width)
+        centre, context = aligned(len(new), self._width), aligned(len(new), self._width)
         self._fill(centre, context, new, self._random(len(origins) - len(new)))
         self.centre_rows[new], self.context_rows[new] = centre, context
 
@@ -319,11 +323,11 @@ class CountModel(Model):
     def _locks(self) -> np.ndarray:
         """A word that was added by hand, and so has no count, is not trained."""
         counted = self.wv.expandos.get("count", np.ones(len(self.wv))) > 0
-        return np.resize(locks(self.wv)["locks"], len(counted)) * counted
+        return np.resize(locks(self.wv)[0], len(counted)) * counted
 
     def _check_tables(self) -> None:
         """Kernels need aligned memory that they may write. A loaded model has no such tables."""
-        shape = (len(self.wv), self.width)
+        shape = (len(self.wv), self._width)
         if self.wv.vector_size != self.vector_size or not self.centre_rows.shape == self.context_rows.shape == shape:
             raise TrainingError("vector_size or a table was changed, and no longer fits wv. Call build_vocab.")
         if self._trainings and any(map(operator.is_not, self._held, (self.centre_rows, self.context_rows))):
@@ -355,19 +359,25 @@ class CountModel(Model):
 
     def _count(self, corpus: Corpus) -> Counted:
         """Count the corpus, unless the same words were last counted in the same way."""
-        how = (self.window, self.weighting, self.seed, self.memory)
+        settings = self._settings
+        how = (settings.window, settings.weighting, settings.seed, settings.memory)
         lookup = trainable(corpus.lookup(self.wv.key_to_index), self.wv)
-        keep, last = _thresholds(self.wv.expandos["count"], self.sample), self._counted
+        keep, last = keep_thresholds(self.wv.expandos["count"], self.sample), self._counted
         alike = last and last.how == how and np.array_equal(last.lookup, lookup) and np.array_equal(last.keep, keep)
         if last and alike and (last.corpus is corpus or last.corpus.fingerprint == corpus.fingerprint):
             return last
         writer, tokens, step = IdWriter(), read_only(corpus.ids), 1 << 18
-        seed = seed_for(self.seed or 0)
+        seed = seed_for(settings.seed)
         for start in range(0, len(tokens), step):
             writer.write(subsample(tokens, start, min(start + step, len(tokens)), lookup, keep, seed))
         ids = writer.finish()
         counts = count_cooccurrences(
-            ids, len(self.wv), self.window, self.weighting, workers=threads(self.workers), memory=self.memory
+            ids,
+            len(self.wv),
+            settings.window,
+            settings.weighting,
+            workers=threads(settings.workers),
+            memory=settings.memory,
         )
         if not counts.cells:
             raise TrainingError(
@@ -376,7 +386,7 @@ class CountModel(Model):
             )
         return Counted(corpus, lookup, keep, how, ids, counts)
 
-    def _end_epoch(self, training: Training, job: CountJob) -> None:
+    def _end_epoch(self, training: Loop, job: CountJob[S]) -> None:
         losses: Sequence[float] = training.losses
         self.losses, self.running_training_loss = list(losses), training.total.loss
         logger.info("epoch %i: loss %.5g", len(losses), losses[-1])
@@ -396,5 +406,16 @@ def scatter(rows: np.ndarray, columns: int, spread: float, random: np.random.Gen
     rows[:, columns:] = 0
 
 
-def _thresholds(counts: np.ndarray, sample: float | None) -> np.ndarray:
-    return as_thresholds(keep_chances(counts, sample or 0))
+class CountAdapter(ModelAdapter):
+    def __init__(self, model: CountModel[Any]) -> None:
+        super().__init__(model.wv)
+        self.model, self.settings = model, model._settings
+
+    def vectors(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        return self.model._derived_vectors(rows)
+
+    def centres(self, rows: np.ndarray) -> np.ndarray:
+        return self.model.centre_vectors[rows]
+
+    def fixed_tables(self) -> Tables:
+        return self.model._tables()

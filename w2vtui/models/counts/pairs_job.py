@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from w2vtui.corpus.cooccurrence import distance_weights
 from w2vtui.errors import InputError
 from w2vtui.models.counts.job import Counted, shortest_time
+from w2vtui.models.counts.model import CountModel
 from w2vtui.models.counts.softmax_job import SoftmaxJob
-from w2vtui.training.loop import Chunk, Tally
+from w2vtui.specs.softmax import SoftmaxSettings
+from w2vtui.training.loop import Chunk
+from w2vtui.training.protocol import Tally
 from w2vtui_kernels.counts.pairs import PAIR, fit_pairs
 from w2vtui_kernels.records import PER_CHUNK, RECORD, TERMS
 from w2vtui_kernels.simd import LINE, aligned
@@ -44,23 +46,23 @@ class PairStepper:
 
 
 class PairsJob(SoftmaxJob):
-    def __init__(self, model: Any, counted: Counted) -> None:
+    def __init__(self, model: CountModel[SoftmaxSettings], counted: Counted) -> None:
         super().__init__(model, counted)
-        self.pairs = list_pairs(counted.ids, distance_weights(model.weighting, model.window))
+        self.pairs = list_pairs(counted.ids, distance_weights(model._settings.weighting, model._settings.window))
         self.stepper = PairStepper(model.centre_rows, model.context_rows, model.free)
         self.size = int(max(1, min(CHUNK_VALUES // model.context_rows.size, max(500, len(self.pairs) // 16))))
 
     @staticmethod
-    def seconds(model: Any, words: int, cells: int, length: int) -> float:
-        rows = min(words, 2**20 // model.width + 1)
-        stepper = PairStepper(aligned(1, model.width), aligned(rows, model.width), np.ones(1, np.float32))
+    def seconds(model: CountModel[SoftmaxSettings], words: int, cells: int, length: int) -> float:
+        rows = min(words, 2**20 // model._width + 1)
+        stepper = PairStepper(aligned(1, model._width), aligned(rows, model._width), np.ones(1, np.float32))
         count = 1 + 2**18 // stepper.context.size
         each = shortest_time(partial(stepper.fit, np.zeros(count, PAIR), np.zeros(count))) / count / rows
-        return each * words * 2 * model.window * length * model.epochs
+        return each * words * 2 * model._settings.window * length * model._settings.epochs
 
     @staticmethod
-    def needs(model: Any, words: int, cells: int, length: int) -> tuple[int, int]:
-        return 2 * model.window * length * 2 * PAIR.itemsize, 0
+    def needs(model: CountModel[SoftmaxSettings], words: int, cells: int, length: int) -> tuple[int, int]:
+        return 2 * model._settings.window * length * 2 * PAIR.itemsize, 0
 
     def chunks(self, epoch: int) -> Iterator[Chunk]:
         order = self.random(epoch).permutation(count := len(self.pairs))

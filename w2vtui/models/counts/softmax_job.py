@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from w2vtui.models.counts.job import Counted, CountJob, shortest_time, threads
-from w2vtui.training.loop import Chunk, Tally
+from w2vtui.models.counts.model import CountModel
+from w2vtui.specs.softmax import SoftmaxSettings
+from w2vtui.training.loop import Chunk
+from w2vtui.training.protocol import Tally
 from w2vtui_kernels.counts.product import multiply
 from w2vtui_kernels.counts.softmax import (
     BATCH,
@@ -34,31 +36,39 @@ PRODUCT_SHARE = 0.8
 """Roughly the share of the time that goes to matrix products."""
 
 
-class SoftmaxJob(CountJob):
+class SoftmaxJob(CountJob[SoftmaxSettings]):
     """What both methods share: the two lines that the loss lies between."""
 
-    def __init__(self, model: Any, counted: Counted) -> None:
+    def __init__(self, model: CountModel[SoftmaxSettings], counted: Counted) -> None:
         super().__init__(model, counted)
-        model.entropy_floor, model.frequency_loss = self.counts.conditional_entropy, self.counts.context_entropy
-        self.references = {"entropy floor": model.entropy_floor, "frequency only": model.frequency_loss}
+        self.references = {
+            "entropy floor": self.counts.conditional_entropy,
+            "frequency only": self.counts.context_entropy,
+        }
         self.ceiling = 10 * np.log(1 + len(model.wv))
+
+    def falling_rates(self, epoch: int, steps: range, of: int) -> np.ndarray:
+        """The rate at these of an epoch's steps, on a straight line from alpha to min_alpha."""
+        settings = self.model._settings
+        first, last = settings.alpha, min(settings.min_alpha, settings.alpha)
+        return first - (first - last) * (epoch + np.arange(steps.start, steps.stop) / of) / self.epochs
 
 
 class Stepper:
     """The kernel's view of a model and its counts, with Adam's moments."""
 
-    def __init__(self, model: Any, counted: Counted, workers: int) -> None:
+    def __init__(self, model: CountModel[SoftmaxSettings], counted: Counted, workers: int) -> None:
         counts, size, words = counted.counts, model.vector_size, len(model.wv)
-        moves = np.zeros((2, 2, model.width), np.float32)
-        moves[:, 1, :size], moves[1, :, size] = 1, model.method == "counts"
+        moves = np.zeros((2, 2, model._width), np.float32)
+        moves[:, 1, :size], moves[1, :, size] = 1, model._settings.from_counts
         centre, context = (
             Side(rows, aligned(*rows.shape), aligned(*rows.shape), moving)
             for rows, moving in zip((model.centre_rows, model.context_rows), moves, strict=True)
         )
         matrix = counts.starts, counts.columns, counts.values, counts.totals
         self.problem = Problem(*matrix, 1 / counts.totals.mean(), int(size), model.free, centre, context)
-        self.space = space_for(words, size, model.width)
-        self.scratches = [aligned(self.space.slab, model.width) for _ in range(min(workers, len(self.space.peaks)))]
+        self.space = space_for(words, size, model._width)
+        self.scratches = [aligned(self.space.slab, model._width) for _ in range(min(workers, len(self.space.peaks)))]
 
     def batches(self, words: np.ndarray) -> np.ndarray:
         """The words dealt evenly into rows, with -1 in the empty places."""
@@ -72,25 +82,34 @@ class Stepper:
 
 
 class CountsJob(SoftmaxJob):
-    def __init__(self, model: Any, counted: Counted) -> None:
+    def __init__(self, model: CountModel[SoftmaxSettings], counted: Counted) -> None:
         super().__init__(model, counted)
         self.stepper = Stepper(model, counted, self.threads)
         if not model.trained:
             # Starting at the counts' own frequencies puts the first loss on the frequency-only line.
             totals = self.counts.totals
-            model.context_bias[:] = np.log(np.maximum(totals, totals[totals > 0].min() / 10) / totals.mean())
+            model.context_rows[:, model.vector_size] = np.log(
+                np.maximum(totals, totals[totals > 0].min() / 10) / totals.mean()
+            )
 
     @staticmethod
-    def seconds(model: Any, words: int, cells: int, length: int) -> float:
+    def seconds(model: CountModel[SoftmaxSettings], words: int, cells: int, length: int) -> float:
         a, b, c = aligned(384, 96), aligned(96, STRIP), aligned(384, STRIP)
         trial = partial(multiply, (a, 0, 96, 1), (b, 0, STRIP), (c, 0, STRIP), (384, 96, STRIP), False)
         rate = 2 * a.size * STRIP / shortest_time(trial) * PRODUCT_SHARE
         batches, passes = schedule(words)
-        return _step_flops(model, words) * batches * passes * model.epochs / rate / threads(model.workers)
+        return (
+            _step_flops(model, words)
+            * batches
+            * passes
+            * model._settings.epochs
+            / rate
+            / threads(model._settings.workers)
+        )
 
     @staticmethod
-    def needs(model: Any, words: int, cells: int, length: int) -> tuple[int, int]:
-        return 4 * words * (4 * model.width + BATCH + model.width // 2), 0
+    def needs(model: CountModel[SoftmaxSettings], words: int, cells: int, length: int) -> tuple[int, int]:
+        return 4 * words * (4 * model._width + BATCH + model._width // 2), 0
 
     def state(self) -> dict[str, np.ndarray]:
         sides = {"centre": self.stepper.problem.centre, "context": self.stepper.problem.context}
@@ -122,7 +141,7 @@ class CountsJob(SoftmaxJob):
         return self.tally(start, start + len(batches), steps, pairs, losses.sum())
 
 
-def exact_loss(model: Any, counted: Counted) -> float:
+def exact_loss(model: CountModel[SoftmaxSettings], counted: Counted) -> float:
     """The mean loss per pair, by one pass at a rate of zero."""
     stepper = Stepper(model, counted, 1)
     batches = stepper.batches(np.arange(len(model.wv)))
@@ -137,8 +156,8 @@ def schedule(words: int) -> tuple[int, int]:
     return batches, -(-FEWEST_STEPS // batches)
 
 
-def _step_flops(model: Any, words: int) -> int:
-    return 6 * words * min(BATCH, -(-words // STRIP) * STRIP) * model.width
+def _step_flops(model: CountModel[SoftmaxSettings], words: int) -> int:
+    return 6 * words * min(BATCH, -(-words // STRIP) * STRIP) * model._width
 
 
 def _correction(decays: tuple[float, float], steps: np.ndarray) -> np.ndarray:

@@ -1,15 +1,13 @@
 """One `train` call of Word2Vec or FastText, cut into chunks along gensim's schedule."""
 
 import math
-from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from w2vtui.analysis.health import Alert, loss_alert, subsampling_alert
-from w2vtui.analysis.held_out import untrained_loss
 from w2vtui.corpus.encoded import spread_sample
 from w2vtui.corpus.sentences import BREAK, encode_batches
 from w2vtui.corpus.spill import read_only
@@ -17,36 +15,38 @@ from w2vtui.errors import TrainingError
 from w2vtui.models.inputs import CorpusFile, Sentences, Stored, word_lists
 from w2vtui.models.layout import trainable
 from w2vtui.models.window.trainer import WindowTrainer
-from w2vtui.specs.settings import Settings
-from w2vtui.training.loop import Chunk, Tally
+from w2vtui.objectives.base import objective_for
+from w2vtui.training.loop import Chunk, Job
+from w2vtui.training.protocol import Tally
+from w2vtui.vectors.adapters import window_settings
 from w2vtui.vectors.embedding import Embedding
+from w2vtui.vectors.tables import Tables
 from w2vtui_kernels.rng import seed_for
+
+if TYPE_CHECKING:
+    from w2vtui.models.word2vec import Word2Vec
 
 CHUNK_COST = 2e8
 """Multiplications in a chunk: about 10 ms."""
 
 
-class WindowJob:
+class WindowJob(Job):
     """A source that the reader stores is trained from its ids. Any other is read each epoch, while the kernels run."""
-
-    estimate: float | None = None
 
     def __init__(
         self,
-        model: Any,
+        model: "Word2Vec",
         sentences: Sentences | None,
         corpus_file: CorpusFile | None,
         total_examples: int | None,
         total_words: int | None,
     ) -> None:
+        super().__init__()
         self.model, self.given = model, (sentences, corpus_file)
         self.total_examples, self.total_words = total_examples, total_words
-        self.references: Mapping[str, float] = {}
-        self.records: deque[np.ndarray] = deque(maxlen=1000)
         self.epochs, self.call = model.epochs, model.train_count
         self.examples, self.most_done = 0, 0.0
         """The sentences of the latest epoch, and the furthest that any has gone past its start, by the totals."""
-        self.watched: Sequence[int] = ()
         self.wanted = 0
         self.seen: list[np.ndarray] = []
         self.pass_used = self.called_back = False
@@ -74,7 +74,6 @@ class WindowJob:
     def _make_trainer(self) -> None:
         self.trainer = WindowTrainer(self.model, self.records)
         self.trainer.share_rows(self.words * self.epochs, self.sentence_length)
-        self.trainer.watch(self.watched)
 
     def refresh(self) -> None:
         self.model._check()
@@ -86,6 +85,7 @@ class WindowJob:
         if self.called_back:
             self._make_trainer()
         self.pass_used, self.called_back = True, False
+        self.trainer.watched = self.watched
         self.trainer.bind()
         seed, before, words = self.model.seed or 0, 0.0, 0
         for number, (ids, after) in enumerate(self._batches()):
@@ -153,10 +153,12 @@ class WindowJob:
         """What a user who watched nothing should hear at the end."""
         if not total.pairs or total.words < 1000 * self.epochs:  # toy examples would always trip these
             return []
-        wv, tables = self.model.wv, {"path_starts": self.trainer.paths[0]}
-        words = Embedding(wv.index_to_key, wv.vectors, wv.expandos["count"], Settings.of(self.model), tables)
+        wv, settings = self.model.wv, window_settings(self.model)
+        tables = Tables(path_starts=self.trainer.paths[0])
+        words = Embedding(wv.index_to_key, wv.vectors, wv.expandos["count"], settings, tables)
         kept = np.average(self.trainer.keep / 2**32, weights=words.counts)
-        found = loss_alert(losses[-1:], (), untrained_loss(words)), subsampling_alert(kept, self.model.sample)
+        untrained = objective_for(settings).untrained_loss(words)
+        found = loss_alert(losses[-1:], (), untrained), subsampling_alert(kept, self.model.sample)
         return [alert for alert in found if alert]
 
     def state(self) -> dict[str, np.ndarray]:
@@ -164,10 +166,6 @@ class WindowJob:
 
     def settle(self) -> None:
         self.model._clear_post_train()
-
-    def watch(self, words: Sequence[int]) -> None:
-        self.watched = words
-        self.trainer.watch(words)
 
     def text(self, limit: int) -> np.ndarray:
         """An iterable is never read for this alone: it gives what has gone by since the first call."""

@@ -2,17 +2,18 @@
 
 import threading
 from collections import deque
-from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
+from gensim.models.fasttext import FastTextKeyedVectors
 
 from w2vtui.corpus.spill import release
 from w2vtui.errors import TrainingError
 from w2vtui.machine import usable_cpus
 from w2vtui.models.window.crowding import damping, hottest
-from w2vtui.training.loop import Tally
-from w2vtui.vectors.from_model import flatten, huffman_paths, locks
+from w2vtui.training.protocol import Tally
+from w2vtui.vectors.adapters import huffman_paths, locks
+from w2vtui.vectors.ngrams import buckets_of
 from w2vtui_kernels.records import PER_CHUNK, RECORD
 from w2vtui_kernels.simd import Constant
 from w2vtui_kernels.team import counters
@@ -21,6 +22,9 @@ from w2vtui_kernels.window.hot_rows import HotRows
 from w2vtui_kernels.window.inputs import Inputs
 from w2vtui_kernels.window.outputs import Outputs
 from w2vtui_kernels.window.plan import Windows, alias_table, plan_chunk
+
+if TYPE_CHECKING:
+    from w2vtui.models.word2vec import Word2Vec
 
 REUSE = 5
 """Each draw of noise serves this many windows, too far apart to share a word, while its row is still in the cache."""
@@ -31,7 +35,7 @@ _RELEASE = 1 << 20
 class WindowTrainer:
     """For a model that has passed its `_check`. Settings are read once, as this is made."""
 
-    def __init__(self, model: Any, records: deque[np.ndarray] | None = None) -> None:
+    def __init__(self, model: "Word2Vec", records: deque[np.ndarray] | None = None) -> None:
         wv = model.wv
         self.model, self.window, self.shrink = model, min(int(model.window), 10**9), bool(model.shrink_windows)
         self.mode = window.SKIP_GRAM if model.sg else window.CBOW_MEAN if model.cbow_mean else window.CBOW_SUM
@@ -44,8 +48,8 @@ class WindowTrainer:
             self.noise = alias_table(np.diff(model.cum_table.astype(np.float64), prepend=0))
         self.tables = {name: np.asarray(table) for name, table in model._trained_tables().items()}
         self.units = np.zeros(0, np.int64), np.zeros(0, np.uint32)
-        if "ngrams" in self.tables:
-            self.units = flatten(wv.buckets_word, np.uint32)
+        if isinstance(wv, FastTextKeyedVectors) and wv.bucket:
+            self.units = buckets_of(wv)
             _check_rows(self.units[1], self.tables["ngrams"], "n-grams")
         self.paths: tuple[np.ndarray, ...] = np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0, np.uint8)
         if model.hs:
@@ -61,7 +65,7 @@ class WindowTrainer:
         """Put together the kernel's arguments."""
         model, wv = self.model, self.model.wv
         nothing = np.zeros((0, wv.vector_size), np.float32)
-        word_locks, ngram_locks = map(_combined, locks(wv).values(), self.damping)
+        word_locks, ngram_locks = map(_combined, locks(wv), self.damping)
         self.inputs = Inputs(
             self.tables["words"], word_locks, self.tables.get("ngrams", nothing), ngram_locks, *self.units
         )
@@ -110,10 +114,6 @@ class WindowTrainer:
         if len(self.paths[0]):
             visits = np.bincount(self.paths[1], np.repeat(share, np.diff(self.paths[0])))
             self.hot_visits[1] = hottest(visits[::-1], summed_rate / 4, model.workers)[::-1]  # nodes need more
-
-    def watch(self, words: Sequence[int]) -> None:
-        self.watched = np.zeros(len(self.keep) if len(words) else 0, np.uint8)
-        self.watched[list(words)] = 1
 
     def train(
         self, ids: np.ndarray, span: tuple[int, int], lookup: np.ndarray, seed: np.uint64, rates: tuple[float, float]

@@ -15,8 +15,7 @@ from w2vtui.analysis.counts import Probe, count_ratios, fit
 from w2vtui.analysis.lookup import row_of
 from w2vtui.analysis.neighbours import highest
 from w2vtui.grid import Bar, Cell, Column, Grid
-from w2vtui.text import compact, visible
-from w2vtui.tracing.report import figure
+from w2vtui.text import compact, signed, visible
 from w2vtui.tui.page import Page, key
 from w2vtui.tui.scene import Scene
 from w2vtui.tui.widgets.axis import Axis, fine_percent, short_number
@@ -77,7 +76,7 @@ class CountsPage(Page[CountsState]):
                 pair = f"{embedding.words[cells.centres[at]]} {embedding.words[cells.contexts[at]]}"
                 layers.append(Label(cells.ideal[at], cells.fitted[at], pair))
         plot = Plot(layers, Axis(name=cells.ideal_name), height=max(size.height - 1, 4))
-        correlation = f"r = {figure(cells.correlation)}" if np.isfinite(cells.correlation) else ""
+        correlation = f"r = {signed(cells.correlation)}" if np.isfinite(cells.correlation) else ""
         return View(Group(Text(cells.fitted_name, "muted"), plot), correlation)
 
     def action_words(self) -> None:

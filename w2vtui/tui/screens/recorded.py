@@ -9,11 +9,10 @@ from textual.geometry import Size
 
 from w2vtui.errors import UserError
 from w2vtui.grid import Bar, Cell, Column, Grid
-from w2vtui.objectives.forward import settings_of
-from w2vtui.text import compact, visible
+from w2vtui.objectives.base import objective_of
+from w2vtui.text import compact, signed, visible
 from w2vtui.tracing import report
-from w2vtui.tracing.examples import is_cbow
-from w2vtui.tracing.recorded import update_lines, update_weight
+from w2vtui.tracing.recorded import update_lines
 from w2vtui.tui.scene import Empty, Scene
 from w2vtui.tui.widgets.axis import Axis
 from w2vtui.tui.widgets.panel import View
@@ -36,10 +35,10 @@ class Selection:
 
 def _chosen(scene: Scene, choice: Selection) -> tuple[np.ndarray, int]:
     """The chosen word's updates, and the place of the chosen one."""
-    run, settings = scene.run, settings_of(scene.vectors(), "A recorded update")
+    run, settings = scene.run, objective_of(scene.vectors(), "A recorded update").settings
     if run is None or not len(updates := scene.memo("updates", run.updates)):
-        if settings.model == "softmax" and settings.method != "pairs":
-            raise Empty("Full softmax from counts has no single updates to record. Train with --method pairs.")
+        if settings.cannot_record:
+            raise Empty(settings.cannot_record)
         traced = scene.status is not None and scene.status.traced
         raise Empty("No update has been recorded yet." if traced else "To record updates, train with --trace WORD.")
     words = np.unique(updates["traced"])
@@ -60,14 +59,14 @@ def number_after(scene: Scene, choice: Selection, step: int) -> int | None:
 
 def view_record(scene: Scene, choice: Selection, size: Size) -> View:
     (updates, place), embedding = _chosen(scene, choice), scene.vectors()
-    update, settings = updates[place], settings_of(embedding, "A recorded update")
+    update, objective = updates[place], objective_of(embedding, "A recorded update")
     centre, context, traced = (visible(embedding.words[update[name]]) for name in ("centre", "context", "traced"))
-    verb = " and the rest of its window predict " if is_cbow(settings) else " predicts "
+    verb = " and the rest of its window predict " if objective.pools_window else " predicts "
     when = f"   after {compact(update['words'])} words, at rate {update['rate']:.3g}"
     first = Text.assemble((centre, "bold accent"), (verb, "muted"), (context, "bold second"), (when, "muted"))
     first.no_wrap, first.overflow = True, "ellipsis"
-    lines, weight = update_lines(embedding, update), update_weight(embedding, update)
-    formula = report.recorded_formula(settings, lines, float(update["loss"]), weight=weight)
+    lines, weight = update_lines(embedding, update)
+    formula = report.loss_formula(objective, lines, float(update["loss"]), weight=weight)
     return View(Group(first, formula), f"{place + 1} of {len(updates)} for {traced}")
 
 
@@ -80,7 +79,7 @@ def view_updates(scene: Scene, choice: Selection, size: Size) -> View:
         style, norm = "bold accent" if at == place else "", float(update["centre_gradient"])
         cursor = "›" if at == place else " "
         cells = [cursor, compact(update["words"]), words[update["centre"]], words[update["context"]]]
-        cells += [report.figure(float(update["loss"])), report.figure(norm, 3)]
+        cells += [signed(float(update["loss"])), signed(norm, 3)]
         rows.append([*(Text(visible(cell), style) for cell in cells), Bar(norm / (top or 1))])
     columns = [Column(), Column("words", True), Column("u of"), Column("v of"), Column("loss", True)]
     return View(Grid([*columns, Column("‖∇u‖", True), Column(optional=True)], rows, gap=1))
@@ -88,7 +87,8 @@ def view_updates(scene: Scene, choice: Selection, size: Size) -> View:
 
 def view_terms(scene: Scene, choice: Selection, size: Size) -> View:
     (updates, place), embedding = _chosen(scene, choice), scene.vectors()
-    return View(report.term_table(update_lines(embedding, updates[place]), settings_of(embedding, "").model))
+    lines, _ = update_lines(embedding, updates[place])
+    return View(report.term_table(lines, objective_of(embedding, "A recorded update")))
 
 
 def view_norms(scene: Scene, choice: Selection, size: Size) -> View:

@@ -14,12 +14,16 @@ from w2vtui.analysis.counts import count_histogram
 from w2vtui.analysis.lookup import find_word
 from w2vtui.analysis.neighbours import highest
 from w2vtui.grid import Bar, Cell, Column, Grid
+from w2vtui.objectives.base import objective_for
+from w2vtui.objectives.glove import WeightedLeastSquares
+from w2vtui.specs.window import WindowSettings
 from w2vtui.text import compact, visible
 from w2vtui.tui.page import Page, key
 from w2vtui.tui.scene import Scene
 from w2vtui.tui.widgets.axis import Axis, fine_percent, short_number
 from w2vtui.tui.widgets.panel import Stack, View
 from w2vtui.tui.widgets.plot import AxisMark, Dots, Histogram, Layer, Plot, Polyline
+from w2vtui.vectors.distributions import noise_exponent, sample_of
 from w2vtui.vectors.embedding import Embedding
 
 SAMPLES = (1e-7, 3e-7, 1e-6, 3e-6, 1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 3e-3, 1e-2, 3e-2, 0.1)
@@ -36,10 +40,10 @@ class SamplingState:
     words: tuple[str, ...] = ()
 
     def exponent_for(self, embedding: Embedding) -> float:
-        return sampling.exponent_of(embedding) if self.exponent is None else self.exponent
+        return noise_exponent(embedding) if self.exponent is None else self.exponent
 
     def sample_for(self, embedding: Embedding) -> float:
-        return sampling.sample_of(embedding) if self.sample is None else self.sample
+        return sample_of(embedding) if self.sample is None else self.sample
 
 
 class SamplingPage(Page[SamplingState]):
@@ -65,9 +69,9 @@ class SamplingPage(Page[SamplingState]):
         embedding = scene.embedding
         if embedding is None or embedding.counts is None:
             return "ranks", "weight", "window"
-        if embedding.settings is None or not embedding.settings.window:
+        if embedding.settings is None:
             return "weight", "window"
-        return () if embedding.settings.model == "glove" else ("weight",)
+        return () if isinstance(objective_for(embedding.settings), WeightedLeastSquares) else ("weight",)
 
     def view_shares(self, scene: Scene, state: SamplingState, size: Size) -> View:
         embedding, found, noisy = scene.vectors(), _survey(scene, state), _shows_noise(scene, state)
@@ -108,7 +112,7 @@ class SamplingPage(Page[SamplingState]):
     def view_window(self, scene: Scene, state: SamplingState, size: Size) -> View:
         settings = scene.vectors().settings
         assert settings is not None
-        weights, shrinks = sampling.window_weights(settings), not settings.weighting
+        weights, shrinks = sampling.window_weights(settings), isinstance(settings, WindowSettings)
         drawn = [f"{share:.2f}" for share in _survey(scene, state).windows.weights] if shrinks else [""] * len(weights)
         columns = [
             Column("±", True),
@@ -117,12 +121,14 @@ class SamplingPage(Page[SamplingState]):
             Column(),
         ]
         rows: list[list[Cell]] = [[str(n + 1), f"{w:.2f}", drawn[n], Bar(w)] for n, w in enumerate(weights[:200])]
-        return View(Grid(columns, rows, gap=1), sampling.weighting_of(settings))
+        return View(Grid(columns, rows, gap=1), settings.distance_weighting)
 
     def view_weight(self, scene: Scene, state: SamplingState, size: Size) -> View:
         embedding = scene.vectors()
         assert embedding.settings is not None
-        x_max, power = embedding.settings.x_max or 100, embedding.settings.power
+        objective = objective_for(embedding.settings)
+        assert isinstance(objective, WeightedLeastSquares)
+        x_max = objective.settings.x_max
         layers: list[Layer] = []
         ends = [x_max / 100, x_max * 10]
         if embedding.text is not None:
@@ -132,7 +138,7 @@ class SamplingPage(Page[SamplingState]):
             layers.append(Histogram(middles, np.log1p(cells) / np.log1p(cells.max()), "faint", "log cells"))
             ends = [middles[0], max(middles[-1], 2 * x_max)]
         counts = np.geomspace(ends[0], ends[1], 100)
-        layers += [Polyline(counts, sampling.glove_weight(counts, x_max, power), "accent", "f(x)"), AxisMark(x_max)]
+        layers += [Polyline(counts, objective.weight(counts), "accent", "f(x)"), AxisMark(x_max)]
         return View(Plot(layers, Axis(log=True, name="x"), Axis(0, 1)), f"x_max {x_max:g}")
 
     def action_words(self) -> None:
@@ -169,12 +175,12 @@ def _survey(scene: Scene, state: SamplingState) -> sampling.Survey:
 def _shows_noise(scene: Scene, state: SamplingState) -> bool:
     """Whether to show the noise: a model that draws none has it only as a preview."""
     settings = scene.vectors().settings
-    return settings is None or bool(settings.negative) or state.exponent is not None
+    return settings is None or bool(objective_for(settings).negatives) or state.exponent is not None
 
 
 def _summary(scene: Scene, state: SamplingState, found: sampling.Survey) -> str:
     embedding = scene.vectors()
-    own = sampling.exponent_of(embedding), sampling.sample_of(embedding)
+    own = noise_exponent(embedding), sample_of(embedding)
     exponent, sample = state.exponent_for(embedding), state.sample_for(embedding)
     preview = "preview: " if (exponent, sample) != own or embedding.settings is None else ""
     noise = f"exponent {exponent:g}, " if _shows_noise(scene, state) else ""

@@ -15,7 +15,8 @@ from textual.geometry import Size
 from w2vtui.analysis.lookup import row_of
 from w2vtui.errors import InputError, UserError
 from w2vtui.grid import sparkline
-from w2vtui.text import plural
+from w2vtui.objectives.base import objective_for
+from w2vtui.text import plural, signed
 from w2vtui.tracing import report
 from w2vtui.tracing.trace import checked_rate
 from w2vtui.tracing.tracer import Tracer
@@ -145,7 +146,7 @@ class TracePage(Page[TraceState]):
         trace = self.private_copy(scene).tracer.trace
         back = "; w goes back to the corpus" if trace.embedding.text is not None else ""
         typed = None if trace.example.sentence else f"typed words{back}"
-        return View(Group(report.sentence(trace), report.formula(trace)), trace.settings.title, typed)
+        return View(Group(report.sentence(trace), report.formula(trace)), trace.objective.title, typed)
 
     def view_terms(self, scene: Scene, state: TraceState, size: Size) -> View:
         copy = self.private_copy(scene)
@@ -156,7 +157,7 @@ class TracePage(Page[TraceState]):
         if not (copy := self.private_copy(scene)).gradient_shown:
             raise Empty("Press g to show the gradient.")
         trace = copy.tracer.trace
-        return View(report.gradients(trace, max(size.height - 4, 3)), caption=report.gradient_formula(trace))
+        return View(report.gradients(trace, max(size.height - 4, 3)), caption=trace.objective.gradient_formula(trace))
 
     def view_plane(self, scene: Scene, state: TraceState, size: Size) -> View:
         copy = self.private_copy(scene)
@@ -171,14 +172,14 @@ class TracePage(Page[TraceState]):
         marks = [AxisMark(steps[at]) for at in np.flatnonzero(np.diff(rates[1:])) + 1]
         plot = Plot([Level(losses[0], "start"), Polyline(steps, losses), *marks], Axis(name="steps"))
         caption = "▲ the rate changed" if marks else None
-        return View(plot, report.figure(losses[-1], 3), caption, name=_loss_name(tracer))
+        return View(plot, signed(losses[-1], 3), caption, name=_loss_name(tracer))
 
     def view_step(self, scene: Scene, state: TraceState, size: Size) -> View:
         copy = self.private_copy(scene)
         tracer, trace = copy.tracer, copy.tracer.trace
         first = Text.assemble(("rate ", "muted"), (f"{tracer.rate:.3g}", "bold warn"), "   ")
         if copy.gradient_shown:
-            norm = report.figure(float(np.linalg.norm(trace.u_gradients)), 3)
+            norm = signed(float(np.linalg.norm(trace.u_gradients)), 3)
             first += Text.assemble(("‖∇u‖ ", "muted"), norm, ("   g applies it: loss ", "muted"))
             first += report.change(trace.loss, trace.loss_after)
         elif copy.applied:
@@ -266,9 +267,9 @@ def _rate(typed: str) -> float:
 
 
 def _traceable(embedding: Embedding | None) -> bool:
-    if embedding is None or embedding.settings is None or "centre" not in embedding.tables:
+    if embedding is None or embedding.settings is None or not embedding.tables.centre.size:
         return False
-    return embedding.settings.model != "glove" or embedding.text is not None
+    return not objective_for(embedding.settings).needs_counts or embedding.text is not None
 
 
 def _loss_name(tracer: Tracer) -> str:

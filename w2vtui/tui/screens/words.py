@@ -60,7 +60,7 @@ class WordsPage(Page[WordsState]):
                 yield self.panel("ngrams", self.view_ngrams, "n-grams", "each unit's part of the vector", NGRAMS_HELP)
 
     def unused(self, scene: Scene) -> Iterable[str]:
-        if scene.embedding is None or "ngrams" not in scene.embedding.tables:
+        if scene.embedding is None or not scene.embedding.tables.has_ngrams:
             yield "ngrams"
 
     def view_near(self, scene: Scene, state: WordsState, size: Size) -> View:

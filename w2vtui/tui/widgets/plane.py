@@ -32,7 +32,7 @@ def plane_view(trace: Trace, arrows: bool, size: Size) -> View:
     points = dict(zip(names, zip(before, styles, strict=True), strict=True))
     layers += [Label(x, y, name, style, "●" if name[0] == "u" else "◆") for name, ((x, y), style) in points.items()]
     layers.append(Label(0, 0, "", "muted", "+"))
-    if flat and roomy and not arrows and "whole_words" not in trace.weights.tables:
+    if flat and roomy and not arrows and not trace.embedding.tables.has_ngrams:
         rows = np.setdiff1d(np.arange(min(BACKGROUND_WORDS, len(trace.embedding.words))), trace.example.inputs)
         others = zip(rows.tolist(), trace.weights.rows("centre", rows) @ basis, strict=True)
         layers += [Label(x, y, trace.embedding.words[row], "muted", "·") for row, (x, y) in others]

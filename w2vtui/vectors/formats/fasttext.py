@@ -2,16 +2,18 @@
 
 import re
 import struct
+from dataclasses import replace
 from typing import IO, NamedTuple
 
 import numpy as np
 
 from w2vtui.errors import InputError
-from w2vtui.specs.settings import Settings
+from w2vtui.specs.window import FastTextSettings
 from w2vtui.vectors.embedding import Embedding
 from w2vtui.vectors.formats.lines import MAX_DIMENSIONS, MAX_KEY
 from w2vtui.vectors.formats.streams import peek, read_exactly
-from w2vtui.vectors.from_model import compose, flatten
+from w2vtui.vectors.ngrams import compose, flatten
+from w2vtui.vectors.tables import Tables
 
 MAGIC, VERSION = struct.pack("<i", 793712314), 12
 MAX_NGRAM = 1000
@@ -100,15 +102,14 @@ def _embedding(
     words = [key.decode(errors="backslashreplace") for key in keys]  # as gensim spells those that are not UTF-8
     bucket = given.bucket if given.max_n >= max(1, given.min_n) else 0
     vectors = whole_words = inputs[: len(words)]
-    tables = {}
+    tables = Tables()
     if bucket:
-        tables = {"whole_words": whole_words, "ngrams": inputs[len(words) :]}
-        vectors = _compose(given, keys, words, whole_words, tables["ngrams"], modern)
+        tables = Tables(whole_words=whole_words, ngrams=inputs[len(words) :])
+        vectors = _compose(given, keys, words, whole_words, tables.ngrams, modern)
     sampled = given.loss == NEGATIVE_SAMPLING and given.model != SUPERVISED
     if sampled:
-        tables |= {"centre": vectors, "context": outputs}
-    settings = Settings(
-        model="fasttext",
+        tables = replace(tables, centre=vectors, context=outputs)
+    settings = FastTextSettings(
         vector_size=given.size,
         sg=int(given.model == SKIP_GRAM),
         hs=int(given.loss == HIERARCHICAL),
@@ -134,7 +135,7 @@ def _compose(
     if longest * min(longest, given.max_n) ** 2 // 2 > MAX_NGRAM_BYTES:
         raise InputError(f"the n-grams of its longest word would take over {MAX_NGRAM_BYTES >> 20} MiB.")
     units = [np.array(ft_ngram_hashes(word, given.min_n, given.max_n, given.bucket), np.uint32) for word in words]
-    vectors = compose(whole_words, ngrams, *flatten(units, np.uint32))
+    vectors = compose(whole_words, ngrams, *flatten(units))
     for row, (key, word) in enumerate(zip(keys, words, strict=True)):
         if word == END_OF_LINE and modern:
             vectors[row] = whole_words[row]
@@ -162,20 +163,21 @@ def _byte_ngrams(key: bytes, given: Arguments) -> list[int]:
 
 def write_fasttext(embedding: Embedding, stream: IO[bytes]) -> None:
     """Vectors without n-grams make a model with no buckets. Without a context table, the output table is zero."""
-    tables, settings = embedding.tables, embedding.settings or Settings(model="sgns")
+    tables, settings = embedding.tables, embedding.settings.given if embedding.settings else {}
     count, size = embedding.vectors.shape
-    inputs = [tables["whole_words"], tables["ngrams"]] if "ngrams" in tables else [embedding.vectors]
-    if "ngrams" in tables and (row := embedding.index.get(END_OF_LINE)) is not None:
-        inputs[:1] = inputs[0][:row], embedding.vectors[row : row + 1], inputs[0][row + 1 :]
-    bucket = len(tables.get("ngrams", ()))
-    min_n, max_n = (settings.min_n or 0, settings.max_n or 0) if bucket else (0, 0)
+    inputs, (min_n, max_n, bucket) = [embedding.vectors], (0, 0, 0)
+    if tables.has_ngrams and embedding.ngram_layout:
+        inputs, (min_n, max_n, bucket) = [tables.whole_words, tables.ngrams], embedding.ngram_layout
+        if (row := embedding.index.get(END_OF_LINE)) is not None:
+            inputs[:1] = inputs[0][:row], embedding.vectors[row : row + 1], inputs[0][row + 1 :]
     outputs = tables.get("context", tables.get("nodes"))
-    loss = HIERARCHICAL if "nodes" in tables and "context" not in tables else NEGATIVE_SAMPLING
-    schedule = (settings.window or 5, settings.epochs or 5, settings.min_count or 1, settings.negative or 5)
-    model = CBOW if settings.sg == 0 else SKIP_GRAM
+    loss = HIERARCHICAL if tables.has_tree and not tables.has_context else NEGATIVE_SAMPLING
+    usual = {"window": 5, "epochs": 5, "min_count": 1, "negative": 5}
+    schedule = [settings.get(name) or value for name, value in usual.items()]
+    model = SKIP_GRAM if settings.get("sg", 1) else CBOW
     counts = np.arange(count, 0, -1) if embedding.counts is None else np.maximum(embedding.counts, 1).astype(np.int64)
     stream.write(MAGIC + struct.pack("<i", VERSION))
-    stream.write(_ARGUMENTS.pack(size, *schedule, 1, loss, model, bucket, min_n, max_n, 100, settings.sample or 0))
+    stream.write(_ARGUMENTS.pack(size, *schedule, 1, loss, model, bucket, min_n, max_n, 100, settings.get("sample", 0)))
     stream.write(_SIZES.pack(count, count, 0, counts.sum()) + struct.pack("<q", -1))
     stream.writelines(
         word.encode() + b"\0" + _ENTRY.pack(seen, 0) for word, seen in zip(embedding.words, counts, strict=True)

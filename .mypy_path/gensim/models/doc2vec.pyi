@@ -1,0 +1,3 @@
+from gensim.models.word2vec import Word2Vec
+
+class Doc2Vec(Word2Vec): ...
