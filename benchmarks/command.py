@@ -19,7 +19,7 @@ from pathlib import Path
 import psutil
 from harness import Result, interleave, scores
 
-from w2vtui.corpus.spill import spill_folder
+from w2vtui.files.scratch import spill_folder
 from w2vtui.runs.control import send
 from w2vtui.runs.reader import Run
 from w2vtui.runs.sources import open_source

@@ -17,8 +17,8 @@ from pathlib import Path
 
 from gensim.models import KeyedVectors
 
-from w2vtui.corpus.spill import spill_folder
 from w2vtui.files.atomic import PARTIAL
+from w2vtui.files.scratch import spill_folder
 from w2vtui.launch.request import Job
 from w2vtui.launch.run_files import create_run
 from w2vtui.launch.start import start_trainer

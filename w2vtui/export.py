@@ -15,7 +15,7 @@ from w2vtui.runs.sources import open_source
 from w2vtui.text import visible
 from w2vtui.vectors.embedding import Embedding
 from w2vtui.vectors.formats.keys import notice
-from w2vtui.vectors.formats.names import FORMATS, Format, Table, format_of, words_file
+from w2vtui.vectors.formats.names import FORMATS, Format, WhichVectors, format_of, words_file
 from w2vtui.vectors.reading import as_embedding, read_content, read_embedding
 from w2vtui.vectors.to_gensim import has_all_ngrams, keyed_vectors
 from w2vtui.vectors.writing import select, write_vectors
@@ -28,7 +28,7 @@ def export_source(
     out: str | os.PathLike[str],
     format: Format | None = None,
     top: int | None = None,
-    vectors: Table = "default",
+    vectors: WhichVectors = "default",
     replace: bool = False,
 ) -> list[Path]:
     """Write the source's vectors to `out`, and return the files written. By default its name gives the format."""
@@ -100,7 +100,7 @@ def _model(embedding: Embedding, content: Any, source: str | os.PathLike[str]) -
     return rebuild(embedding, Run(run).model_counts() if run else {})
 
 
-def _wv(embedding: Embedding, content: Any, top: int | None, vectors: Table) -> Any:
+def _wv(embedding: Embedding, content: Any, top: int | None, vectors: WhichVectors) -> Any:
     original = getattr(content, "wv", content)
     if hasattr(original, "index_to_key") and top is None and vectors == "default":
         return original

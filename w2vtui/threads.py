@@ -3,12 +3,13 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import TypeVar
 
+Item = TypeVar("Item")
 T = TypeVar("T")
 
 
-def in_order(function: Callable[[Any], T], items: Iterable[Any], workers: int, ahead: int = 2) -> Iterator[T]:
+def in_order(function: Callable[[Item], T], items: Iterable[Item], workers: int, ahead: int = 2) -> Iterator[T]:
     """`map` on threads, holding at most `ahead` results for each."""
     pending: deque[Future[T]] = deque()
     with ThreadPoolExecutor(workers, "w2vtui") as pool:

@@ -114,23 +114,28 @@ def number_pieces(
 
 
 @kernel
-def spell_out(
-    pieces: np.ndarray, meanings: np.ndarray, lists: np.ndarray, mid_line: bool, counts: np.ndarray, out: np.ndarray
+def write_tokens(
+    pieces: np.ndarray,
+    token_of: np.ndarray,
+    lists: np.ndarray,
+    mid_line: bool,
+    counts: np.ndarray,
+    out: np.ndarray,
 ) -> np.int64:
     """Write and count the tokens of `pieces`, with -1 after each line that has any. Return how many ids that is.
 
-    A piece's meaning is its one token, or else ~i where its tokens run from lists[i] to the next -1.
+    `token_of` has a piece's one token, or else ~i where its tokens run from lists[i] to the next -1.
     """
     written = np.uint64(0)
     for i in range(len(pieces)):
         piece = pieces[np.uint64(i)]
-        meaning = meanings[np.uint64(piece >> 1)]
-        if meaning >= 0:
-            out[written], mid_line = meaning, True
-            counts[np.uint64(meaning)] += 1
+        token = token_of[np.uint64(piece >> 1)]
+        if token >= 0:
+            out[written], mid_line = token, True
+            counts[np.uint64(token)] += 1
             written += np.uint64(1)
         else:
-            at = ~meaning
+            at = ~token
             while lists[at] >= 0:
                 out[written], mid_line = lists[at], True
                 counts[lists[at]] += 1

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from w2vtui.corpus.encoded import Builder, Corpus, spread_sample
 from w2vtui.corpus.reading import read_corpus
 from w2vtui.corpus.samples import SAMPLES
-from w2vtui.corpus.sentences import BREAK, UNKNOWN, encode_batches, number_batches
+from w2vtui.corpus.sentences import BREAK, UNKNOWN, encode_batches, look_up, number_batches
 from w2vtui.errors import InputError
 
 INDEX = {"a": 1, 7: 0}
@@ -26,7 +26,7 @@ def test_every_encoding_agrees_with_a_plain_loop(sentences, size):
     assert corpus.counts.tolist() == [sum(s.count(token) for s in sentences) for token in corpus.tokens]
     assert [i for batch in batches for i in batch] == plain
     assert all(batch[-1] == BREAK and batch.dtype == np.int32 for batch in batches)
-    assert spread_sample(corpus.ids, 100, corpus.lookup(INDEX)).tolist() == known
+    assert spread_sample(corpus.ids, 100, look_up(corpus.tokens, INDEX)).tolist() == known
 
 
 @given(

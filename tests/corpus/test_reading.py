@@ -14,9 +14,10 @@ from gensim.models.word2vec import LineSentence
 from hypothesis import given
 from hypothesis import strategies as st
 
-from w2vtui.corpus import reading, sources, spill, splitting
+from w2vtui.corpus import encoder, sources, spill, splitting
 from w2vtui.corpus.encoded import spread_sample
 from w2vtui.corpus.reading import read_corpus
+from w2vtui.corpus.sentences import look_up
 from w2vtui.corpus.tokens import normalise, split
 from w2vtui.errors import InputError, Notice
 
@@ -45,7 +46,7 @@ def words(*args, **options):
 def read_in_blocks(size, *args, **options):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sources, "BLOCK", size)
-        patch.setattr(reading, "BLOCK", size)
+        patch.setattr(encoder, "BLOCK", size)
         return read_corpus(*args, **options)
 
 
@@ -158,7 +159,7 @@ def test_mistakes_are_named(source, options, message):
 
 
 def test_text_with_no_white_space_is_refused_past_the_limit(monkeypatch):
-    monkeypatch.setattr(reading, "LONGEST_PIECE", 100)
+    monkeypatch.setattr(encoder, "LONGEST_PIECE", 100)
     with pytest.raises(InputError, match="no space"):
         read_in_blocks(10, write("x" * 200))
 
@@ -192,7 +193,7 @@ def test_a_large_one_line_corpus_is_mapped_and_loses_no_word(monkeypatch, tmp_pa
     assert isinstance(corpus.ids.base, mmap.mmap) and type(corpus.ids) is np.ndarray
     assert corpus.sentences == 1
     assert list(corpus) == list(LineSentence("corpus.txt"))
-    assert spread_sample(corpus.ids, 10**6, corpus.lookup({"3": 0})).tolist() == [0] * tokens.count("3") + [-1]
+    assert spread_sample(corpus.ids, 10**6, look_up(corpus.tokens, {"3": 0})).tolist() == [0] * tokens.count("3") + [-1]
 
 
 @pytest.mark.parametrize("text", ["今天的天气非常好，我们一起去公园散步吧。", "วันนี้อากาศดีมากพวกเราไปเดินเล่นที่สวนกันเถอะ"])

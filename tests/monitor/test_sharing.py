@@ -18,7 +18,7 @@ from w2vtui import Monitor
 from w2vtui.errors import InputError
 from w2vtui.runs import folder
 from w2vtui.runs.arrays import read_arrays, write_arrays
-from w2vtui.runs.liveness import Heartbeat, Pulse
+from w2vtui.runs.liveness import Heartbeat, WriterProbe
 from w2vtui.runs.lock import WriterLock
 from w2vtui.runs.reader import Run
 from w2vtui.sweeps import plan as sweep
@@ -50,7 +50,7 @@ def test_a_container_with_our_host_name_is_judged_by_its_heartbeat(tmp_path):
     for age, alive in (0, True), (60, False):
         beat = Heartbeat(socket.gethostname(), os.getpid(), time.time() - age, namespace=-1)
         (tmp_path / folder.HEARTBEAT).write_bytes(msgspec.json.encode(beat))
-        assert Pulse(tmp_path).alive() == alive
+        assert WriterProbe(tmp_path).alive() == alive
 
 
 def test_without_flock_a_run_has_one_trainer_and_can_be_watched(no_flock, train):

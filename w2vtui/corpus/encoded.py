@@ -1,10 +1,10 @@
-"""A corpus as numbers, so that no epoch touches text."""
+"""A corpus as token ids, so that text is read once and not in every epoch."""
 
 import hashlib
 import json
 import os
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
@@ -13,8 +13,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from w2vtui.corpus.sentences import BREAK, UNKNOWN, look_up, number_batches
-from w2vtui.corpus.spill import IdWriter, release
+from w2vtui.corpus.sentences import BREAK, UNKNOWN, number_batches
+from w2vtui.corpus.spill import IdWriter, release, with_room
 from w2vtui.errors import InputError
 from w2vtui.files.atomic import atomic
 
@@ -26,6 +26,8 @@ _STRETCH = 2000
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Corpus:
+    """Sentences stored as token ids. Iterating gives lists of tokens, so any model takes it as its sentences."""
+
     tokens: list[Any]
     """The distinct tokens, in first-seen order."""
     counts: np.ndarray
@@ -49,33 +51,11 @@ class Corpus:
         return len(self.ids) - self.words
 
     @cached_property
-    def examples(self) -> int:
-        """How many sentences going through it gives, since a long one comes in pieces."""
-        count, last = 0, -1
-        for at in range(0, len(self.ids), _BLOCK):
-            ends = at + np.flatnonzero(self.ids[at : at + _BLOCK] == BREAK)
-            count += int(np.maximum(1, -(-(np.diff(ends, prepend=last) - 1) // LONGEST_SENTENCE)).sum())
-            last = ends[-1] if len(ends) else last
-            release(self.ids[at : at + _BLOCK])
-        return count
-
-    def check(self) -> None:
-        """Kernels index by the ids without checking them."""
-        ids = self.ids
-        plain = isinstance(ids, np.ndarray) and ids.dtype == np.int32 and ids.ndim == 1 and ids.flags.c_contiguous
-        if plain and len(ids):
-            plain = ids.min() >= BREAK and ids.max() < len(self.tokens)
-            release(ids)
-        if not (plain and len(self.counts) == len(self.tokens)):
-            raise InputError("The corpus is damaged: its ids do not fit its tokens.")
-
-    @cached_property
     def fingerprint(self) -> str:
         """The same for the same words in the same sentences, however they were stored."""
         digest = hashlib.sha256(json.dumps(self.tokens, default=repr).encode())
-        for at in range(0, len(self.ids), _BLOCK):
-            digest.update(self.ids[at : at + _BLOCK].data)
-            release(self.ids[at : at + _BLOCK])
+        for _, block in _blocks(self.ids):
+            digest.update(block.data)
         return digest.hexdigest()[:32]
 
     def __repr__(self) -> str:
@@ -97,25 +77,17 @@ class Corpus:
                     start = end + 1
             at += start
 
-    def lookup(self, key_to_index: Mapping[Any, int]) -> np.ndarray:
-        """Each token's word id, or UNKNOWN."""
-        return look_up(self.tokens, key_to_index)
-
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the corpus into a folder. Its index comes last, so a folder that has one is whole."""
         if not {str, int}.issuperset(map(type, self.tokens)):
             raise InputError("Only a corpus of strings or whole numbers can be saved.")
         Path(folder).mkdir(0o700, parents=True, exist_ok=True)
         Path(folder, "tokens.json").unlink(missing_ok=True)
-        for name in ("ids", "counts"):
+        for name, array in (("ids", self.ids), ("counts", self.counts)):
             with atomic(Path(folder, f"{name}.npy")) as path:
-                np.save(path, getattr(self, name))
+                np.save(path, array)
         with atomic(Path(folder, "tokens.json")) as path:
             path.write_text(json.dumps({"mode": self.mode, "tokens": self.tokens}), encoding="ascii")
-
-    @staticmethod
-    def is_saved(folder: str | os.PathLike[str]) -> bool:
-        return Path(folder, "tokens.json").is_file()
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> Self:
@@ -123,12 +95,45 @@ class Corpus:
             index = json.loads(Path(folder, "tokens.json").read_bytes())
             ids = np.asarray(np.load(Path(folder, "ids.npy"), mmap_mode="r"))
             corpus = cls(index["tokens"], np.load(Path(folder, "counts.npy")), ids, index["mode"])
-            corpus.check()
+            check_ids(corpus)
             if len(ids) and ids[-1] != BREAK:
                 raise ValueError("its last sentence has no end")
         except (OSError, ValueError, KeyError, EOFError) as error:
             raise InputError(f"{folder} does not hold a whole saved corpus: {error}") from error
         return corpus
+
+
+def check_ids(corpus: Corpus) -> None:
+    """Refuse ids that are out of range, since kernels index by them without checking."""
+    ids = corpus.ids
+    valid = isinstance(ids, np.ndarray) and ids.dtype == np.int32 and ids.ndim == 1 and ids.flags.c_contiguous
+    if valid and len(ids):
+        valid = ids.min() >= BREAK and ids.max() < len(corpus.tokens)
+        release(ids)
+    if not (valid and len(corpus.counts) == len(corpus.tokens)):
+        raise InputError("The corpus is damaged: its ids do not fit its tokens.")
+
+
+def count_examples(corpus: Corpus) -> int:
+    """How many lists iterating over the corpus gives. A sentence over LONGEST_SENTENCE gives several."""
+    count, last = 0, -1
+    for at, block in _blocks(corpus.ids):
+        ends = at + np.flatnonzero(block == BREAK)
+        lengths = np.diff(ends, prepend=last) - 1
+        count += int(np.maximum(1, np.ceil(lengths / LONGEST_SENTENCE)).sum())
+        last = ends[-1] if len(ends) else last
+    return count
+
+
+def is_saved_corpus(folder: Path) -> bool:
+    return (folder / "tokens.json").is_file()
+
+
+def _blocks(ids: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    """Each block with its offset. Only one block of a mapped file is resident at a time."""
+    for at in range(0, len(ids), _BLOCK):
+        yield at, ids[at : at + _BLOCK]
+        release(ids[at : at + _BLOCK])
 
 
 class Builder:
@@ -157,15 +162,6 @@ class Builder:
 
     def finish(self, mode: str) -> Corpus:
         return Corpus(list(self.index), self.counts[: len(self.index)].copy(), self.ids.finish(), mode)
-
-
-def with_room(array: np.ndarray, length: int) -> np.ndarray:
-    """The array, or if it is shorter than `length`, a longer copy with zeros at the end."""
-    if length <= len(array):
-        return array
-    longer = np.zeros(2 * length, array.dtype)
-    longer[: len(array)] = array
-    return longer
 
 
 def spread_sample(ids: np.ndarray, limit: int, lookup: np.ndarray | None = None) -> np.ndarray:

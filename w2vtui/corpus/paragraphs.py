@@ -1,12 +1,11 @@
 """Text that is wrapped at a fixed width, as books and mail are."""
 
-import io
 import re
-import warnings
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from w2vtui.errors import InputError, Notice
+from w2vtui.errors import InputError, notify
+from w2vtui.files.decoding import universal_newlines
 from w2vtui.text import visible
 
 _BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
@@ -20,24 +19,21 @@ def check_paragraphs(paragraphs: bool, field: str | None) -> None:
 
 def join_lines(blocks: Iterable[str]) -> Iterator[str]:
     """The same text with a paragraph on each line. A blank line ends a paragraph."""
-    newlines = io.IncrementalNewlineDecoder(None, translate=True)
     gap = ""  # the white space that ends a block, which the next may make into a blank line
-    for block in blocks:
-        text = gap + newlines.decode(block)
+    for block in universal_newlines(blocks):
+        text = gap + block
         body = text.rstrip()
         tail = text[len(body) :]
-        gap = "\n" * min(2, tail.count("\n")) or tail[:1]
+        gap = "\n" * min(2, tail.count("\n")) if "\n" in tail else tail[:1]
         yield "\n".join(paragraph.replace("\n", " ") for paragraph in _BLANK_LINE.split(body))
 
 
 def note_wrapping(name: str, start: str) -> None:
     """Point to --paragraphs, if the start of a file looks wrapped."""
     if _looks_wrapped(start):
-        warnings.warn(
+        notify(
             f"{visible(name)} looks wrapped at a fixed width, and no context crosses the end of a line. "
-            "Add --paragraphs to join the lines of each paragraph.",
-            Notice,
-            stacklevel=2,
+            "Add --paragraphs to join the lines of each paragraph."
         )
 
 

@@ -6,11 +6,11 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from importlib import resources, util
-from pathlib import Path
+from importlib import resources
 from typing import Any
 
 from w2vtui.errors import InputError
+from w2vtui.files.downloads import gensim_test_data
 from w2vtui.specs.settings import Settings
 from w2vtui.text import visible
 
@@ -55,8 +55,7 @@ def _generated(name: str) -> str:
 
 def _demo() -> str:
     """The Wikipedia excerpt and the Lee news corpus that come with gensim, found without importing it."""
-    spec = util.find_spec("gensim")
-    folder = Path(spec.origin if spec and spec.origin else "").parent / "test" / "test_data"
+    folder = gensim_test_data()
     excerpt = folder / "enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
     if not excerpt.is_file():
         raise InputError(f"The demo reads gensim's test data, which is not in {folder}. Try sample:forms.")

@@ -9,12 +9,13 @@ import numpy as np
 BREAK = -1
 UNKNOWN = -2
 PLAIN_TOKENS = 500_000
-"""Up to so many, a dictionary is quicker than loading the kernels."""
+"""For up to this many tokens, a dictionary is quicker than loading Numba."""
 
 Numbering = Callable[[list[Any]], np.ndarray]
 
 
 def look_up(tokens: list[Any], key_to_index: Mapping[Any, int]) -> np.ndarray:
+    """Each token's word id, or UNKNOWN."""
     return np.fromiter(map(key_to_index.get, tokens, repeat(UNKNOWN)), np.int32, len(tokens))
 
 
@@ -29,10 +30,11 @@ def number_batches(sentences: Iterable[Iterable[Hashable]], number: Numbering, s
     """`number` must always give a token the same id, since it may be asked only once."""
     seen = 0
     for tokens, ends in _batches(sentences, size):
-        if seen < PLAIN_TOKENS <= (seen := seen + len(tokens)):
-            from w2vtui.corpus.splitting import Memo
+        if seen < PLAIN_TOKENS <= seen + len(tokens):
+            from w2vtui.corpus.splitting import NumberingCache  # loads Numba
 
-            number = Memo(number)
+            number = NumberingCache(number)
+        seen += len(tokens)
         yield np.insert(number(tokens), ends, BREAK)
 
 

@@ -14,7 +14,7 @@ from typing import IO
 from w2vtui.corpus import samples
 from w2vtui.errors import InputError
 from w2vtui.files import downloads
-from w2vtui.files.archives import ARCHIVES, Archive, decompressed, is_archive, is_hidden, read_errors
+from w2vtui.files.archives import ARCHIVES, Archive, decompressed, is_archive, is_hidden, read_errors, uncompressed
 from w2vtui.files.decoding import NotTextError, decode
 from w2vtui.files.foreign import START, refuse_binary
 from w2vtui.text import visible
@@ -25,7 +25,7 @@ Named = str | os.PathLike[str]
 
 
 @dataclass
-class Source:
+class InputFile:
     """A file, a member of an archive, or a stream."""
 
     name: str
@@ -33,39 +33,45 @@ class Source:
     """Opens the bytes as they are stored, which may be compressed."""
     size: int | None = None
     encoding: str | None = None
-    """Set for text of our own, which the user's choice does not describe."""
-    sole_chance: bool = False
-    """Another process, or a later one, could not read it."""
+    """Set for the samples, whose encoding does not depend on --encoding."""
+    is_stream: bool = False
+    """It is a pipe or the like, which no other process could read again."""
     position: int = 0
     """How many of its `size` bytes have been read."""
 
     def __str__(self) -> str:
         return visible(self.name)
 
+    @property
+    def suffix(self) -> str:
+        """The ending of its name in lower case, without that of any compression."""
+        return uncompressed(Path(self.name.lower())).suffix
+
     @contextmanager
-    def open(self) -> Iterator[IO[bytes]]:
-        """The bytes, decompressed. A failure to read them is an InputError."""
-        with read_errors(self.name), self.stored() as raw, decompressed(raw) as stream:
-            yield stream
+    def open(self, encoding: str | None = None) -> Iterator[tuple[io.BufferedReader, Iterator[str]]]:
+        """The decompressed bytes, and the same as one or more blocks of text. Read only one of the two.
 
-    def blocks(self, encoding: str) -> Iterator[str]:
-        """The text, in one or more blocks that may end anywhere. `encoding` is for text with no byte order mark."""
-        try:
-            yield from decode(self._bytes(), self.encoding or encoding)
-        except NotTextError as error:
-            cure = "Name its encoding with --encoding, such as cp1252 or latin-1."
-            if error.marked:
-                cure = "Its byte order mark says that it is, so the file is damaged or mixes encodings."
-            raise InputError(f"{self}, {error} {cure}") from error
-
-    def _bytes(self) -> Iterator[bytes]:
+        `encoding` is the user's choice for text with no byte order mark, or None where they have no choice.
+        """
         with read_errors(self.name), self.stored() as raw, decompressed(raw) as stream:
+            try:
+                yield stream, decode(self._blocks(raw, stream), self.encoding or encoding or "utf-8")
+            except NotTextError as error:
+                if encoding is None:
+                    cure = "Save the file as UTF-8."
+                elif error.marked:
+                    cure = "Its byte order mark says that it is, so the file is damaged or mixes encodings."
+                else:
+                    cure = "Name its encoding with --encoding, such as cp1252 or latin-1."
+                raise InputError(f"{self}, {error} {cure}") from error
+
+    def _blocks(self, raw: IO[bytes], stream: IO[bytes]) -> Iterator[bytes]:
+        data = stream.read(BLOCK)
+        refuse_binary(self.name, data[:START])
+        while data:
+            self.position = raw.tell() if self.size else 0
+            yield data
             data = stream.read(BLOCK)
-            refuse_binary(self.name, data[:START])
-            while data:
-                self.position = raw.tell() if self.size else 0
-                yield data
-                data = stream.read(BLOCK)
 
 
 def is_path(name: Named) -> bool:
@@ -74,21 +80,20 @@ def is_path(name: Named) -> bool:
     return not special or (name != STDIN and os.path.lexists(name))
 
 
-def find_sources(names: Iterable[Named], *, unpack: bool = True) -> list[Source]:
+def find_sources(names: Iterable[Named], *, unpack: bool = True) -> list[InputFile]:
     """What the names stand for, in order. A folder or archive gives every file in it that is not hidden, by name.
 
     Without `unpack` an archive is one source, and no file is read.
     """
-    found: list[Source] = []
+    found: list[InputFile] = []
     for name in names:
         if is_path(name):
-            is_folder = os.path.isdir(name)  # noqa: PTH112  # Path.is_dir can raise
             for path in files_under(name):
                 # Looking into every file of a folder would take as long as reading the small ones.
-                may_be_archive = not is_folder or path.name.lower().endswith(ARCHIVES)
+                may_be_archive = path == Path(name) or path.name.lower().endswith(ARCHIVES)
                 found += _members(path) if unpack and may_be_archive else [_file(path)]
         elif name == STDIN:
-            found.append(Source("standard input", lambda: nullcontext(sys.stdin.buffer), sole_chance=True))
+            found.append(InputFile("standard input", lambda: nullcontext(sys.stdin.buffer), is_stream=True))
         elif str(name).startswith(downloads.PREFIX):
             found += find_sources([downloads.gensim_file(str(name))], unpack=unpack)
         else:
@@ -96,27 +101,28 @@ def find_sources(names: Iterable[Named], *, unpack: bool = True) -> list[Source]
     return found
 
 
-def _members(path: Path) -> list[Source]:
+def _members(path: Path) -> list[InputFile]:
     """The files of an archive. Any other file is its own only member."""
     whole = _file(path)
-    if whole.sole_chance or not is_archive(path):
+    if whole.is_stream or not is_archive(path):
         return [whole]
     archive = Archive(path)
-    return [Source(f"{path}/{member.name}", partial(archive.open, member), member.size) for member in archive.members]
+    return [InputFile(f"{path}/{each.name}", partial(archive.open, each), each.size) for each in archive.members]
 
 
-def _sample(name: str) -> Source:
+def _sample(name: str) -> InputFile:
     sample = samples.find(name)
-    return Source(name, lambda: io.BytesIO(sample.text().encode()), encoding="utf-8")
+    return InputFile(name, lambda: io.BytesIO(sample.text().encode()), encoding="utf-8")
 
 
-def _file(path: Path) -> Source:
+def _file(path: Path) -> InputFile:
     size = path.stat().st_size if path.is_file() else None
-    sole_chance = size is None or str(path).startswith(("/dev/stdin", "/dev/fd/", "/proc/self/"))
-    return Source(str(path), lambda: path.open("rb"), size, sole_chance=sole_chance)
+    is_stream = size is None or str(path).startswith(("/dev/stdin", "/dev/fd/", "/proc/self/"))
+    return InputFile(str(path), lambda: path.open("rb"), size, is_stream=is_stream)
 
 
 def files_under(name: Named) -> list[Path]:
+    """The file itself, or all the files in a folder and its subfolders."""
     path = Path(name)
     try:
         os.stat(name)  # noqa: PTH116  # Path("") would be the current folder

@@ -2,9 +2,10 @@
 
 import mmap
 import tempfile
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from w2vtui.errors import TrainingError
 from w2vtui.files.scratch import spill_folder
@@ -18,7 +19,7 @@ def on_disk(array: np.ndarray) -> bool:
 
 
 def release(*parts: np.ndarray) -> None:
-    """Stop counting as ours the pages of those slices that are of a mapped file. They stay in the system's cache."""
+    """Drop these slices' pages from resident memory, if they are of a mapped file. They stay in the page cache."""
     for part in parts:
         owner = _owner(part)
         if isinstance(owner, mmap.mmap) and part.size:
@@ -27,13 +28,13 @@ def release(*parts: np.ndarray) -> None:
 
 
 def read_only(array: np.ndarray) -> np.ndarray:
-    """A view for a kernel. A mapped array may be read-only, and each kind would cost a compilation."""
+    """A read-only view. Numba compiles a kernel twice if it is given both read-only and writable arrays."""
     view = array.view()
     view.flags.writeable = False
     return view
 
 
-def _owner(array: Any) -> Any:
+def _owner(array: object) -> object:
     while isinstance(array, np.ndarray):
         array = array.base
     return array
@@ -42,7 +43,7 @@ def _owner(array: Any) -> Any:
 class ArrayWriter:
     """Holds up to `room` items in memory. Its file has no name, so it is gone with the array however we end."""
 
-    def __init__(self, dtype: Any, room: int, contents: str) -> None:
+    def __init__(self, dtype: DTypeLike, room: int, contents: str) -> None:
         self.length, self.contents = 0, contents
         self._held = np.empty(room, dtype)  # pages cost nothing until they are written
         self._file: IO[bytes] | None = None
@@ -77,3 +78,19 @@ class ArrayWriter:
 class IdWriter(ArrayWriter):
     def __init__(self) -> None:
         super().__init__(np.int32, IN_MEMORY, "the corpus's word ids")
+
+
+def with_room(array: np.ndarray, length: int) -> np.ndarray:
+    """The array, or if it is shorter than `length`, a longer copy with zeros at the end."""
+    if length <= len(array):
+        return array
+    longer = np.zeros(2 * length, array.dtype)
+    longer[: len(array)] = array
+    return longer
+
+
+def append(array: np.ndarray, used: int, values: np.ndarray) -> np.ndarray:
+    """Put the values after the first `used` items, in this array or in a longer copy."""
+    array = with_room(array, used + len(values))
+    array[used : used + len(values)] = values
+    return array

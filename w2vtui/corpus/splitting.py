@@ -1,34 +1,34 @@
-"""Blocks of text to token ids. Kernels see every byte; Python sees each distinct piece once."""
+"""Numbering the pieces of text between white space. Kernels see every byte; Python sees each distinct piece once."""
 
 import secrets
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from w2vtui.corpus.encoded import Builder, with_room
-from w2vtui.corpus.sentences import BREAK, Numbering
-from w2vtui.corpus.spill import read_only
-from w2vtui.corpus.tokens import split_pieces
-from w2vtui_kernels.text import pieces as kernels
+from w2vtui.corpus.spill import append, read_only, with_room
+from w2vtui_kernels.text.pieces import PADDING, find_edges, number_pieces
 
 _STEP = 1 << 15
 """Pieces numbered between checks that the table has room."""
-_MOST_MEMOS = 1 << 22
-"""So that an endless supply of unknown words takes bounded memory."""
+_MOST_CACHED = 1 << 22
+"""The most strings that a NumberingCache holds, so that its memory is bounded."""
 
 
 class Pieces(NamedTuple):
     """One block of text, split at ASCII white space."""
 
     numbers: np.ndarray
+    """Twice each piece's number, plus one if a line ends after it."""
     new: bytes
     """The pieces never seen before, with a newline after each."""
     opens_line: bool
+    """Whether a newline comes before the first piece."""
     size: int
 
 
 class Splitter:
-    """Numbers the distinct pieces of UTF-8 text. It holds the GIL very little, so it can run beside a `Speller`."""
+    """Numbers the distinct pieces of UTF-8 text. It holds the GIL very little, so it can have a thread of its own."""
 
     def __init__(self, lines: bool = False) -> None:
         """With `lines`, only a newline ends a piece."""
@@ -53,16 +53,14 @@ class Splitter:
         return Pieces(numbers, new, b"\n" in block[: edges[0]], len(block))
 
     def _find(self, block: bytes) -> tuple[np.ndarray, np.ndarray]:
-        text = np.frombuffer(block + (b"\n" if self.lines else b" ") * (kernels.PADDING + 1), np.uint8)
+        text = np.frombuffer(block + (b"\n" if self.lines else b" ") * (PADDING + 1), np.uint8)
         self.edges = with_room(self.edges, len(text) + 1)
-        found = kernels.find_edges(text, self.edges, self.lines)
+        found = find_edges(text, self.edges, self.lines)
         self.edges[2 * found] = len(block)
         return text, self.edges[: 2 * found + 1]
 
     def _number(self, text: np.ndarray, edges: np.ndarray, known: int, out: np.ndarray) -> int:
-        return kernels.number_pieces(
-            text, edges, self.salt, self.slots, self.store, self.starts, known, self.hashes, out
-        )
+        return number_pieces(text, edges, self.salt, self.slots, self.store, self.starts, known, self.hashes, out)
 
     def _grow(self) -> None:
         """Number the stored pieces again, in a bigger table. Each is written over itself."""
@@ -75,52 +73,10 @@ class Splitter:
             self._number(read_only(self.store[starts[0] :]), edges, at, out[: len(starts) - 1])
 
 
-class Speller:
-    """Adds the tokens of a `Splitter`'s blocks, taken in order, to a corpus."""
+class NumberingCache:
+    """Calls `number` once for each distinct string. A kernel finds repeats quicker than a dictionary does."""
 
-    def __init__(self, builder: Builder, mode: str) -> None:
-        self.builder, self.mode, self.mid_line = builder, mode, False
-        self.meanings, self.lists = np.zeros(0, np.int32), np.zeros(0, np.int32)
-        self.known = self.listed = 0
-        self.out = np.zeros(0, np.int32)
-
-    def add(self, pieces: Pieces) -> None:
-        if pieces.new:
-            self._learn(pieces.new.decode("utf-8", "surrogatepass"))
-        if pieces.opens_line:
-            self.end_line()
-        self.out = with_room(self.out, pieces.size + 1)
-        builder = self.builder
-        written = kernels.spell_out(pieces.numbers, self.meanings, self.lists, self.mid_line, builder.counts, self.out)
-        if written:
-            builder.ids.write(self.out[:written])
-            self.mid_line = bool(self.out[written - 1] != BREAK)
-
-    def end_line(self) -> None:
-        if self.mid_line:
-            self.builder.ids.write(np.array([BREAK], np.int32))
-        self.mid_line = False
-
-    def _learn(self, text: str) -> None:
-        tokens, lengths = split_pieces(text, self.mode)
-        ids = self.builder.number(tokens)
-        if lengths is None:
-            meanings = ids
-        else:
-            sizes = np.array(lengths)
-            ends = np.cumsum(sizes)
-            lists, firsts = np.insert(ids, ends, BREAK), ends - sizes + np.arange(len(sizes))
-            meanings = np.where(sizes == 1, lists[firsts], ~(self.listed + firsts))
-            self.lists = _append(self.lists, self.listed, lists)
-            self.listed += len(lists)
-        self.meanings = _append(self.meanings, self.known, meanings)
-        self.known += len(meanings)
-
-
-class Memo:
-    """`number`, asked once for each distinct string. Joining strings for a kernel is quicker than looking each up."""
-
-    def __init__(self, number: Numbering) -> None:
+    def __init__(self, number: Callable[[list[Any]], np.ndarray]) -> None:
         self.number, self.splitter, self.ids = number, Splitter(lines=True), np.zeros(0, np.int32)
 
     def __call__(self, tokens: list[Any]) -> np.ndarray:
@@ -129,14 +85,8 @@ class Memo:
         except TypeError:  # not all are strings
             return self.number(tokens)
         known = self.splitter.known
-        if known > _MOST_MEMOS or block.count(b"\n") != len(tokens) - 1 or not all(tokens):
+        if known > _MOST_CACHED or block.count(b"\n") != len(tokens) - 1 or not all(tokens):
             return self.number(tokens)
         pieces = self.splitter.split(block)
-        self.ids = _append(self.ids, known, self.number(pieces.new.decode("utf-8", "surrogatepass").split("\n")[:-1]))
+        self.ids = append(self.ids, known, self.number(pieces.new.decode("utf-8", "surrogatepass").split("\n")[:-1]))
         return self.ids[pieces.numbers >> 1]
-
-
-def _append(array: np.ndarray, used: int, values: np.ndarray) -> np.ndarray:
-    array = with_room(array, used + len(values))
-    array[used : used + len(values)] = values
-    return array

@@ -5,7 +5,6 @@ import unicodedata
 from collections.abc import Hashable, Iterable
 from functools import cache
 from itertools import chain, islice
-from typing import Any
 
 from w2vtui.errors import InputError
 
@@ -76,7 +75,7 @@ def _words(text: str) -> list[str]:
 
 
 @cache
-def _unicode_word() -> Any:
+def _unicode_word() -> re.Pattern[str]:
     import regex  # the standard library has no class for combining marks
 
     return regex.compile(_WORD.format(r"[\p{L}\p{N}]", r"[\p{L}\p{N}\p{M}]"))

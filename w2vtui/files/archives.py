@@ -6,23 +6,21 @@ import io
 import lzma
 import posixpath
 import re
-import shutil
 import stat
 import tarfile
-import tempfile
 import weakref
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple, cast
 
 from backports import zstd
 
 from w2vtui.errors import InputError
 from w2vtui.files.foreign import ARCHIVE, START, refuse_zipped_document
-from w2vtui.files.scratch import spill_folder
+from w2vtui.files.scratch import scratch_copy
 from w2vtui.text import visible
 
 _COMPRESSIONS = {
@@ -55,9 +53,9 @@ def compressing(path: Path, ending: str) -> IO[bytes]:
 
 
 @contextmanager
-def decompressed(raw: IO[bytes]) -> Iterator[IO[bytes]]:
+def decompressed(raw: IO[bytes]) -> Iterator[io.BufferedReader]:
     """The stream's content, whether or not it is compressed. `raw` may be a pipe, and is left open."""
-    buffered = io.BufferedReader(raw)  # type: ignore[type-var]
+    buffered: io.BufferedReader = io.BufferedReader(cast(io.RawIOBase, raw))
     try:
         start = buffered.peek()
         if module := next((module for module, mark in _COMPRESSIONS.values() if mark.match(start)), None):
@@ -75,12 +73,10 @@ def read_errors(name: object) -> Iterator[None]:
     """Report a failure to read or unpack as an InputError that names the file."""
     try:
         yield
-    except _DAMAGE as error:
+    except (OSError, *_DAMAGE) as error:
+        if isinstance(error, OSError) and error.errno is not None:  # gzip and bzip2 report damage with no errno
+            raise InputError(f"Cannot read {visible(name)}: {error.strerror}.") from None
         raise _damaged(name, error) from None
-    except OSError as error:
-        if error.errno is None:  # gzip's and bzip2's way to report damage
-            raise _damaged(name, error) from None
-        raise InputError(f"Cannot read {visible(name)}: {error.strerror}.") from None
 
 
 def _damaged(name: object, error: Exception) -> InputError:
@@ -115,10 +111,10 @@ class Archive:
         self._slow_to_rewind = False
         weakref.finalize(self, self._stack.close)
         try:
-            with self._faults():
+            with self._unpacking_errors():
                 found = {_parts(member.name): member for member in self._list()}  # a later copy replaces an earlier
                 self.members = [
-                    self._followed(member)._replace(name="/".join(parts))
+                    self._resolve_link(member)._replace(name="/".join(parts))
                     for parts, member in sorted(found.items())
                     if not any(map(is_hidden, parts))
                 ]
@@ -131,7 +127,7 @@ class Archive:
     def open(self, member: Member) -> Iterator[IO[bytes]]:
         """A member's bytes. Only one member can be open at a time."""
         try:
-            with self._faults():
+            with self._unpacking_errors():
                 stream = self._open_entry(member.entry)
             with stream:
                 yield stream
@@ -140,7 +136,7 @@ class Archive:
                 self._close()
 
     @contextmanager
-    def _faults(self) -> Iterator[None]:
+    def _unpacking_errors(self) -> Iterator[None]:
         with read_errors(self.path):
             try:
                 yield
@@ -182,7 +178,7 @@ class Archive:
         self._files = {_parts(entry.name): entry for entry in entries if entry.isfile()}
         return [Member(entry.name, entry.size, entry) for entry in entries]
 
-    def _followed(self, member: Member) -> Member:
+    def _resolve_link(self, member: Member) -> Member:
         """The member, or the file in a tar that it links to."""
         entry = member.entry
         if isinstance(entry, zipfile.ZipInfo):
@@ -196,29 +192,18 @@ class Archive:
             return Member(member.name, target.size, target)
         raise InputError(f"Cannot follow the link {visible(member.name)} in {visible(self.path)}. Unpack it first.")
 
-    def _open_entry(self, entry: Any) -> IO[bytes]:
+    def _open_entry(self, entry: zipfile.ZipInfo | tarfile.TarInfo) -> IO[bytes]:
         reader = self._opened()
         if isinstance(reader, zipfile.ZipFile):
-            return reader.open(entry)
+            return reader.open(cast(zipfile.ZipInfo, entry))
+        assert isinstance(entry, tarfile.TarInfo)
         if self._slow_to_rewind and entry.offset_data < self._stream.tell():
-            reader = self._reader = tarfile.TarFile(fileobj=self._scratch_copy())
+            # Each step back would decompress from the start again, so decompress the whole tar once.
+            self._stream.seek(0)
+            copy = self._stack.enter_context(scratch_copy(self._stream, self.path))
+            reader = self._reader = tarfile.TarFile(fileobj=copy)
             self._slow_to_rewind = False
         return reader.extractfile(entry) or io.BytesIO()
-
-    def _scratch_copy(self) -> IO[bytes]:
-        """The whole tar in one file with no name, since each step back would decompress from the start again."""
-        folder = spill_folder()
-        try:
-            copy = self._stack.enter_context(tempfile.TemporaryFile(dir=folder))  # noqa: SIM115
-            self._stream.seek(0)
-            shutil.copyfileobj(self._stream, copy, _BLOCK)
-            copy.seek(0)
-        except OSError as error:
-            raise InputError(
-                f"Cannot decompress {visible(self.path)} in {visible(folder)}: {error.strerror or error}. "
-                "Set TMPDIR to a folder with room."
-            ) from None
-        return copy
 
 
 def _parts(name: str) -> tuple[str, ...]:

@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 PARTIAL = ".partial-"
-HOLD = ".writer"
+WRITER_LOCK = ".writer"
 """In a folder of unfinished files, the one that their writer keeps locked."""
 ABANDONED_AFTER = 24 * 3600
 """Seconds without a change after which unfinished files are removed, where no lock can tell if their writer lives."""
@@ -56,19 +56,23 @@ def flush_to_disk(path: Path) -> None:
         os.fsync(file.fileno())
 
 
+def take_lock(descriptor: int, *, wait: bool) -> bool:
+    """Take an open file's `flock`. False on a file system without locks. Without `wait`, may raise BlockingIOError."""
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise
+    except OSError:
+        return False
+    return True
+
+
 @contextmanager
 def locked(path: Path, flags: int = 0, mode: int = 0o666, *, wait: bool = True) -> Iterator[bool]:
-    """Hold the file's lock. Yields False on a file system without locks. Without `wait`, raises BlockingIOError."""
+    """Open the file and hold its lock. Yields the result of `take_lock`."""
     descriptor = os.open(path, os.O_RDWR | flags, mode)
     try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
-            held = True
-        except BlockingIOError:
-            raise
-        except OSError:
-            held = False
-        yield held
+        yield take_lock(descriptor, wait=wait)
     finally:
         os.close(descriptor)
 
@@ -78,14 +82,15 @@ def clear_abandoned(folder: Path) -> None:
     for partial in folder.glob(f"{PARTIAL}*"):
         with suppress(OSError):
             if _abandoned(partial):
-                shutil.rmtree(partial) if partial.is_dir() else partial.unlink()
+                remove = shutil.rmtree if partial.is_dir() else os.unlink
+                remove(partial)
 
 
 def _abandoned(partial: Path) -> bool:
     files = [path for path in (partial, *partial.glob("*")) if path.is_file()]
     # A writer takes its lock before its first byte. Locks may not reach from one host to another.
     if partial.name.startswith(f"{PARTIAL}{_HOST}.") and any(file.stat().st_size for file in files):
-        with locked(partial / HOLD if partial.is_dir() else partial, wait=False) as held:
+        with locked(partial / WRITER_LOCK if partial.is_dir() else partial, wait=False) as held:
             if held:
                 return True
     return time.time() - max(path.stat().st_mtime for path in (partial, *files)) > ABANDONED_AFTER

@@ -1,6 +1,7 @@
 """Bytes to text. A byte order mark decides the encoding; the one that is named is for files without a mark."""
 
 import codecs
+import io
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
@@ -46,3 +47,8 @@ def decode(blocks: Iterable[bytes], encoding: str = "utf-8", errors: str = "stri
         if isinstance(error, UnicodeDecodeError):
             lines += used.codec_info.decode(error.object[: error.start], "replace")[0].count("\n")
         raise NotTextError(f"line {lines + 1}: this is not {used.name} text.", used is not named) from error
+
+
+def universal_newlines(blocks: Iterable[str]) -> Iterator[str]:
+    """The text with each CRLF or CR turned into LF, in blocks that are not empty."""
+    return filter(None, map(io.IncrementalNewlineDecoder(None, translate=True).decode, blocks))

@@ -1,16 +1,24 @@
-"""`gensim:NAME`: a data set or vectors of gensim.downloader."""
+"""gensim's data: the files that ship with it, and `gensim:NAME` for those of gensim.downloader."""
 
 import os
 import re
 import socket
 import sys
 from contextlib import redirect_stdout
+from importlib.util import find_spec
 from pathlib import Path
 
 from w2vtui.errors import InputError
+from w2vtui.files.paths import expand_user
 
 PREFIX = "gensim:"
 _TIMEOUT = 30
+
+
+def gensim_test_data() -> Path:
+    """The folder of gensim's test data, found without the second that importing gensim takes."""
+    spec = find_spec("gensim")
+    return Path(spec.origin if spec and spec.origin else "").parent / "test" / "test_data"
 
 
 def gensim_file(name: str) -> Path:
@@ -18,7 +26,7 @@ def gensim_file(name: str) -> Path:
     name = name.removeprefix(PREFIX)
     if not re.fullmatch(r"\w[\w.-]*", name):
         raise InputError(f"{name!r} is not a name of gensim.downloader's, such as text8 or glove-wiki-gigaword-100.")
-    folder = Path(os.environ.get("GENSIM_DATA_DIR") or "~/gensim-data", name).expanduser()
+    folder = expand_user(os.environ.get("GENSIM_DATA_DIR") or "~/gensim-data") / name
     if not folder.is_dir():  # gensim would call the network even for what it has
         return _download(name, folder)
     files = [path for path in folder.iterdir() if path.is_file() and path.suffix not in (".py", ".pyc")]
@@ -30,7 +38,7 @@ def gensim_file(name: str) -> Path:
 def _download(name: str, folder: Path) -> Path:
     from gensim import downloader
 
-    patience = socket.getdefaulttimeout()
+    usual_timeout = socket.getdefaulttimeout()
     socket.setdefaulttimeout(_TIMEOUT)  # gensim sets none
     try:
         with redirect_stdout(sys.stderr):
@@ -39,4 +47,4 @@ def _download(name: str, folder: Path) -> Path:
         reason = str(error).partition("\n")[0]
         raise InputError(f"{PREFIX}{name} is not in {folder.parent} and could not be downloaded: {reason}") from error
     finally:
-        socket.setdefaulttimeout(patience)
+        socket.setdefaulttimeout(usual_timeout)

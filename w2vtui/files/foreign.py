@@ -83,9 +83,12 @@ def refuse_zipped_document(name: object, members: Collection[str]) -> None:
             raise ForeignFormatError(f"{visible(name)} is {advice}")
 
 
-def refuse_markup(name: str, start: str) -> None:
-    """Refuse text that declares itself to be HTML or RTF. Tags alone prove nothing: corpora have <s> and <unk>."""
+def refuse_non_text(name: str, start: str) -> None:
+    """Refuse NUL bytes, and text that declares itself HTML or RTF. Tags alone prove nothing: corpora have <unk>."""
     start = start[:4096].lstrip()
+    if "\0" in start:
+        cure = "If it is UTF-16, add --encoding utf-16-le."
+        raise InputError(f"{visible(name)} is not plain text: it holds NUL bytes. {cure}")
     if start.startswith(("<", "{")):
         for mark, advice in _MARKUP.items():
             if re.match(mark, start, re.IGNORECASE):

@@ -14,7 +14,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
-from w2vtui.files.atomic import HOLD, clear_abandoned, flush_to_disk, locked, partial_name, publish
+from w2vtui.files.atomic import WRITER_LOCK, clear_abandoned, flush_to_disk, locked, partial_name, publish
 
 T = TypeVar("T")
 COMMITTED = ".saving-"
@@ -33,7 +33,7 @@ def atomic_set(path: Path) -> Iterator[Path]:
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
     try:
-        with locked(staging / HOLD, os.O_CREAT):
+        with locked(staging / WRITER_LOCK, os.O_CREAT):
             yield staging / target.name
             sides = _side_files(staging, target)
             for file in (*sides, staging / target.name):
@@ -79,7 +79,7 @@ def _committed(target: Path) -> Path:
 
 
 def _side_files(folder: Path, target: Path) -> list[Path]:
-    return [file for file in folder.iterdir() if file.name not in (target.name, HOLD)]
+    return [file for file in folder.iterdir() if file.name not in (target.name, WRITER_LOCK)]
 
 
 def _commit(staging: Path, target: Path) -> None:
@@ -98,10 +98,10 @@ def _commit(staging: Path, target: Path) -> None:
 
 def _finish_committed(target: Path) -> None:
     """Wait for a committed save to end, or end it if its writer has died."""
-    hold, began = _committed(target) / HOLD, time.monotonic()
-    while os.path.lexists(hold):
-        with suppress(FileNotFoundError), hold.open("rb") as seen, locked(hold) as held:
-            same_save = os.path.samestat(os.fstat(seen.fileno()), hold.stat())
+    lock, began = _committed(target) / WRITER_LOCK, time.monotonic()
+    while os.path.lexists(lock):
+        with suppress(FileNotFoundError), lock.open("rb") as seen, locked(lock) as held:
+            same_save = os.path.samestat(os.fstat(seen.fileno()), lock.stat())
             if same_save and (held or time.monotonic() - began > RENAMES_TAKE):
                 _move_into_place(target)
             elif not held:
@@ -109,7 +109,7 @@ def _finish_committed(target: Path) -> None:
 
 
 def _move_into_place(target: Path) -> None:
-    """It may be cut off at any point, and called again."""
+    """Rename a committed save's files over the old ones. If it is interrupted, it can be called again."""
     folder = _committed(target)
     if (main := folder / target.name).exists():
         sides = _side_files(folder, target)

@@ -12,8 +12,8 @@ import numpy as np
 from w2vtui.analysis.sampling import keep_chances
 from w2vtui.corpus.encoded import Corpus, spread_sample
 from w2vtui.corpus.sentences import UNKNOWN
-from w2vtui.corpus.spill import spill_folder
 from w2vtui.errors import Notice, TrainingError
+from w2vtui.files.scratch import spill_folder
 from w2vtui.machine import free_memory
 from w2vtui.models.vocabulary import build_vocabulary
 from w2vtui.runs.snapshots import FRAME_NUMBERS, FRAMES

@@ -10,9 +10,9 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from types import FrameType
 from typing import NoReturn
 
+from w2vtui.files.tail import Tail
 from w2vtui.launch.reporting import EXPECTED, explain, plain_notices, say
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
@@ -25,11 +25,10 @@ class Child:
     def __init__(self, module: str, folder: Path, *arguments: str) -> None:
         self.ended = threading.Event()
         self.explained = False
-        """Whether `news` has given an error."""
-        self._log = folder / LOG
+        """Whether the lines from `news` have included an error message."""
         # The child inherits the mask, so a stop that comes while it starts waits until it can be obeyed.
-        with self._log.open("ab") as log, _stops_held_back():
-            self._read = log.tell()
+        with (folder / LOG).open("ab") as log, _stop_signals(signal.SIG_BLOCK):
+            self._log = Tail(folder / LOG, log.tell())
             command = [sys.executable, "-P", "-m", module, str(folder), *arguments]
             self.process = subprocess.Popen(
                 command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
@@ -43,14 +42,9 @@ class Child:
     def news(self) -> list[str]:
         """The whole lines that it has written since the last call."""
         try:
-            with self._log.open("rb") as log:
-                log.seek(self._read)
-                data = log.read()
+            lines = [line.decode(errors="replace") for line in self._log.read_lines()]
         except OSError:
             return []
-        data = data[: data.rfind(b"\n") + 1]
-        self._read += len(data)
-        lines = data.decode(errors="replace").splitlines()
         self.explained |= any(line.startswith(("error: ", "Traceback")) for line in lines)
         return lines
 
@@ -60,7 +54,7 @@ class Child:
 
 
 def serve(work: Callable[[Path], object]) -> NoReturn:
-    """Be the child: do the work on the folder, and leave without the slow tidying of Python's own exit."""
+    """The child's main function: do the work on the folder, and exit without Python's slow clean-up."""
     gc.set_threshold(100_000)  # importing gensim and Numba makes many objects, and next to no garbage
     for number in STOP_SIGNALS:  # a second signal, after the work's own handler has gone, must not kill it
         signal.signal(number, lambda *_: None)
@@ -80,13 +74,9 @@ def serve(work: Callable[[Path], object]) -> NoReturn:
 @contextmanager
 def on_stop_signal(stop: Callable[[int], object]) -> Iterator[None]:
     """Call `stop` on Ctrl-C or SIGTERM, in place of ending. Only the main thread may ask."""
-
-    def handler(number: int, _: FrameType | None) -> None:
-        stop(number)
-
-    before = {number: signal.signal(number, handler) for number in STOP_SIGNALS}
+    before = {number: signal.signal(number, lambda received, _: stop(received)) for number in STOP_SIGNALS}
     try:
-        with _stops_held_back(False):
+        with _stop_signals(signal.SIG_UNBLOCK):
             yield
     finally:
         for number, earlier in before.items():
@@ -94,8 +84,9 @@ def on_stop_signal(stop: Callable[[int], object]) -> Iterator[None]:
 
 
 @contextmanager
-def _stops_held_back(held: bool = True) -> Iterator[None]:
-    before = signal.pthread_sigmask(signal.SIG_BLOCK if held else signal.SIG_UNBLOCK, STOP_SIGNALS)
+def _stop_signals(how: int) -> Iterator[None]:
+    """Block or unblock the stop signals for a while."""
+    before = signal.pthread_sigmask(how, STOP_SIGNALS)
     try:
         yield
     finally:

@@ -14,7 +14,7 @@ EXPECTED = (UserError, OSError, MemoryError)
 
 
 def say(message: object) -> None:
-    """A terminal that has gone costs only the message."""
+    """Print to standard error. If the terminal has closed, the message is dropped."""
     with suppress(OSError):
         print(*map(visible, str(message).split("\n")), sep="\n", file=sys.stderr, flush=True)
 

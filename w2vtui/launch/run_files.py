@@ -71,7 +71,7 @@ def read_job(run: Path) -> Job:
 
 def reads_once(sources: list[str]) -> bool:
     """Whether some source is a stream, or a name for one of our own open files. A missing source is an error."""
-    return any(source.sole_chance for source in find_sources(sources, unpack=False))
+    return any(source.is_stream for source in find_sources(sources, unpack=False))
 
 
 def keep_apart(place: Path, sources: Sequence[str]) -> None:

@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 from gensim.models.word2vec import MAX_WORDS_IN_BATCH, LineSentence
 
-from w2vtui.corpus.encoded import Corpus
+from w2vtui.corpus.encoded import Corpus, check_ids, count_examples
 from w2vtui.corpus.reading import read_corpus
 from w2vtui.corpus.sources import files_under
 from w2vtui.errors import InputError
@@ -53,9 +53,9 @@ class Reader:
         """One pass: word ids for the kinds of source above, and any other iterable as it is."""
         check_source(sentences, corpus_file)
         if isinstance(sentences, Corpus):
-            sentences.check()
+            check_ids(sentences)
             if self._stored is None or self._stored.corpus is not sentences:
-                self._key, self._stored = sentences, Stored(sentences, sentences.examples)
+                self._key, self._stored = sentences, Stored(sentences, count_examples(sentences))
             return self._stored
         if sentences is None or _is_plain_file(sentences):
             return self._read_file(Path(corpus_file or getattr(sentences, "source", "")), workers)
@@ -93,7 +93,7 @@ class Reader:
         key = _file_digest(path) if path.is_file() or path.is_dir() else f"pipe {path}"
         if self._stored is None or not self._holds(key):
             corpus = read_corpus([path], workers=workers)
-            self._key, self._stored = key, Stored(corpus, corpus.examples)
+            self._key, self._stored = key, Stored(corpus, count_examples(corpus))
         return self._stored
 
     def _holds(self, digest: str | None) -> bool:

@@ -17,7 +17,7 @@ from w2vtui.analysis.scoring.scores import standard_scores
 from w2vtui.monitor.recorder import Recorder
 from w2vtui.monitor.watched import Subject
 from w2vtui.runs.events import Measure, Point
-from w2vtui.runs.liveness import Audience
+from w2vtui.runs.liveness import ViewerProbe
 from w2vtui.runs.snapshots import FRAME_NUMBERS, SnapshotWriter
 
 FRAME_MARKS = (0.02, 0.06, 0.12, 0.2, 0.32, 0.48, 0.7)
@@ -67,7 +67,7 @@ class Observer:
     def __init__(self, recorder: Recorder, *, evaluate: bool) -> None:
         self.recorder, self.snapshots = recorder, SnapshotWriter(recorder.path)
         self.loss_budget = Budget(0.02, 0)
-        self._audience, self._evaluate = Audience(recorder.path), evaluate
+        self._audience, self._evaluate = ViewerProbe(recorder.path), evaluate
         self._validation = _Look(self.validate, MEASURE_MARKS, Budget(0.02))
         self._looks = [
             _Look(self._frame, FRAME_MARKS, Budget(0.005)),

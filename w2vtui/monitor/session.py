@@ -16,6 +16,7 @@ from w2vtui.analysis.held_out import PAIRS, Pairs, untrained_loss
 from w2vtui.analysis.lookup import find_word
 from w2vtui.analysis.sampling import trained_share
 from w2vtui.corpus.encoded import Corpus, spread_sample
+from w2vtui.corpus.sentences import look_up
 from w2vtui.errors import InputError
 from w2vtui.monitor.meter import Meter
 from w2vtui.monitor.observer import Observer
@@ -234,7 +235,7 @@ class Session:
         count = PAIRS
         if steps_by_pairs(self._subject.settings):  # each pair is scored against the whole vocabulary
             count = int(np.clip(1e10 / (len(wv) * wv.vector_size), 1000, PAIRS))
-        pairs = self._subject.draw(spread_sample(corpus.ids, 1_000_000, corpus.lookup(wv.key_to_index)), count)
+        pairs = self._subject.draw(spread_sample(corpus.ids, 1_000_000, look_up(corpus.tokens, wv.key_to_index)), count)
         if pairs is None:
             raise InputError(
                 "The validation text has no sentence with two words of the vocabulary. Use text like the corpus."

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from w2vtui.corpus.encoded import Corpus, spread_sample
-from w2vtui.corpus.sentences import UNKNOWN, encode_batches
+from w2vtui.corpus.sentences import UNKNOWN, encode_batches, look_up
 
 WORDS = 100_000
 STRETCH = 500
@@ -28,7 +28,7 @@ class StockText:
         if is_file:
             self._add(_spread_lines(Path(corpus)))
         elif isinstance(corpus, Corpus):
-            self._parts.append(spread_sample(corpus.ids, 20 * WORDS, corpus.lookup(self._key_to_index)))
+            self._parts.append(spread_sample(corpus.ids, 20 * WORDS, look_up(corpus.tokens, self._key_to_index)))
         elif type(corpus) in (list, tuple):
             self._add(_spread_sentences(corpus))
         else:

@@ -1,4 +1,4 @@
-"""Commands for a trainer. Each is one file, and says what to be rather than what to toggle."""
+"""Commands for a trainer. Each is one file. None is a toggle, so sending one twice does no harm."""
 
 import os
 import secrets

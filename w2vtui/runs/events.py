@@ -10,6 +10,7 @@ from typing import Any, Literal
 import msgspec
 
 from w2vtui.analysis.health import Alert
+from w2vtui.files.tail import Tail
 from w2vtui.specs.settings import Settings
 
 MODEL_COUNTS = ("corpus_count", "effective_min_count", "train_count")
@@ -155,19 +156,12 @@ class EventReader:
     """Takes whole lines only, and skips those that are torn or of a kind it does not know."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self._offset = path, 0
+        self._tail = Tail(path)
 
     def read(self) -> list[Event]:
         """The events since the last call."""
-        try:
-            with self.path.open("rb") as file:
-                file.seek(self._offset)
-                data = file.read()
-        except FileNotFoundError:
-            return []
-        self._offset += data.rfind(b"\n") + 1
         events = []
-        for line in data.split(b"\n")[:-1]:
+        for line in self._tail.read_lines():
             with suppress(msgspec.DecodeError, UnicodeError):
                 events.append(_DECODER.decode(line))
         return events

@@ -9,6 +9,7 @@ import msgspec
 
 from w2vtui.errors import InputError
 from w2vtui.files.atomic import atomic
+from w2vtui.files.paths import is_file
 
 FORMAT = 1
 
@@ -31,7 +32,7 @@ class Manifest(msgspec.Struct, frozen=True):
 
 
 def is_run(path: str | os.PathLike[str]) -> bool:
-    return os.path.isfile(Path(path, MANIFEST))  # noqa: PTH113 (Path.is_file raises where we may not look)
+    return is_file(Path(path, MANIFEST))
 
 
 def create(path: Path) -> None:

@@ -11,6 +11,7 @@ from pathlib import Path
 import platformdirs
 
 from w2vtui.errors import InputError
+from w2vtui.files.paths import expand_user
 from w2vtui.runs import folder
 
 ELSEWHERE = ".elsewhere"
@@ -18,14 +19,14 @@ ELSEWHERE = ".elsewhere"
 
 
 def home() -> Path:
-    return Path(os.environ.get("W2VTUI_HOME") or platformdirs.user_data_path("w2vtui") / "runs").expanduser().absolute()
+    return expand_user(os.environ.get("W2VTUI_HOME") or platformdirs.user_data_path("w2vtui") / "runs").absolute()
 
 
 def new_run(path: str | os.PathLike[str] | None = None, name: str = "run", *, listed: bool = True) -> Path:
     """Make a run folder at `path`, or else in the home folder under `name` and the time. Returns its absolute path."""
     if path is None:
         path = _reserve(re.sub(r"[^\w.]+", "-", name).strip("-.")[:40] or "run")
-    run = Path(path).expanduser().absolute()
+    run = expand_user(path).absolute()
     folder.create(run)
     if listed:
         remember(run)
@@ -33,7 +34,7 @@ def new_run(path: str | os.PathLike[str] | None = None, name: str = "run", *, li
 
 
 def remember(run: Path) -> None:
-    """Have `list_runs` find a run outside the home folder. A home that cannot be written costs only that."""
+    """Have `list_runs` find a run outside the home folder. If that cannot be written, the run is not listed."""
     if run.resolve().parent == home().resolve():
         return
     address = os.fsencode(run.resolve())
@@ -58,7 +59,7 @@ def list_runs() -> list[Path]:
 
 def lookup_run(argument: str | os.PathLike[str]) -> Path | None:
     """The run that a path or a listed name stands for, if any. Whatever exists at that path comes before a name."""
-    path = Path(os.path.expanduser(argument))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
+    path = expand_user(argument)
     if folder.is_run(path):
         return path.absolute()
     if os.path.lexists(path):

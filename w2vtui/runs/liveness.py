@@ -11,10 +11,10 @@ import msgspec
 from w2vtui.runs import folder
 from w2vtui.runs.events import End, Health, Mark, Phase, Point
 
-SILENCE = 10.0
+HEARTBEAT_TIMEOUT = 10.0
 """Seconds without a heartbeat after which a writer on another host is lost."""
-ATTENTION = 5.0
-"""Seconds for which a viewer's sign counts."""
+VIEWER_TIMEOUT = 5.0
+"""Seconds after its last `show_interest` for which a viewer counts as present."""
 
 
 class Heartbeat(msgspec.Struct, frozen=True):
@@ -33,19 +33,19 @@ class Heartbeat(msgspec.Struct, frozen=True):
 
 
 def pid_namespace() -> int:
-    """0 where there are none."""
+    """The id of this process's PID namespace, or 0 on a system that has none."""
     with suppress(OSError):
         return Path("/proc/self/ns/pid").stat().st_ino
     return 0
 
 
-class Pulse:
-    """Follows the holder of a folder's `WriterLock`. It writes nothing and takes no lock."""
+class WriterProbe:
+    """Tells whether the holder of a folder's `WriterLock` is alive. It writes nothing and takes no lock."""
 
     def __init__(self, path: Path, lock: str = folder.LOCK) -> None:
         self._file, self._lock = path / folder.HEARTBEAT, path / lock
         self.heartbeat: Heartbeat | None = None
-        self._changed = -SILENCE
+        self._changed = -HEARTBEAT_TIMEOUT
 
     def alive(self) -> bool:
         try:
@@ -76,7 +76,7 @@ class Pulse:
         return False
 
     def _is_recent(self, moment: float) -> bool:
-        return min(abs(time.time() - moment), time.monotonic() - self._changed) < SILENCE
+        return min(abs(time.time() - moment), time.monotonic() - self._changed) < HEARTBEAT_TIMEOUT
 
 
 def show_interest(path: Path) -> None:
@@ -85,15 +85,15 @@ def show_interest(path: Path) -> None:
         (path / folder.WATCHED).touch()
 
 
-class Audience:
-    """The trainer's side of `show_interest`."""
+class ViewerProbe:
+    """Tells the trainer whether a viewer has lately called `show_interest`."""
 
     def __init__(self, path: Path) -> None:
-        self._sign, self._stamp, self._seen = path / folder.WATCHED, 0, -ATTENTION
+        self._file, self._stamp, self._seen = path / folder.WATCHED, 0, -VIEWER_TIMEOUT
 
     def present(self) -> bool:
         with suppress(OSError):
-            stamp = self._sign.stat().st_mtime_ns
+            stamp = self._file.stat().st_mtime_ns
             if stamp != self._stamp:
                 self._stamp, self._seen = stamp, time.monotonic()
-        return time.monotonic() - self._seen < ATTENTION
+        return time.monotonic() - self._seen < VIEWER_TIMEOUT

@@ -6,16 +6,16 @@ import socket
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO, Any
 
 import msgspec
 
-from w2vtui.files.atomic import atomic
+from w2vtui.files.atomic import atomic, take_lock
 from w2vtui.runs import folder
 from w2vtui.runs.events import plain
-from w2vtui.runs.liveness import Heartbeat, Pulse, pid_namespace
+from w2vtui.runs.liveness import Heartbeat, WriterProbe, pid_namespace
 
 BEAT_EVERY = 0.5
 HEARTBEAT_BYTES = 8192
@@ -23,7 +23,7 @@ HEARTBEAT_BYTES = 8192
 
 
 class WriterLock:
-    """An open lock file, with a `flock` where the file system has that, and a heartbeat for `Pulse` to read."""
+    """An open lock file, with a `flock` where the file system has that, and a heartbeat for `WriterProbe` to read."""
 
     def __init__(
         self,
@@ -38,25 +38,24 @@ class WriterLock:
 
     def acquire(self) -> bool:
         """False if the folder has another writer."""
-        pulse = Pulse(self._path, self._name)
-        if pulse.alive():
+        probe = WriterProbe(self._path, self._name)
+        if probe.alive():
             return False
-        self._file, self._released = (self._path / self._name).open("ab"), threading.Event()
-        acquired = False
-        try:
-            if (locked := _flock(self._file)) is False:
+        with ExitStack() as on_failure:
+            self._file = on_failure.enter_context((self._path / self._name).open("ab"))
+            try:
+                has_flock = _lock_soon(self._file)
+            except BlockingIOError:
                 return False
             self._beat()
-            if locked is None:  # of two that start at once, the one whose heartbeat stands goes on
+            if not has_flock:  # of two that start at once, the one that wrote its heartbeat last goes on
                 time.sleep(BEAT_EVERY / 2)
-                pulse.alive()
-                if (beat := pulse.heartbeat) and (beat.host, beat.pid) != (socket.gethostname(), os.getpid()):
+                probe.alive()
+                if (beat := probe.heartbeat) and (beat.host, beat.pid) != (socket.gethostname(), os.getpid()):
                     return False
+            self._released = threading.Event()
             threading.Thread(target=self._keep_beating, args=[self._released], name="w2vtui beat", daemon=True).start()
-            acquired = True
-        finally:
-            if not acquired:
-                self._file.close()
+            on_failure.pop_all()
         return True
 
     def release(self, *, keep_heartbeat: bool = False) -> None:
@@ -91,14 +90,10 @@ class WriterLock:
                 file.truncate()
 
 
-def _flock(file: IO[bytes]) -> bool | None:
-    """Whether the lock was won; None where there is no `flock`. It waits a second for a writer that is letting go."""
+def _lock_soon(file: IO[bytes]) -> bool:
+    """As `take_lock`, but it waits a second for a writer that is letting go."""
     for _ in range(20):
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            return True
-        except BlockingIOError:
-            time.sleep(0.05)
-        except OSError:
-            return None
-    return False
+        with suppress(BlockingIOError):
+            return take_lock(file.fileno(), wait=False)
+        time.sleep(0.05)
+    raise BlockingIOError

@@ -13,7 +13,7 @@ from w2vtui.analysis.health import Alert
 from w2vtui.errors import InputError
 from w2vtui.runs import events, folder
 from w2vtui.runs.checkpoints import checkpoint_snapshot
-from w2vtui.runs.liveness import Pulse, show_interest
+from w2vtui.runs.liveness import WriterProbe, show_interest
 from w2vtui.runs.snapshots import Frame, Snapshot, SnapshotReader
 from w2vtui.runs.updates import read_updates
 from w2vtui.specs.settings import Settings
@@ -94,7 +94,7 @@ class Run:
 
     def _reset(self) -> None:
         self.manifest = folder.read_manifest(self.path)
-        self._pulse = Pulse(self.path)
+        self._writer = WriterProbe(self.path)
         self.points: list[events.Point] = []
         self.marks: list[events.Mark] = []
         self.source = events.Source()
@@ -112,11 +112,11 @@ class Run:
         """Catch up, and return `status`. While someone is `watching`, the trainer publishes snapshots often."""
         if folder.is_run(self.path) and folder.read_manifest(self.path) != self.manifest:
             self._reset()  # removed, and made again
-        alive = self._pulse.alive()  # first: a trainer writes its last event before it lets go
+        alive = self._writer.alive()  # first: a trainer writes its last event before it lets go
         trainers = self._trainers
         self._catch_up()
         if not alive and self._trainers > trainers:
-            alive = self._pulse.alive()
+            alive = self._writer.alive()
             self._catch_up()
         awaited = not self._trainers and abs(time.time() - self.manifest.created) < FIRST_SIGN
         self.status = self._status(self._end.state if self._end else self._phase if alive or awaited else "lost")
@@ -185,7 +185,7 @@ class Run:
         for event in self._events.read():
             self._take(event)
             self._read_until = event.time
-        for event in self._pulse.heartbeat.unwritten if self._pulse.heartbeat else ():
+        for event in self._writer.heartbeat.unwritten if self._writer.heartbeat else ():
             if event.time > self._read_until and getattr(event, "name", "") != "starting":  # that one is counted
                 self._take(event)
 
@@ -220,7 +220,7 @@ class Run:
 
     def _status(self, state: str) -> Status:
         known: dict[str, Any] = {}
-        point, beat = self.points[-1] if self.points else None, self._pulse.heartbeat
+        point, beat = self.points[-1] if self.points else None, self._writer.heartbeat
         if beat and beat.point and state not in ENDED and (point is None or beat.point.time > point.time):
             point = beat.point
         if start := self.start:

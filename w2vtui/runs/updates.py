@@ -36,12 +36,13 @@ class UpdateLog:
         self._seen = {word: int(kept["number"].max(initial=-1)) + 1 for word, kept in self._kept.items()}
 
     def take(self, queue: deque[np.ndarray], words: float) -> None:
+        """Empty the queue, filing each record under the rarest traced word that it touches."""
         if not queue:
             return
         records = np.concatenate([queue.popleft() for _ in range(len(queue))])
         filled = np.arange(records["outputs"].shape[1]) < records["terms"][:, None]
         unfiled = np.ones(len(records), bool)
-        for word, kept in self._kept.items():  # the rarest first
+        for word, kept in self._kept.items():
             touches = (records["centre"] == word) | (records["context"] == word)
             touches = unfiled & (touches | (filled & (records["outputs"] == word)).any(axis=1))
             unfiled &= ~touches

@@ -14,7 +14,7 @@ import msgspec
 
 from w2vtui.analysis.scoring.judgements import STANDARD, Judgements
 from w2vtui.analysis.scoring.scores import RESTRICT_VOCAB, Score
-from w2vtui.corpus.encoded import Corpus
+from w2vtui.corpus.encoded import Corpus, is_saved_corpus
 from w2vtui.errors import InputError
 from w2vtui.files.atomic import atomic
 from w2vtui.launch.request import Job
@@ -22,7 +22,7 @@ from w2vtui.launch.run_files import CORPUS, JOB, keep_apart, read_job
 from w2vtui.runs.control import send
 from w2vtui.runs.folder import COMMANDS, VECTORS, is_run
 from w2vtui.runs.home import remember
-from w2vtui.runs.liveness import Pulse
+from w2vtui.runs.liveness import WriterProbe
 from w2vtui.runs.lock import WriterLock
 from w2vtui.runs.reader import Run
 from w2vtui.specs.settings import Settings
@@ -127,7 +127,7 @@ def is_sweep(path: str | os.PathLike[str]) -> bool:
 
 
 def is_running(folder: Path) -> bool:
-    return Pulse(folder, LOCK).alive()
+    return WriterProbe(folder, LOCK).alive()
 
 
 @contextmanager
@@ -143,7 +143,7 @@ def locked(folder: Path) -> Iterator[None]:
 
 def live_trials(folder: Path) -> list[Run]:
     """The trials that have a trainer. On a cluster they can outlive the sweep's own process."""
-    return [Run(path) for path in folder.iterdir() if is_run(path) and Pulse(path).alive()]
+    return [Run(path) for path in folder.iterdir() if is_run(path) and WriterProbe(path).alive()]
 
 
 def stop_trials(folder: Path) -> list[Run]:
@@ -175,7 +175,7 @@ def prepare(folder: Path, plan: Plan) -> None:
                 raise InputError(f"{folder} holds trials with {change}. Give the same flags, or choose another --run.")
         job = plan.trials[0].job
         corpus = job.read(job.sources)
-        if not (Corpus.is_saved(folder / CORPUS) and any(folder.glob(f"*/{JOB}"))):
+        if not (is_saved_corpus(folder / CORPUS) and any(folder.glob(f"*/{JOB}"))):
             corpus.save(folder / CORPUS)
         elif Corpus.load(folder / CORPUS).fingerprint != corpus.fingerprint:
             raise InputError(f"{folder} holds trials on another corpus, or this one has changed. Choose another --run.")

@@ -12,9 +12,10 @@ import numpy as np
 
 from w2vtui.errors import InputError
 from w2vtui.files.downloads import PREFIX, gensim_file
+from w2vtui.files.paths import expand_user
 from w2vtui.files.sets import read_set
 from w2vtui.vectors.embedding import Embedding, spelled
-from w2vtui.vectors.formats import npy as arrays
+from w2vtui.vectors.formats import npy
 from w2vtui.vectors.formats.fasttext import is_fasttext, read_fasttext
 from w2vtui.vectors.formats.keys import examples, notice
 from w2vtui.vectors.formats.pickles import read_pickle
@@ -43,7 +44,7 @@ def read_keyed_vectors(source: Source) -> "KeyedVectors":
 
 def read_content(source: Source) -> Any:
     """The model or KeyedVectors in one of gensim's own files; for any other file, an Embedding."""
-    path = gensim_file(str(source)) if str(source).startswith(PREFIX) else Path(os.path.expanduser(source))  # noqa: PTH111
+    path = gensim_file(str(source)) if str(source).startswith(PREFIX) else expand_user(source)
     return read_set(path, partial(_read_file, path))
 
 
@@ -54,8 +55,8 @@ def _read_file(path: Path) -> Any:
             content = read_pickle(stream, path)
         elif is_fasttext(start):
             content = read_fasttext(stream)
-        elif start.startswith(arrays.MARKS):
-            content = arrays.read_arrays(stream, path)
+        elif start.startswith(npy.MARKS):
+            content = npy.read_numpy(stream, path)
         else:
             content = read_rows(stream, str(path))
         if not isinstance(content, Embedding):

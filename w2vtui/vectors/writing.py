@@ -16,7 +16,7 @@ from w2vtui.text import visible
 from w2vtui.vectors.embedding import Embedding
 from w2vtui.vectors.formats.fasttext import write_fasttext
 from w2vtui.vectors.formats.keys import examples, notice
-from w2vtui.vectors.formats.names import FORMATS, Format, Table, words_file
+from w2vtui.vectors.formats.names import FORMATS, Format, WhichVectors, words_file
 from w2vtui.vectors.formats.npy import write_npz
 from w2vtui.vectors.to_gensim import has_all_ngrams
 
@@ -45,7 +45,7 @@ def _top_rows(embedding: Embedding, top: int | None) -> np.ndarray | slice:
     return np.sort(np.argsort(-embedding.counts.astype(np.float64), kind="stable")[:top])
 
 
-def select(embedding: Embedding, top: int | None = None, vectors: Table = "default") -> Embedding:
+def select(embedding: Embedding, top: int | None = None, vectors: WhichVectors = "default") -> Embedding:
     """The part to export: some of the words, with their centre, context or summed vectors."""
     tables = dict(embedding.tables)
     chosen = embedding.vectors

@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from w2vtui.corpus.tables.records import listed
@@ -17,14 +18,16 @@ _MEAN = {"mean", "average", "avg", "gold", "goldstandard"}
 _SCORE = _MEAN | {"score", "similarity", "sim", "simlex", "relatedness", "rating", "human", "standard", "value"}
 
 
-class Row(NamedTuple):
+class JudgementRow(NamedTuple):
+    """A row of a file of judgements."""
+
     line: int
-    """0 for the names of JSON or Parquet."""
+    """Its line number, or 0 for the row that holds the field names of JSON or Parquet."""
     cells: list[str]
     is_comment: bool = False
 
 
-class Layout(NamedTuple):
+class ColumnLayout(NamedTuple):
     start: int
     """Where among the rows the judgements begin."""
     columns: list[int]
@@ -35,8 +38,14 @@ class Layout(NamedTuple):
     remark: str = ""
     """What was assumed, for the user to check."""
 
+    def select(self, rows: Iterable[JudgementRow]) -> Iterator[tuple[int, list[str], list[str]]]:
+        """For each row of data: its line number, all its cells, and those in `columns`."""
+        for line, cells, is_comment in islice(rows, self.start, None):
+            if not is_comment and cells != self.header:
+                yield line, cells, [cells[at] if at < len(cells) else "" for at in self.columns]
 
-def find_pairs(place: str, rows: list[Row], delimiter: str) -> Layout:
+
+def find_pairs(place: str, rows: list[JudgementRow], delimiter: str) -> ColumnLayout:
     """From the first rows of a file. A title or header above the pairs is passed over."""
     first = next((at for at in range(len(rows)) if _starts_pairs(rows, at)), None)
     if first is None:
@@ -46,7 +55,7 @@ def find_pairs(place: str, rows: list[Row], delimiter: str) -> Layout:
     above = [at for at in range(first) if not rows[at].is_comment or len(_names(rows[at].cells, data)) == width]
     known = _narrow([at for at in above if _has_known_name(rows[at].cells)], 1, lambda at: _names_words(rows[at].cells))
     headings = known or [at for at in above if not rows[at].is_comment]
-    line, header, _ = rows[headings[-1]] if headings else Row(0, [])
+    line, header, _ = rows[headings[-1]] if headings else JudgementRow(0, [])
     if line and not known and not _is_numbering(header):  # it could as well be a pair whose number is mistyped
         remarks.append(f"the pairs begin at line {rows[first].line}. What is above was taken for a heading.")
     start, names = known[-1] + 1 if known else first, _names(header, data)
@@ -55,17 +64,17 @@ def find_pairs(place: str, rows: list[Row], delimiter: str) -> Layout:
     else:
         lined_up = len(names) == width or (bool(known) and len(names) > 2)
     if lined_up and not _is_numbering(header) and (known or width > 3):
-        return Layout(start, _named_pair(place, header, names, data), len(names), header, " ".join(remarks))
+        return ColumnLayout(start, _named_pair(place, header, names, data), len(names), header, " ".join(remarks))
     columns = list(guess_pair(data[0]) or ())
     if width > 3:
         word, other, score = (column + 1 for column in columns)
         remarks.append(
             f"{'The' if remarks else 'the'} words are read from columns {word} and {other}, the score from {score}."
         )
-    return Layout(start, columns, min(map(len, data)), header, " ".join(remarks))
+    return ColumnLayout(start, columns, min(map(len, data)), header, " ".join(remarks))
 
 
-def find_analogies(place: str, rows: list[Row]) -> Layout:
+def find_analogies(place: str, rows: list[JudgementRow]) -> ColumnLayout:
     """From the first rows of a file. Without a header that names the words, a row is four words."""
     for at, (line, header, is_comment) in enumerate(rows):
         data = [row.cells for row in rows[at + 1 : at + 10] if not row.is_comment]
@@ -76,19 +85,18 @@ def find_analogies(place: str, rows: list[Row]) -> Layout:
         named = sorted(filter(None, order))
         if is_comment and (named != [1, 2, 3, 4] or len(names) not in map(len, data)):
             continue
-        if len(named) < 3 or (
-            len(header) == 4 and line and data and any(_word_number(_plain(cell)) for cell in data[0])
-        ):
+        next_row_is_alike = data and any(_word_number(_plain(cell)) for cell in data[0])
+        if len(named) < 3 or (len(header) == 4 and line and next_row_is_alike):
             if line and len(header) == 4 and all(header):
                 break  # the questions have begun
             continue
         if named != [1, 2, 3, 4]:
             raise _unnamed_words(place, header)
         sections = [names.index(name) for name in _SECTION if name in names]
-        return Layout(at + 1, [*map(order.index, (1, 2, 3, 4)), *sections[:1]], len(names), header)
+        return ColumnLayout(at + 1, [*map(order.index, (1, 2, 3, 4)), *sections[:1]], len(names), header)
     if rows and not rows[0].line:
         raise _unnamed_words(place, rows[0].cells)
-    return Layout(0, [0, 1, 2, 3], 4, [])
+    return ColumnLayout(0, [0, 1, 2, 3], 4, [])
 
 
 def guess_pair(row: list[str]) -> tuple[int, int, int] | None:
@@ -119,7 +127,7 @@ def _unnamed_words(place: str, header: list[str]) -> InputError:
     return InputError(f"{place}: four columns must be named word1 to word4. They are: {listed(filter(None, header))}.")
 
 
-def _starts_pairs(rows: list[Row], at: int) -> bool:
+def _starts_pairs(rows: list[JudgementRow], at: int) -> bool:
     """Whether the row is a pair. A header can look like one, as where its raters are numbered."""
     line, cells, is_comment = rows[at]
     if not line or is_comment or not guess_pair(cells):
@@ -178,11 +186,8 @@ def _names(header: list[str], data: list[list[str]]) -> list[str]:
     names = [_plain(cell) for cell in header]
     if header[:1] == ["#"] and all(len(row) < len(header) for row in data):  # it marks a comment
         return names[1:]
-    if (
-        header
-        and data
-        and all(len(row) == len(header) + 1 and row[0].isdigit() and not row[1].isdigit() for row in data)
-    ):
+    numbered = (len(row) == len(header) + 1 and row[0].isdigit() and not row[1].isdigit() for row in data)
+    if header and data and all(numbered):
         return ["", *names]  # R gives no name to its row numbers
     return names
 

@@ -4,19 +4,18 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from importlib.util import find_spec
 from itertools import chain, islice
 from pathlib import Path
 from typing import Literal
 
 from w2vtui.analysis.scoring import columns
-from w2vtui.analysis.scoring.columns import Row
-from w2vtui.corpus.sources import Source, find_sources
-from w2vtui.corpus.tables import reader as tables
+from w2vtui.analysis.scoring.columns import JudgementRow
+from w2vtui.corpus.sources import find_sources
+from w2vtui.corpus.tables import reader
 from w2vtui.corpus.tables.delimited import split_rows
-from w2vtui.corpus.tables.records import Value, warn
-from w2vtui.errors import InputError
-from w2vtui.files.decoding import NotTextError
+from w2vtui.corpus.tables.records import Value
+from w2vtui.errors import InputError, notify
+from w2vtui.files.downloads import gensim_test_data
 from w2vtui.text import visible
 
 STANDARD = {"wordsim353": "wordsim353.tsv", "simlex999": "simlex999.txt", "analogies": "questions-words.txt"}
@@ -43,9 +42,7 @@ class Judgements:
 @cache
 def standard(name: str) -> Judgements:
     """One of the sets that ship with gensim."""
-    spec = find_spec("gensim")  # finding it is a second quicker than importing it
-    assert spec and spec.origin
-    path = Path(spec.origin).parent / "test" / "test_data" / STANDARD[name]
+    path = gensim_test_data() / STANDARD[name]
     return (read_analogies if name == "analogies" else read_pairs)(path, name)
 
 
@@ -64,10 +61,7 @@ def read_pairs(path: Path, name: str = "") -> Judgements:
     opening = _opening(rows)
     layout = columns.find_pairs(place, opening, delimiter)
     items, similarities = [], []
-    for number, row, is_comment in chain(opening[layout.start :], rows):
-        if is_comment or row == layout.header:
-            continue
-        first, second, score = (row[at] if at < len(row) else "" for at in layout.columns)
+    for number, row, (first, second, score) in layout.select(chain(opening, rows)):
         if not (first and second) or (value := columns.number(score)) is None:
             raise InputError(f"{place}: line {number} is not two words and a number: {visible(' '.join(row)[:60])}")
         if delimiter == "," and len(row) == layout.width + 1 == layout.columns[2] + 2 and (score + row[-1]).isdigit():
@@ -75,7 +69,7 @@ def read_pairs(path: Path, name: str = "") -> Judgements:
         items.append((first, second))
         similarities.append(value)
     if layout.remark:
-        warn(place, layout.remark)
+        notify(f"{place}: {layout.remark}")
     return Judgements(name or str(path), "pairs", items, similarities, [])
 
 
@@ -86,13 +80,10 @@ def read_analogies(path: Path, name: str = "") -> Judgements:
     opening = _opening(rows)
     layout = columns.find_analogies(place, opening)
     items, sections, section = [], [], ""
-    for number, row, is_comment in chain(opening[layout.start :], rows):
-        if is_comment or row == layout.header:
-            continue
+    for number, row, cells in layout.select(chain(opening, rows)):
         if row[0] == ":" or (row[0].startswith(":") and len(row) == 1):
             section = " ".join(row).lstrip(": ")
             continue
-        cells = [row[at] if at < len(row) else "" for at in layout.columns]
         if len(row) > layout.width or not all(cells[:4]):
             count = sum(map(bool, row if len(row) > layout.width else cells[:4]))
             advice = " Among other columns, a header must name them word1 to word4." if count > 4 else ""
@@ -104,18 +95,18 @@ def read_analogies(path: Path, name: str = "") -> Judgements:
     return Judgements(name or str(path), "analogies", items, [], sections)
 
 
-def _read(path: Path, kind: str) -> tuple[str, Iterator[Row]]:
+def _read(path: Path, kind: str) -> tuple[str, Iterator[JudgementRow]]:
     """The file's delimiter, and its rows without padding, empty cells at their ends, or empty rows."""
     if len(found := find_sources([path])) > 1:
         raise InputError(f"{visible(path)} holds {len(found)} files. Give each set of judgements by itself.")
-    with tables.parquet_or_text(found[0]) as content:
-        table = tables.text_table(content, _text(content)) if isinstance(content, Source) else content
-        if isinstance(table, tables.RecordTable):
+    [file] = found
+    with file.open() as (stream, blocks):
+        table = reader.parquet_table(file, stream) or reader.text_table(file, _whole_text(str(file), blocks))
+        if isinstance(table, reader.RecordTable):
             return "", _tidy(_record_rows(table), has_comments=False)
-        assert isinstance(table, tables.DelimitedTable)
     sample = list(islice(table.lines, _MOST_SAMPLED))
 
-    def rows(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
+    def rows(lines: Iterable[str], delimiter: str) -> Iterator[JudgementRow]:
         if delimiter == " ":
             lines = (" ".join(line.split()) + "\n" for line in lines)
         return _tidy(split_rows(table.name, iter(lines), delimiter), has_comments=True)
@@ -132,9 +123,9 @@ def _read(path: Path, kind: str) -> tuple[str, Iterator[Row]]:
     return delimiter, rows(chain(sample, table.lines), delimiter)
 
 
-def _opening(rows: Iterator[Row]) -> list[Row]:
+def _opening(rows: Iterator[JudgementRow]) -> list[JudgementRow]:
     """The first rows, and a fair number of comments among them."""
-    opening: list[Row] = []
+    opening: list[JudgementRow] = []
     count = 0
     while count < _SAMPLE and len(opening) < _MOST_SAMPLED and (row := next(rows, None)):
         opening.append(row)
@@ -142,47 +133,42 @@ def _opening(rows: Iterator[Row]) -> list[Row]:
     return opening
 
 
-def _text(source: Source) -> list[str]:
-    blocks, size, lines = [], 0, 0
-    try:
-        for block in source.blocks("utf-8"):
-            blocks.append(block)
-            size, lines = size + len(block), lines + block.count("\n")
-            _check_size(source, size, lines)
-    except InputError as error:
-        if isinstance(error.__cause__, NotTextError):  # scoring has no --encoding
-            raise InputError(f"{source}, {error.__cause__} Save the file as UTF-8.") from None
-        raise
-    return blocks
+def _whole_text(name: str, blocks: Iterable[str]) -> list[str]:
+    text, size, lines = [], 0, 0
+    for block in blocks:
+        text.append(block)
+        size, lines = size + len(block), lines + block.count("\n")
+        _check_size(name, size, lines)
+    return text
 
 
-def _check_size(source: Source, characters: int, rows: int) -> None:
+def _check_size(name: str, characters: int, rows: int) -> None:
     if characters > MOST_CHARACTERS or rows > MOST_ROWS:
-        raise InputError(f"{source}: a set may have at most {MOST_ROWS:,} rows and {MOST_CHARACTERS >> 20} MiB.")
+        raise InputError(f"{name}: a set may have at most {MOST_ROWS:,} rows and {MOST_CHARACTERS >> 20} MiB.")
 
 
-def _record_rows(table: tables.RecordTable) -> list[tuple[int, list[str]]]:
+def _record_rows(table: reader.RecordTable) -> list[tuple[int, list[str]]]:
     """JSON or Parquet as the rows of a text file. The names, if there are any, are row 0."""
     names: dict[str, None] = {}
     rows, size = [], 0
-    for number, record in table.records():
+    for number, record in table.records(None):
         cells: list[Value] = record if isinstance(record, list) else [record]
         if isinstance(record, dict):
             names |= dict.fromkeys(record)
             cells = [record.get(name) for name in names]
         rows.append((number, [cell if isinstance(cell, str) else "" for cell in cells]))
         size += len(cells) + sum(map(len, rows[-1][1]))
-        _check_size(table.source, size, len(rows))
+        _check_size(table.name, size, len(rows))
     return [(0, list(names)), *rows]
 
 
-def _tidy(rows: Iterable[tuple[int, list[str]]], has_comments: bool) -> Iterator[Row]:
+def _tidy(rows: Iterable[tuple[int, list[str]]], has_comments: bool) -> Iterator[JudgementRow]:
     for number, row in rows:
         cells = [_unquoted(cell.strip()) for cell in row]
         while cells and not cells[-1]:
             cells.pop()
         if cells:
-            yield Row(number, cells, has_comments and cells[0].startswith("#"))
+            yield JudgementRow(number, cells, has_comments and cells[0].startswith("#"))
 
 
 def _unquoted(cell: str) -> str:

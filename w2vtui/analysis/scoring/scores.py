@@ -47,10 +47,10 @@ def standard_scores(embedding: Embedding, restrict_vocab: int = RESTRICT_VOCAB) 
 def scores(embedding: Embedding, sets: Iterable[Judgements], restrict_vocab: int = RESTRICT_VOCAB) -> list[Score]:
     """Only the first `restrict_vocab` words count. A word whose vector is zero or not finite counts as unknown."""
     scales = inverse_lengths(embedding)[:restrict_vocab]
-    alive = np.flatnonzero(np.isfinite(scales))
-    units = embedding.vectors[alive].astype(np.float32, copy=False)
-    units *= scales[alive, None]
-    keys = [embedding.words[row] for row in alive.tolist()]
+    usable = np.flatnonzero(np.isfinite(scales))
+    units = embedding.vectors[usable].astype(np.float32, copy=False)
+    units *= scales[usable, None]
+    keys = [embedding.words[row] for row in usable.tolist()]
     folded = [_fold(key) for key in keys]
     results = []
     for judgements in sets:
@@ -62,7 +62,7 @@ def scores(embedding: Embedding, sets: Iterable[Judgements], restrict_vocab: int
         else:
             answers = zip(known, _answer(rows, units, folded), strict=True)
             right = {at: _is_answer(judgements.items[at][3], index, best, keys) for at, best in answers}
-            results.append(_tally(judgements, right))
+            results.append(_accuracies(judgements, right))
     return results
 
 
@@ -75,7 +75,7 @@ def _fold(word: str) -> str:
     return word.upper() if word.isascii() else _composed(_composed(word).upper())
 
 
-def _distance(word: str, key: str) -> int:
+def _spelling_distance(word: str, key: str) -> int:
     """How loosely a key that folds as the word does spells it. Upper case also merges ß with ss."""
     return (word != key) + (_composed(word) != _composed(key)) + (_composed(word).lower() != _composed(key).lower())
 
@@ -87,7 +87,7 @@ def _match(words: set[str], keys: Sequence[str], folded: Sequence[str]) -> dict[
         if key in spellings:
             spellings[key].append(row)
     return {
-        word: min(rows, key=lambda row: _distance(word, keys[row]))
+        word: min(rows, key=lambda row: _spelling_distance(word, keys[row]))
         for word in words
         if (rows := spellings[_fold(word)])
     }
@@ -97,7 +97,7 @@ def _is_answer(word: str, index: dict[str, int], guess: int | None, keys: Sequen
     """Whether the guess spells the word as closely as any key does."""
     if guess is None or _fold(keys[guess]) != _fold(word):
         return False
-    return _distance(word, keys[guess]) == _distance(word, keys[index[word]])
+    return _spelling_distance(word, keys[guess]) == _spelling_distance(word, keys[index[word]])
 
 
 def _correlate(pairs: Judgements, known: list[int], rows: list[list[int]], units: np.ndarray) -> Score:
@@ -145,7 +145,7 @@ def _batches(questions: list[list[int]]) -> Iterator[tuple[list[list[int]], list
             start, asked = end, set()
 
 
-def _tally(analogies: Judgements, right: dict[int, bool]) -> Score:
+def _accuracies(analogies: Judgements, right: dict[int, bool]) -> Score:
     def accuracy(name: str, places: Sequence[int], sections: tuple[Score, ...] = ()) -> Score:
         answers = [right[place] for place in places if place in right]
         value = sum(answers) / len(answers) if answers else None

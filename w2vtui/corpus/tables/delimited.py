@@ -5,15 +5,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 
-from w2vtui.corpus.tables.records import LONGEST_RECORD, matching, no_field, no_memory, too_long, warn
-from w2vtui.errors import InputError
+from w2vtui.corpus.tables.records import LONGEST_RECORD, matching, no_field, no_memory, too_long
+from w2vtui.errors import InputError, notify
 
 PREAMBLE = 30
 """The header is looked for in this many lines, since titles and notes may come first."""
 LONGEST_HEADER = 1 << 20
 MOST_LINES_IN_A_ROW = 1 << 22
 
-Row = tuple[int, list[str]]
+CsvRow = tuple[int, list[str]]
 
 
 def split_lines(name: str, blocks: Iterable[str]) -> Iterator[str]:
@@ -55,7 +55,7 @@ def select(name: str, lines: Iterator[str], fields: Sequence[str], delimiters: s
             yield number, [row[column] for column in columns]
 
 
-def split_rows(name: str, lines: Iterator[str], delimiter: str, width: int = 0, above: int = 0) -> Iterator[Row]:
+def split_rows(name: str, lines: Iterator[str], delimiter: str, width: int = 0, above: int = 0) -> Iterator[CsvRow]:
     """Each row's cells, with the number of its first line. `width` is the header's, if that is known.
 
     Under a header of commas or the like, a quote out of place is an error. Other text may use quotes as characters.
@@ -96,7 +96,7 @@ def split_rows(name: str, lines: Iterator[str], delimiter: str, width: int = 0, 
         if not stray:
             assert row is not None
             if len(taken) > 2 and delimiter == "\t" and taken[0].count("\t") == taken[-1].count("\t") == width - 1 > 0:
-                warn(name, f"quotes join lines {number} to {number + len(taken) - 1} into one row.")
+                notify(f"{name}: quotes join lines {number} to {number + len(taken) - 1} into one row.")
             yield number, row
             number += len(taken)
             continue

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from w2vtui.corpus.tables.reader import Table
+from w2vtui.corpus.tables.reader import DelimitedTable, RecordTable, select
 from w2vtui.corpus.tables.records import listed
 from w2vtui.errors import InputError
 
@@ -15,28 +15,33 @@ LONGEST_TOKEN = 300
 _BATCH = 1 << 16
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
-Sentences = Iterator[str | list]
+Contents = Iterator[str | list]
 """Stretches of text that end in a newline, and sentences that are already lists of tokens."""
 
 
-def from_table(table: Table, field: str | None) -> Sentences:
+def from_table(table: DelimitedTable | RecordTable, field: str | None) -> Contents:
     """`a[]` is a list of texts rather than of tokens. Without a field, an error lists the table's."""
     field = field or ""
     path = field.removesuffix("[]")
-    cells = ((number, row[0]) for number, row in table.select([path] if path else []))
+    cells = ((number, row[0]) for number, row in select(table, [path] if path else []))
     return _from_cells(cells, field.endswith("[]"), f"{table.name}, {table.unit}")
 
 
 def is_column(thing: object) -> bool:
-    """Whether it is data held by pandas or Arrow. If a library is not loaded, nothing of its making exists."""
-    if (pandas := sys.modules.get("pandas")) and isinstance(thing, pandas.Series | pandas.DataFrame):
-        return True
-    arrow = sys.modules.get("pyarrow")
-    return arrow is not None and isinstance(thing, arrow.Array | arrow.ChunkedArray | arrow.Table)
+    """Whether it is a column or a table of pandas or Arrow."""
+    is_pandas = _is_instance(thing, "pandas", "Series", "DataFrame")
+    return is_pandas or _is_instance(thing, "pyarrow", "Array", "ChunkedArray", "Table")
 
 
-def from_column(column: Any, field: str | None) -> Sentences:
-    if hasattr(type(column), "columns"):
+def _is_instance(thing: object, library: str, *classes: str) -> bool:
+    """`isinstance` without importing the library: if it is not loaded, nothing is an instance of its classes."""
+    module = sys.modules.get(library)
+    return module is not None and isinstance(thing, tuple(vars(module)[name] for name in classes))
+
+
+def from_column(column: Any, field: str | None) -> Contents:
+    """`column` is anything that passes `is_column`."""
+    if _is_instance(column, "pandas", "DataFrame") or _is_instance(column, "pyarrow", "Table"):
         raise InputError("read_corpus takes one column of a table, such as table['text'].")
     if field not in (None, "[]"):
         raise InputError("A column has no fields. Leave out `field`, or pass '[]' if its lists hold texts.")
@@ -45,13 +50,13 @@ def from_column(column: Any, field: str | None) -> Sentences:
 
 def _values(column: Any) -> Iterator[object]:
     for at in range(0, len(column), 1024):
-        if hasattr(column, "iloc"):
+        if _is_instance(column, "pandas", "Series"):
             yield from column.iloc[at : at + 1024].tolist()
         else:
             yield from column.slice(at, 1024).to_pylist()
 
 
-def _from_cells(cells: Iterable[tuple[int, object]], texts: bool, place: str) -> Sentences:
+def _from_cells(cells: Iterable[tuple[int, object]], texts: bool, place: str) -> Contents:
     """Texts are handed on in batches, since a row at a time is slow."""
     batch: list[str] = []
     size = 0
@@ -69,7 +74,7 @@ def _from_cells(cells: Iterable[tuple[int, object]], texts: bool, place: str) ->
         yield _encodable("\n".join([*batch, ""]))
 
 
-def _sentences(value: object, texts: bool, place: str) -> Sentences:
+def _sentences(value: object, texts: bool, place: str) -> Contents:
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, str) or type(value) is int:

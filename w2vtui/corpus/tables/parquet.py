@@ -1,19 +1,16 @@
 """The rows of a Parquet file, read by DuckDB."""
 
-import errno
 import io
-import shutil
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import IO, TYPE_CHECKING
 
-from w2vtui.corpus.sources import Source
-from w2vtui.corpus.spill import spill_folder
+from w2vtui.corpus.sources import InputFile
 from w2vtui.corpus.tables.json_records import DECODER
 from w2vtui.corpus.tables.records import Value, matching, no_field
 from w2vtui.errors import InputError
+from w2vtui.files.scratch import scratch_copy
 from w2vtui.text import visible
 
 if TYPE_CHECKING:
@@ -25,13 +22,13 @@ _ROWS_AT_ONCE = 512
 _TABLE = "read_parquet(?, binary_as_string = true)"
 
 
-def records(source: Source, stream: IO[bytes], fields: Sequence[str] | None) -> Iterator[tuple[int, Value]]:
+def records(file: InputFile, stream: IO[bytes], fields: Sequence[str] | None) -> Iterator[tuple[int, Value]]:
     """Each row with its number. It has the columns that the fields need, or all of them if `fields` is None."""
     import duckdb
 
-    name = str(source)
+    name = str(file)
     try:
-        with _as_path(stream) as path, _database().cursor() as cursor:
+        with _as_path(stream, name) as path, _database().cursor() as cursor:
             names = _column_names(cursor, path)
             wanted = names if fields is None else [_column_for(name, names, field) for field in fields]
             if not wanted:
@@ -45,7 +42,7 @@ def records(source: Source, stream: IO[bytes], fields: Sequence[str] | None) -> 
             cursor.execute(f"SELECT {', '.join(terms)} FROM {_TABLE}", [path])
             rows = (row for batch in iter(lambda: cursor.fetchmany(_ROWS_AT_ONCE), []) for row in batch)
             for number, row in enumerate(rows, 1):
-                source.position = (source.size or 0) * number // max(total, 1)
+                file.position = (file.size or 0) * number // max(total, 1)
                 cells = zip(wanted, plain, row, strict=True)
                 yield number, {key: cell if text or not cell else DECODER.decode(cell) for key, text, cell in cells}
     except (duckdb.Error, UnicodeError) as error:
@@ -65,7 +62,7 @@ def _database() -> "DuckDBPyConnection":
 
 
 @contextmanager
-def _as_path(stream: IO[bytes]) -> Iterator[str]:
+def _as_path(stream: IO[bytes], name: str) -> Iterator[str]:
     """A path with nothing in it that DuckDB would take for a pattern. Parquet is read from its end, so a stream that
     is not a plain file is copied to one."""
     raw: object = stream
@@ -74,14 +71,7 @@ def _as_path(stream: IO[bytes]) -> Iterator[str]:
     if isinstance(raw, io.FileIO) and raw.seekable():
         yield f"/dev/fd/{raw.fileno()}"
         return
-    with tempfile.TemporaryFile(dir=spill_folder()) as copy:
-        try:
-            shutil.copyfileobj(stream, copy)
-            copy.flush()
-        except OSError as error:
-            if error.errno != errno.ENOSPC:
-                raise
-            raise InputError(f"There is no room in {spill_folder()} to copy a Parquet stream. Set TMPDIR.") from None
+    with scratch_copy(stream, name) as copy:
         yield f"/dev/fd/{copy.fileno()}"
 
 

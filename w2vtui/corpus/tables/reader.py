@@ -2,17 +2,16 @@
 
 import io
 import re
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
 from itertools import chain
-from pathlib import Path
-from typing import IO
 
-from w2vtui.corpus.sources import Source
+from w2vtui.corpus.sources import InputFile
 from w2vtui.corpus.tables import delimited, json_records, parquet
-from w2vtui.corpus.tables.records import Value, no_field, pick, quoted, warn
-from w2vtui.files.archives import uncompressed
+from w2vtui.corpus.tables.records import Value, no_field, pick, quoted
+from w2vtui.errors import notify
+from w2vtui.files.decoding import universal_newlines
 
 _DELIMITED = (".csv", ".tsv")
 _JSON = (".jsonl", ".ndjson", ".json")
@@ -21,54 +20,34 @@ _MOST_WITHOUT_FIELD = 10_000
 """If so many records at the start lack a field, the table is taken not to have it."""
 
 Selection = Iterator[tuple[int, list[Value]]]
+"""Each row's number and its values of some fields. The list is empty if the row lacks one."""
 
 
-class Table(ABC):
-    """A table that can be read once."""
+@dataclass(frozen=True)
+class DelimitedTable:
+    """CSV or TSV, which can be read once."""
 
+    name: str
+    lines: Iterator[str]
+    delimiters: str
+    """Those that it may have, the likeliest first."""
     unit = "line"
-    """What the number that comes with a row counts."""
 
-    def __init__(self, source: Source) -> None:
-        self.source, self.name = source, str(source)
-
-    def select(self, fields: Sequence[str]) -> Selection:
-        """Each row's number, and its values of these fields. Rows that lack one are left out, with a notice.
-
-        With no fields, a record that has no names is its own one value, and any other is an error that lists them.
-        """
-        missing = first = 0
-        for number, values in self._select(fields):
-            if values:
-                yield number, values
-            else:
-                missing, first = missing + 1, first or number
-        if missing:
-            where = f"first on {self.unit} {first}"
-            warn(self.name, f"{quoted(fields)} is missing from {missing:,} of the records, {where}.")
-
-    @abstractmethod
-    def _select(self, fields: Sequence[str]) -> Selection:
-        """As `select`, with an empty list for a row that lacks a field."""
+    def rows(self, fields: Sequence[str]) -> Selection:
+        return delimited.select(self.name, self.lines, fields, self.delimiters)
 
 
-class DelimitedTable(Table):
-    def __init__(self, source: Source, blocks: Iterator[str]) -> None:
-        super().__init__(source)
-        self.lines = delimited.split_lines(self.name, blocks)
+@dataclass(frozen=True)
+class RecordTable:
+    """JSON or Parquet, which can be read once. Its records carry their own names, and may be nested."""
 
-    def _select(self, fields: Sequence[str]) -> Selection:
-        return delimited.select(self.name, self.lines, fields, "\t,;|" if _suffix(self.source) == ".tsv" else ",\t;|")
+    name: str
+    records: Callable[[Sequence[str] | None], Iterator[tuple[int, Value]]]
+    """Gives each record with its number. If it is given fields, a record may hold no more than they need."""
+    unit: str
+    """What those numbers count."""
 
-
-class RecordTable(Table):
-    """A table whose records carry their own names, and may be nested."""
-
-    @abstractmethod
-    def records(self, fields: Sequence[str] | None = None) -> Iterator[tuple[int, Value]]:
-        """Each record with its number. If `fields` are given, a record may hold no more than they need."""
-
-    def _select(self, fields: Sequence[str]) -> Selection:
+    def rows(self, fields: Sequence[str]) -> Selection:
         names: dict[str, None] = {}
         found, missing = False, 0
         for number, record in self.records(fields):
@@ -90,66 +69,43 @@ class RecordTable(Table):
             raise no_field(self.name, fields, names)
 
 
-class JsonTable(RecordTable):
-    def __init__(self, source: Source, blocks: Iterator[str]) -> None:
-        super().__init__(source)
-        self.blocks = blocks
+def select(table: DelimitedTable | RecordTable, fields: Sequence[str]) -> Selection:
+    """Each row's number, and its values of these fields. Rows that lack one are left out, with a notice.
 
-    def records(self, fields: Sequence[str] | None = None) -> Iterator[tuple[int, Value]]:
-        return json_records.records(self.name, self.blocks, fields or [])
-
-
-class ParquetTable(RecordTable):
-    unit = "row"
-
-    def __init__(self, source: Source, stream: IO[bytes]) -> None:
-        super().__init__(source)
-        self.stream = stream
-
-    def records(self, fields: Sequence[str] | None = None) -> Iterator[tuple[int, Value]]:
-        return parquet.records(self.source, self.stream, fields)
+    With no fields, a record that has no names is its own one value, and any other is an error that lists them.
+    """
+    missing = first = 0
+    for number, values in table.rows(fields):
+        if values:
+            yield number, values
+        else:
+            missing, first = missing + 1, first or number
+    if missing:
+        where = f"first on {table.unit} {first}"
+        notify(f"{table.name}: {quoted(fields)} is missing from {missing:,} of the records, {where}.")
 
 
-@contextmanager
-def parquet_or_text(source: Source) -> Iterator[ParquetTable | Source]:
-    """The source as Parquet if it is that, and otherwise a source from which to read all of its text."""
-    if _suffix(source) not in _DELIMITED + _JSON:
-        with source.open() as raw:
-            stream = raw if hasattr(raw, "peek") else io.BufferedReader(raw)  # type: ignore[type-var]
-            if stream.peek(len(parquet.MAGIC)).startswith(parquet.MAGIC):
-                yield ParquetTable(source, stream)
-                return
-            if source.sole_chance:
-                yield Source(source.name, lambda: nullcontext(stream), sole_chance=True)
-                return
-    yield source
+def parquet_table(file: InputFile, stream: io.BufferedReader) -> RecordTable | None:
+    """The open file as a table, if it is Parquet. Otherwise its stream is left unread."""
+    if file.suffix in _DELIMITED + _JSON or not stream.peek(len(parquet.MAGIC)).startswith(parquet.MAGIC):
+        return None
+    return RecordTable(str(file), partial(parquet.records, file, stream), "row")
 
 
-def text_table(source: Source, blocks: Iterable[str]) -> Table:
-    """The table that this text of the source holds."""
-    blocks = _with_newlines(blocks)
+def text_table(file: InputFile, blocks: Iterable[str]) -> DelimitedTable | RecordTable:
+    """The table that the file's text holds."""
+    name, blocks = str(file), universal_newlines(blocks)
     start = next(blocks, "")
-    return (JsonTable if _is_json(source, start) else DelimitedTable)(source, chain([start], blocks))
+    text = chain([start], blocks)
+    if _is_json(file, start):
+        return RecordTable(name, lambda fields: json_records.records(name, text, fields or []), "line")
+    return DelimitedTable(name, delimited.split_lines(name, text), "\t,;|" if file.suffix == ".tsv" else ",\t;|")
 
 
-def is_parquet_name(source: Source) -> bool:
-    return _suffix(source) == ".parquet"
+def is_table(file: InputFile, start: str) -> bool:
+    """Whether the file has fields, going by its name and the start of its text."""
+    return file.suffix in _DELIMITED or _is_json(file, start)
 
 
-def is_table(source: Source, start: str) -> bool:
-    """Whether the source has fields, going by its name and the start of its text."""
-    return _suffix(source) in _DELIMITED or _is_json(source, start)
-
-
-def _is_json(source: Source, start: str) -> bool:
-    return _suffix(source) in _JSON or bool(_JSON_START.match(start))
-
-
-def _suffix(source: Source) -> str:
-    return uncompressed(Path(source.name.lower())).suffix
-
-
-def _with_newlines(blocks: Iterable[str]) -> Iterator[str]:
-    """The text with every line ended by a newline, whichever way the file ends them."""
-    newlines = io.IncrementalNewlineDecoder(None, translate=True)
-    return filter(None, map(newlines.decode, blocks))
+def _is_json(file: InputFile, start: str) -> bool:
+    return file.suffix in _JSON or bool(_JSON_START.match(start))

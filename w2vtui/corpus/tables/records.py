@@ -1,12 +1,11 @@
 """What every format of table shares: how fields are named and found, and the limit on a record."""
 
-import warnings
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import TypeAlias
 
 from w2vtui.corpus.tokens import normalise
-from w2vtui.errors import InputError, Notice
+from w2vtui.errors import InputError
 from w2vtui.text import visible
 
 LONGEST_RECORD = 1 << 27
@@ -61,7 +60,3 @@ def too_long(name: str, line: int) -> InputError:
 
 def no_memory(name: str, line: int) -> InputError:
     return InputError(f"{name}, line {line}: this record is too large for the memory that is left.")
-
-
-def warn(name: str, message: str) -> None:
-    warnings.warn(f"{name}: {message}", Notice, stacklevel=2)

@@ -14,6 +14,7 @@ from w2vtui.analysis.sampling import as_thresholds, keep_chances
 from w2vtui.corpus.budget import budget
 from w2vtui.corpus.cooccurrence import CELL_BYTES, Counts, count_cooccurrences, distance_weights, expected_cells
 from w2vtui.corpus.encoded import Corpus
+from w2vtui.corpus.sentences import look_up
 from w2vtui.corpus.spill import IN_MEMORY, IdWriter, read_only
 from w2vtui.errors import DivergedError, InputError, TrainingError
 from w2vtui.models.base import Model
@@ -356,7 +357,7 @@ class CountModel(Model):
     def _count(self, corpus: Corpus) -> Counted:
         """Count the corpus, unless the same words were last counted in the same way."""
         how = (self.window, self.weighting, self.seed, self.memory)
-        lookup = trainable(corpus.lookup(self.wv.key_to_index), self.wv)
+        lookup = trainable(look_up(corpus.tokens, self.wv.key_to_index), self.wv)
         keep, last = _thresholds(self.wv.expandos["count"], self.sample), self._counted
         alike = last and last.how == how and np.array_equal(last.lookup, lookup) and np.array_equal(last.keep, keep)
         if last and alike and (last.corpus is corpus or last.corpus.fingerprint == corpus.fingerprint):

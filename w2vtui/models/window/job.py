@@ -11,7 +11,7 @@ import numpy as np
 from w2vtui.analysis.health import Alert, loss_alert, subsampling_alert
 from w2vtui.analysis.held_out import untrained_loss
 from w2vtui.corpus.encoded import spread_sample
-from w2vtui.corpus.sentences import BREAK, encode_batches
+from w2vtui.corpus.sentences import BREAK, encode_batches, look_up
 from w2vtui.corpus.spill import read_only
 from w2vtui.errors import TrainingError
 from w2vtui.models.inputs import CorpusFile, Sentences, Stored, word_lists
@@ -67,7 +67,7 @@ class WindowJob:
         read = reader.read if self.total_examples or self.total_words else reader.store
         self.source: Stored | Sentences = read(*self.given, self.model.workers)
         if isinstance(self.source, Stored):
-            self.lookup = trainable(self.source.corpus.lookup(wv.key_to_index), wv)
+            self.lookup = trainable(look_up(self.source.corpus.tokens, wv.key_to_index), wv)
         else:
             self.lookup = trainable(np.arange(len(wv), dtype=np.int32), wv)
 

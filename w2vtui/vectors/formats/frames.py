@@ -10,7 +10,7 @@ _NAME = re.compile(rb"[A-Za-z_\x80-\xff]")
 
 
 @dataclass(frozen=True)
-class Frame:
+class DataFrameLayout:
     """The layout of a data frame's rows."""
 
     separator: bytes
@@ -24,7 +24,7 @@ class Frame:
         return [key, numbers.replace(self.separator, b" ")]
 
 
-def find_frame(first: list[bytes]) -> Frame | None:
+def find_layout(first: list[bytes]) -> DataFrameLayout | None:
     """The layout, if the first of a file's first lines names the columns."""
     if len(first) < 2:
         return None
@@ -38,12 +38,12 @@ def find_frame(first: list[bytes]) -> Frame | None:
     unnamed_index = len(names) == size or names[0] in (b"", b'""')
     from_zero, from_one = (all(name == b"%d" % n for n, name in enumerate(columns, start)) for start in (0, 1))
     if len(set(columns)) == size and all(_NAME.match(name) and not is_number(name) for name in columns):
-        return Frame(separator, size, certain=True)
+        return DataFrameLayout(separator, size, certain=True)
     if unnamed_index and (from_zero or from_one):
-        return Frame(separator, size, certain=True)
+        return DataFrameLayout(separator, size, certain=True)
     if from_zero:
         has_fractions = any(b"." in value for row in values for value in row)
-        return Frame(separator, size, certain=separator in b",;" or (size > 2 and has_fractions))
+        return DataFrameLayout(separator, size, certain=separator in b",;" or (size > 2 and has_fractions))
     return None
 
 

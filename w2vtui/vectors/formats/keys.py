@@ -1,18 +1,17 @@
 """The keys of a vector file as words, and notices about them."""
 
-import warnings
 from collections.abc import Iterable
 from itertools import islice
 
 import numpy as np
 
-from w2vtui.errors import Notice
+from w2vtui.errors import notify
 from w2vtui.text import visible
 from w2vtui.vectors.embedding import Embedding
 
 
 def notice(name: str, message: str) -> None:
-    warnings.warn(f"{visible(name)}: {message}", Notice, stacklevel=2)
+    notify(f"{visible(name)}: {message}")
 
 
 def examples(words: Iterable[object]) -> str:

@@ -18,22 +18,22 @@ _NUMBER = re.compile(rb"[-+]?(?:(?:\d++\.?+\d*+|\.\d++)(?:e[-+]?\d++)?|nan|inf|i
 # A key may hold a carriage return, so where other lines end in a line feed it ends one only after a number.
 _RETURNS = re.compile(rb"([ \t,;](?:[-+\d.e]++|nan|-?inf)[ \t]*+)(\r(?:[ \t]*+\r)*+)(?=[^\n])", re.IGNORECASE)
 
-Line = tuple[int, bytes]
+NumberedLine = tuple[int, bytes]
 
 
 def is_number(field: bytes) -> bool:
     return bool(_NUMBER.fullmatch(field))
 
 
-class Lines:
+class LineReader:
     """Iterates over the numbered lines that are not blank, without the white space at their ends."""
 
     def __init__(self, stream: IO[bytes]) -> None:
         self.stream = stream
-        self.unfinished: Line | None = None
+        self.unfinished: NumberedLine | None = None
         """The last line, once it is reached, if nothing follows its last field."""
 
-    def __iter__(self) -> Iterator[Line]:
+    def __iter__(self) -> Iterator[NumberedLine]:
         count, rest = 0, b""
         only_returns = b"\n" not in peek(self.stream, MAX_LINE)
         for text in decode(iter(partial(self.stream.read, BLOCK), b""), errors="surrogateescape"):

@@ -8,7 +8,7 @@ from w2vtui.files.archives import uncompressed
 from w2vtui.text import visible
 
 Format = Literal["kv", "model", "word2vec-text", "word2vec-binary", "glove", "fasttext", "numpy", "npz", "projector"]
-Table = Literal["default", "centre", "context", "sum"]
+WhichVectors = Literal["default", "centre", "context", "sum"]
 
 FORMATS: dict[Format, str] = {
     "kv": "gensim KeyedVectors",
@@ -46,7 +46,8 @@ def format_of(path: Path) -> Format:
 def words_file(path: Path, format: Format) -> Path | None:
     """Where the words go, in the formats that keep them in a second file."""
     ending = {"numpy": ".vocab.txt", "projector": ".metadata.tsv"}.get(format)
+    if ending is None:
+        return None
     plain = uncompressed(path)
-    return (
-        plain.with_name((plain.stem if plain.suffix in (".npy", ".tsv") else plain.name) + ending) if ending else None
-    )
+    stem = plain.stem if plain.suffix in (".npy", ".tsv") else plain.name
+    return plain.with_name(stem + ending)

@@ -19,7 +19,7 @@ MOST_PADDING = 16
 """An array of strings makes each as wide as the longest. It may take this many times the room that the words need."""
 
 
-def read_arrays(stream: IO[bytes], path: Path) -> Embedding:
+def read_numpy(stream: IO[bytes], path: Path) -> Embedding:
     try:
         loaded = np.load(stream)
         if isinstance(loaded, np.ndarray):

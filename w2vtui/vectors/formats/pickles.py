@@ -65,7 +65,7 @@ def _refused(name: str) -> type[_Refused]:
     return type("Refused", (_Refused,), {"name": name})
 
 
-class _Type:
+class _Dtype:
     """Stands in for a dtype. Only its code and byte order are taken from the file."""
 
     def __init__(self, code: str, *_: Any) -> None:
@@ -78,8 +78,8 @@ class _Type:
         self.dtype = self.dtype.newbyteorder(state[1])
 
 
-def _dtype(code: str, *_: Any) -> "_Type | _Refused":
-    return _Type(code) if np.dtype(str(code)).kind in "biufcmMSUO" else _refused(f"numpy.dtype({code})")()
+def _dtype(code: str, *_: Any) -> "_Dtype | _Refused":
+    return _Dtype(code) if np.dtype(str(code)).kind in "biufcmMSUO" else _refused(f"numpy.dtype({code})")()
 
 
 class _Array(np.ndarray):
@@ -88,7 +88,7 @@ class _Array(np.ndarray):
     def __setstate__(self, state: Any) -> None:
         *_, shape, kind, fortran, data = state
         if isinstance(kind, _Refused):
-            shape, kind, data = (1,), _Type("O"), [kind]
+            shape, kind, data = (1,), _Dtype("O"), [kind]
         if kind.dtype.hasobject and (type(data) is not list or len(data) != np.prod(shape, dtype=object)):
             raise pickle.UnpicklingError("an array has the wrong number of items")
         super().__setstate__((1, shape, kind.dtype, fortran, data))
@@ -146,22 +146,14 @@ _STAND_INS: dict[str, Callable[..., Any]] = {
     "pathlib.PosixPath": pathlib.Path,
     "pathlib._local.PosixPath": pathlib.Path,
     "pathlib.WindowsPath": pathlib.PureWindowsPath,
-    **dict.fromkeys(
-        (
-            f"numpy.random.{name}"
-            for name in (
-                "__RandomState_ctor",
-                "_mt19937.MT19937",
-                "_pcg64.PCG64",
-                "_pickle.__bit_generator_ctor",
-                "_pickle.__generator_ctor",
-                "_pickle.__randomstate_ctor",
-                "bit_generator.SeedSequence",
-                "bit_generator.__pyx_unpickle_SeedSequence",
-            )
-        ),
-        _Random,
-    ),
+    "numpy.random.__RandomState_ctor": _Random,
+    "numpy.random._mt19937.MT19937": _Random,
+    "numpy.random._pcg64.PCG64": _Random,
+    "numpy.random._pickle.__bit_generator_ctor": _Random,
+    "numpy.random._pickle.__generator_ctor": _Random,
+    "numpy.random._pickle.__randomstate_ctor": _Random,
+    "numpy.random.bit_generator.SeedSequence": _Random,
+    "numpy.random.bit_generator.__pyx_unpickle_SeedSequence": _Random,
 }
 _IMMUTABLE: dict[str, Any] = {
     **{f"builtins.{kind.__name__}": kind for kind in (complex, dict, float, frozenset, hash, int, list, object, set)},
@@ -182,19 +174,19 @@ class _Unpickler(pickle.Unpickler):
         self.refused: list[str] = []
 
     def find_class(self, module: str, name: str) -> Any:
-        today = f"{module}.{name}".replace("__builtin__.", "builtins.").replace("numpy.core.", "numpy._core.")
-        if today in _IMMUTABLE:
-            return _IMMUTABLE[today]
-        if today in _STAND_INS:  # wrapped afresh, since a pickle can set attributes on what it is given
-            return lambda *args: _STAND_INS[today](*args)
+        full_name = f"{module}.{name}".replace("__builtin__.", "builtins.").replace("numpy.core.", "numpy._core.")
+        if full_name in _IMMUTABLE:
+            return _IMMUTABLE[full_name]
+        if full_name in _STAND_INS:  # wrapped afresh, since a pickle can set attributes on what it is given
+            return lambda *args: _STAND_INS[full_name](*args)
         if self.also and (module, name) == (self.also.__module__, self.also.__qualname__):
             kind = self.also
         elif name in CLASSES.get(module, "").split():
             kind = getattr(import_module(module), name)
         else:
-            if today not in ("numpy.ndarray", _CLASS_ONLY):  # every model names these, and nothing calls them
-                self.refused.append(today)
-            return _refused(today)
+            if full_name not in ("numpy.ndarray", _CLASS_ONLY):  # every model names these, and nothing calls them
+                self.refused.append(full_name)
+            return _refused(full_name)
 
         def blank(_: type) -> Any:
             self.instances.append(object.__new__(kind))
@@ -216,7 +208,7 @@ def read_pickle(stream: IO[bytes], path: Path, mmap: str | None = None, also: ty
         if not hasattr(loaded, "_load_specials"):
             raise InputError(f"this pickle holds a {type(loaded).__name__}, not a gensim model or KeyedVectors.")
         for instance in unpickler.instances:
-            _tidy(getattr(instance, "__dict__", {}))
+            _replace_stand_ins(getattr(instance, "__dict__", {}))
         if unpickler.refused:
             _drop_or_refuse(loaded, path)
         base, ending = _side_files(path)
@@ -301,7 +293,7 @@ def _refusal(name: str, whole_file: bool = False) -> InputError:
 
 
 def _side_files(path: Path) -> tuple[Path, str]:
-    """How their names begin and end. Those of a file that was compressed after saving still bear its old name."""
+    """The start and ending of the side files' names. A file compressed after saving has them under its old name."""
     if path.suffix not in (*COMPRESSED, ".zip"):
         return path, "npy"
     beside = next(path.parent.glob(f"{glob.escape(path.name)}.*.np[yz]"), None)
@@ -309,7 +301,7 @@ def _side_files(path: Path) -> tuple[Path, str]:
 
 
 def _side_file(base: Path, ending: str, *parts: str) -> str:
-    """gensim opens no side file but by this name. It would unpickle some, and no pickle begins as NumPy's files do."""
+    """The path for gensim to open. gensim would unpickle a side file that is not NumPy's, so such a file is refused."""
     path = Path(".".join((*parts, ending)))
     if path.parent != base.parent:
         raise InputError(f"refused the side file {visible(path)}, which is not beside it.")
@@ -319,8 +311,8 @@ def _side_file(base: Path, ending: str, *parts: str) -> str:
     return str(path)
 
 
-def _tidy(attributes: dict[str, Any]) -> None:
-    """Replace the stand-ins."""
+def _replace_stand_ins(attributes: dict[str, Any]) -> None:
+    """Put real objects in the place of the stand-ins among an instance's attributes."""
     from gensim.utils import call_on_class_only
 
     attributes.pop("buckets_word", None)  # row numbers, which gensim works out again

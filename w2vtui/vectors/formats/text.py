@@ -11,9 +11,9 @@ import numpy as np
 
 from w2vtui.errors import InputError
 from w2vtui.text import visible
-from w2vtui.vectors.formats.frames import Frame, find_frame
+from w2vtui.vectors.formats.frames import DataFrameLayout, find_layout
 from w2vtui.vectors.formats.keys import examples, notice
-from w2vtui.vectors.formats.lines import MAX_DIMENSIONS, MAX_LINE, Line, Lines, is_number
+from w2vtui.vectors.formats.lines import MAX_DIMENSIONS, MAX_LINE, LineReader, NumberedLine, is_number
 
 SAMPLE_ROWS = 25
 _HEADER = re.compile(rb"\s*+(\d{1,18})[ \t]++(\d{1,18})")
@@ -22,25 +22,26 @@ _FIELDS = re.compile(rb"[^ \t]+")
 
 def read_text(stream: IO[bytes], name: str) -> tuple[list[bytes], np.ndarray, int | None]:
     """The keys, the vectors, and the number of rows that the header claims, if there is one."""
-    reader = Lines(stream)
+    reader = LineReader(stream)
     lines = iter(reader)
     first = _sample(lines)
     if not first:
         raise InputError("the file is empty.")
-    claimed, frame = None, None
+    claimed, layout = None, None
     if header := _HEADER.fullmatch(first[0][1]):
         claimed, size, first = int(header[1]), checked_size(int(header[2])), first[1:]
     else:
-        size, frame = _layout(first, name)
-    rows: Iterator[Line] = chain(first, lines)
-    if frame:  # a spreadsheet writes an empty row as its separators
-        rows = (row for row in islice(rows, 1, None) if row[1].strip(frame.separator))
-    keys, vectors = _read(rows, size, frame)
-    if not frame and (spaced := [key.decode(errors="replace") for key in keys if b" " in key]):
+        size, layout = _size_and_layout(first, name)
+    rows: Iterator[NumberedLine] = chain(first, lines)
+    if layout:  # a spreadsheet writes an empty row as its separators
+        rows = (row for row in islice(rows, 1, None) if row[1].strip(layout.separator))
+    keys, vectors = _read(rows, size, layout)
+    if not layout and (spaced := [key.decode(errors="replace") for key in keys if b" " in key]):
         notice(name, f"{len(spaced):,} key(s) hold a space ({examples(spaced)}), and were kept whole.")
     if reader.unfinished:
         number, content = reader.unfinished
-        widths = [len(field.lstrip(b"-")) for field in (frame.split(content)[1] if frame else content).split()[-size:]]
+        numbers = layout.split(content)[1] if layout else content
+        widths = [len(field.lstrip(b"-")) for field in numbers.split()[-size:]]
         if keys and len(widths) > 1 and widths[-1] < min(widths[:-1]):
             notice(name, f"line {number:,} has no line break and ends in a short number. Is the file cut off?")
     return keys, vectors, claimed
@@ -52,7 +53,7 @@ def checked_size(size: int) -> int:
     return size
 
 
-def _sample(lines: Iterator[Line]) -> list[Line]:
+def _sample(lines: Iterator[NumberedLine]) -> list[NumberedLine]:
     """The first lines: fewer if they are long, since their fields would fill memory."""
     first, length = [], 0
     for line in islice(lines, SAMPLE_ROWS):
@@ -62,24 +63,24 @@ def _sample(lines: Iterator[Line]) -> list[Line]:
     return first
 
 
-def _layout(first: list[Line], name: str) -> tuple[int, Frame | None]:
+def _size_and_layout(first: list[NumberedLine], name: str) -> tuple[int, DataFrameLayout | None]:
     """The size of the vectors in a file without word2vec's header, and the layout if it is a data frame."""
     lines = [line for _, line in first]
-    frame = find_frame(lines)
-    if frame and not frame.certain:
-        shown = examples([frame.split(lines[0])[0].decode(errors="replace")])
+    layout = find_layout(lines)
+    if layout and not layout.certain:
+        shown = examples([layout.split(lines[0])[0].decode(errors="replace")])
         notice(name, f"line {first[0][0]} was read as the vector of {shown}. If it names the columns, delete it.")
-        frame = None
-    keys = [frame.split(line)[0] for line in lines[1:]] if frame else [line.split(None, 1)[0] for line in lines]
+        layout = None
+    keys = [layout.split(line)[0] for line in lines[1:]] if layout else [line.split(None, 1)[0] for line in lines]
     if len(lines) > 1 and all(map(is_number, keys)) and any(b"." in key for key in keys):
         raise InputError("its rows hold numbers but no words. Each row must begin with its word.")
-    size = frame.size if frame else _count_dimensions(first)
+    size = layout.size if layout else _count_dimensions(first)
     if size > MAX_DIMENSIONS:
         raise InputError(f"its rows have {size:,} dimensions; at most {MAX_DIMENSIONS:,} can be read.")
-    return size, frame
+    return size, layout
 
 
-def _count_dimensions(first: list[Line]) -> int:
+def _count_dimensions(first: list[NumberedLine]) -> int:
     """The commonest length among the first rows."""
     rows = [_FIELDS.findall(line) for _, line in first]
     numeric = [len(row) - 1 for row in rows if len(row) > 1 and is_number(row[-1])]
@@ -90,17 +91,17 @@ def _count_dimensions(first: list[Line]) -> int:
     return min(lengths) if not all(map(is_number, chain(*(row[1:2] for row in rows)))) else lengths[0]
 
 
-def _read(lines: Iterator[Line], size: int, frame: Frame | None) -> tuple[list[bytes], np.ndarray]:
-    quick: Callable[[bytes], list[bytes]] = frame.split if frame else _split_at_first_space
-    careful = partial(_split_frame_row, frame=frame) if frame else partial(_split, size=size)
+def _read(lines: Iterator[NumberedLine], size: int, layout: DataFrameLayout | None) -> tuple[list[bytes], np.ndarray]:
+    split_quickly: Callable[[bytes], list[bytes]] = layout.split if layout else _split_at_first_space
+    split_and_check = partial(_split_data_frame_row, layout=layout) if layout else partial(_split, size=size)
     keys: list[bytes] = []
     numbers = bytearray()
     while batch := list(islice(lines, 1 + (1 << 16) // size)):
         try:
-            pairs = [quick(line) for _, line in batch]
+            pairs = [split_quickly(line) for _, line in batch]
             block = _parse([pair[1] for pair in pairs], size)
         except ValueError:  # some row is not one word and its numbers
-            pairs = list(map(careful, batch))
+            pairs = list(map(split_and_check, batch))
             block = _parse([b" ".join(pair[1].split()) for pair in pairs], size)
         keys += [pair[0] for pair in pairs]
         numbers += block.data
@@ -127,7 +128,7 @@ def _key(line: bytes, numbers: bytes) -> bytes:
     return before.strip(separators) or before[:-1]
 
 
-def _split(line: Line, size: int) -> list[bytes]:
+def _split(line: NumberedLine, size: int) -> list[bytes]:
     """The key and the numbers of a row that may be faulty, or whose key may be empty or hold white space."""
     number, content = line
     fields = content.rsplit(None, size)
@@ -145,13 +146,13 @@ def _split(line: Line, size: int) -> list[bytes]:
     return [key, numbers]
 
 
-def _split_frame_row(line: Line, frame: Frame) -> list[bytes]:
-    key, numbers = frame.split(line[1])
-    _check_numbers((line[0], b" " + numbers), numbers.split(), frame.size)
+def _split_data_frame_row(line: NumberedLine, layout: DataFrameLayout) -> list[bytes]:
+    key, numbers = layout.split(line[1])
+    _check_numbers((line[0], b" " + numbers), numbers.split(), layout.size)
     return [key, numbers]
 
 
-def _check_numbers(line: Line, values: list[bytes], size: int) -> None:
+def _check_numbers(line: NumberedLine, values: list[bytes], size: int) -> None:
     number, content = line
     if len(values) != size:
         fault = f"{len(values)} of {size} numbers" if len(values) < size else f"more than {size} numbers"

@@ -9,8 +9,7 @@ import pytest
 
 from w2vtui.corpus import sources
 from w2vtui.corpus.reading import read_corpus
-from w2vtui.corpus.tables import delimited, json_records
-from w2vtui.corpus.tables.reader import text_table
+from w2vtui.corpus.tables import delimited, json_records, reader
 from w2vtui.errors import InputError, Notice
 
 
@@ -139,7 +138,7 @@ def test_a_table_comes_through_a_pipe_in_any_encoding(text):
 
 
 def select(name, blocks, fields):
-    return list(text_table(sources.Source(name, None), blocks).select(fields))
+    return list(reader.select(reader.text_table(sources.InputFile(name, None), blocks), fields))
 
 
 @pytest.mark.parametrize(

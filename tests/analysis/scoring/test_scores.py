@@ -11,7 +11,6 @@ import pytest
 from gensim.test.utils import datapath
 
 from w2vtui.analysis.scoring import judgements
-from w2vtui.analysis.scoring import scores as scoring
 from w2vtui.analysis.scoring.judgements import STANDARD, read_analogies, read_pairs, standard
 from w2vtui.analysis.scoring.scores import scores, standard_scores
 from w2vtui.errors import InputError, Notice
@@ -34,7 +33,7 @@ def embedding():
 
 @pytest.mark.parametrize("restrict_vocab", [300_000, 1000])
 def test_scores_equal_gensims(embedding, restrict_vocab, monkeypatch):
-    monkeypatch.setattr(scoring, "WORDS_AT_ONCE", 40)
+    monkeypatch.setattr("w2vtui.analysis.scoring.scores.WORDS_AT_ONCE", 40)
     *pairs, analogies = standard_scores(embedding, restrict_vocab)
     wv = keyed_vectors(embedding)
     for ours in pairs:
