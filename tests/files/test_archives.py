@@ -90,7 +90,7 @@ def test_vectors_take_the_same_path(kind):
 def test_members_can_be_read_again_and_in_any_order():
     found = find_sources([write("t.tgz", packed({"a": b"1", "b": b"2", "c": b"3"}, "tar.gz"))])
     for place in (1, 1, 2, 0, 2, 2):
-        with found[place].open() as stream:
+        with found[place].open() as (stream, _):
             assert stream.read() == b"%d" % (place + 1)
 
 

@@ -1,6 +1,7 @@
 import gzip
 import json
 import os
+import tracemalloc
 import warnings
 from itertools import chain, repeat
 from pathlib import Path
@@ -178,6 +179,44 @@ def test_a_record_without_end_is_refused_at_the_limit(name, start, endless, low_
     with pytest.raises(InputError, match=r"line 2: this record is past the limit"):
         select(name, blocks, ["text"])
     assert len(list(blocks)) > 9_900
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "item"),
+    [
+        ("t.jsonl", '{"text": [', '"ab",\n'),
+        ("t.json", '[{"text": [', '["]}\\"]\\\\"],'),
+        ("t.csv", "id,text\n1,", "ab," * 100 + '"\n",'),
+    ],
+    ids=["strings", "lists", "cells"],
+)
+def test_an_endless_record_of_tiny_items_is_refused_without_being_built(name, start, item, monkeypatch):
+    limit = 20_000_000
+    for module in (delimited, json_records):
+        monkeypatch.setattr(module, "LONGEST_RECORD", limit)
+    blocks = chain([start], repeat(item * (500_000 // len(item))))
+    tracemalloc.start()
+    try:
+        with pytest.raises(InputError, match="this record is past the limit"):
+            select(name, blocks, ["text"])
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 7 * limit  # building the items would take over 10 times
+
+
+@pytest.mark.parametrize("text", ['a"]}\\', "\\\\[{", 'é,"\n'])
+def test_a_long_record_ends_where_the_parser_says_wherever_the_blocks_end(text, low_limits, monkeypatch):
+    monkeypatch.setattr(json_records, "LONG_RECORD", 0)
+    whole = (json.dumps({"text": [text] * 20}) + "\n" + json.dumps(text * 20) + "\n") * 40
+    for size in (1, 2, 3, 7):
+        rows = select("t.jsonl", [whole[at : at + size] for at in range(0, len(whole), size)], ["text"])
+        assert [value for _, [value] in rows] == [[text] * 20, text * 20] * 40
+
+
+def test_commas_in_a_quoted_cell_are_not_counted_as_cells():
+    cell = ('a,""' * 1000 + "\n") * 1500
+    assert select("t.csv", [f'id,text\n1,"{cell}"\n'], ["text"]) == [(2, [cell.replace('""', '"')])]
 
 
 @pytest.mark.parametrize(

@@ -5,13 +5,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 
-from w2vtui.corpus.tables.records import LONGEST_RECORD, matching, no_field, no_memory, too_long
+from w2vtui.corpus.tables.records import LONG_RECORD, LONGEST_RECORD, matching, no_field, no_memory, too_long
+from w2vtui.corpus.tables.scanning import CellCounter
 from w2vtui.errors import InputError, notify
 
 PREAMBLE = 30
 """The header is looked for in this many lines, since titles and notes may come first."""
 LONGEST_HEADER = 1 << 20
 MOST_LINES_IN_A_ROW = 1 << 22
+MOST_CELLS_IN_A_ROW = 1 << 20
 
 CsvRow = tuple[int, list[str]]
 
@@ -65,12 +67,17 @@ def split_rows(name: str, lines: Iterator[str], delimiter: str, width: int = 0, 
 
     def rows_from(first: list[str]) -> Iterator[list[str]]:
         def feed() -> Iterator[str]:
-            size = 0
             for line in chain(first, lines):
-                size = size + len(line) if taken else len(line) - 1
+                if not taken:
+                    size, next_count, counter = -1, LONG_RECORD, None  # the row's last newline does not count
                 taken.append(line)
+                size += len(line)
                 if size > LONGEST_RECORD or len(taken) > MOST_LINES_IN_A_ROW:
                     raise OverflowError
+                if size > next_count:
+                    next_count, counter = size + LONG_RECORD, counter or CellCounter(delimiter)
+                    if counter.count(taken) > MOST_CELLS_IN_A_ROW:
+                        raise OverflowError
                 yield line
 
         return _parse(feed(), delimiter)

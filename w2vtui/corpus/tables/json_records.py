@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from w2vtui.corpus.tables.records import LONGEST_RECORD, Value, matching, no_field, no_memory, too_long
+from w2vtui.corpus.tables.records import LONG_RECORD, LONGEST_RECORD, Value, matching, no_field, no_memory, too_long
+from w2vtui.corpus.tables.scanning import JsonEndScanner
 from w2vtui.errors import InputError
 
 DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
@@ -27,7 +28,7 @@ def records(name: str, blocks: Iterator[str], fields: Sequence[str]) -> Iterator
                     raise no_field(name, fields, ["none"], advice)
                 yield line, value
         else:
-            line, value = text.value(whole_line=True)
+            line, value = text.value()
             if first and isinstance(value, dict) and not text.peek():
                 yield from ((line, record) for record in _unwrap(name, value, fields))
             else:
@@ -105,13 +106,13 @@ class _Text:
             raise self._fault("Expecting ',' or ']'", self.at)
         self.at += 1
 
-    def value(self, whole_line: bool = False) -> tuple[int, Value]:
+    def value(self) -> tuple[int, Value]:
         while True:
             try:
                 value, end = DECODER.raw_decode(self.text, self.at)
             except json.JSONDecodeError as error:
                 cut_off = error.pos + _MARGIN > len(self.text) or error.msg.startswith("Unterminated")
-                if not (cut_off and self._read_more(whole_line)):
+                if not (cut_off and self._read_more()):
                     raise self._fault(error.msg.removesuffix(" at").removesuffix(" starting"), error.pos) from None
             except MemoryError:
                 raise no_memory(self.name, self.line) from None
@@ -127,20 +128,26 @@ class _Text:
         self.line += self.text.count("\n", self.at, to)
         self.at = to
 
-    def _read_more(self, whole_line: bool = False) -> bool:
-        """Take three times as much as is held, so that a long value is parsed only a few times. False at the end."""
-        held = size = len(self.text) - self.at
-        parts = []
+    def _read_more(self) -> bool:
+        """Take three times as much as is held, so that a value is parsed only a few times. False at the end.
+
+        A long value is taken up to its end, so that one with no end is refused before it is parsed again.
+        """
+        parts = [self.text[self.at :]]
+        held = size = len(parts[0])
+        scanner = JsonEndScanner() if held > LONG_RECORD and parts[0][0] in '"[{' else None
+        if scanner and scanner.ends_in(parts[0]):  # it is faulty, and the parser will say where
+            scanner = None
         for block in self.blocks:
             if size > LONGEST_RECORD:
                 raise too_long(self.name, self.line)
             parts.append(block)
             size += len(block)
-            if size > min(4 * held, LONGEST_RECORD) and ("\n" in block or not whole_line or held == 0):
+            if scanner.ends_in(block) if scanner else size > min(4 * held, LONGEST_RECORD):
                 break
         if size == held:
             return False
-        self.text, self.at = "".join([self.text[self.at :], *parts]), 0
+        self.text, self.at = "".join(parts), 0
         return True
 
     def _fault(self, cause: str, at: int) -> InputError:

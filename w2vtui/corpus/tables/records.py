@@ -9,6 +9,8 @@ from w2vtui.errors import InputError
 from w2vtui.text import visible
 
 LONGEST_RECORD = 1 << 27
+LONG_RECORD = 1 << 20
+"""Past this many characters, a record is scanned before more of it is parsed."""
 
 Value: TypeAlias = "str | bool | list[Value] | dict[str, Value] | None"
 """A number is the text that spells it, so that an id stays as it was written."""
@@ -53,8 +55,8 @@ def quoted(fields: Sequence[str]) -> str:
 
 def too_long(name: str, line: int) -> InputError:
     return InputError(
-        f"{name}, line {line}: this record is past the limit of 134 million characters or 4 million lines. "
-        "Look for a quote or bracket that is never closed, or save the table in shorter records."
+        f"{name}, line {line}: this record is past the limit of 134 million characters, 4 million lines "
+        "or a million cells. Look for a quote or bracket that is never closed, or save the table in shorter records."
     )
 
 
