@@ -18,7 +18,7 @@ from w2vtui.corpus import encoder, sources, spill, splitting
 from w2vtui.corpus.encoded import spread_sample
 from w2vtui.corpus.reading import read_corpus
 from w2vtui.corpus.sentences import look_up
-from w2vtui.corpus.tokens import normalise, split
+from w2vtui.corpus.tokens import _words, normalise
 from w2vtui.errors import InputError, Notice
 
 TEXT = "Café au lait\nthe oak, the elm\n"
@@ -31,6 +31,10 @@ texts = st.lists(
     | st.characters(exclude_categories=["Cs"], exclude_characters="\ufeff"),
     max_size=80,
 ).map("".join)
+
+
+def split(text, mode):
+    return text.split() if mode == "whitespace" else _words(normalise(text, mode))
 
 
 def write(data, name="corpus.txt"):

@@ -45,7 +45,7 @@ def read_corpus(
     check_paragraphs(paragraphs, field)
     progress = progress or (lambda share: None)
     if fields.is_column(sources):
-        contents = _from_column(sources, field, progress)
+        contents = fields.from_column(sources, field, progress)
     else:
         files = find_sources([sources] if isinstance(sources, str | os.PathLike) else sources)
         contents = _FileReader(encoding, field, paragraphs, careful).read(files, progress)
@@ -61,12 +61,6 @@ def read_corpus(
     if careful and (hint := segmenting_hint(corpus.tokens, corpus.counts)):
         notify(hint)
     return corpus
-
-
-def _from_column(column: object, field: str | None, progress: Progress) -> Contents:
-    for item in fields.from_column(column, field):
-        yield item
-        progress(None)
 
 
 @dataclass(frozen=True)

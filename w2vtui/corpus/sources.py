@@ -32,8 +32,6 @@ class InputFile:
     stored: Callable[[], AbstractContextManager[IO[bytes]]]
     """Opens the bytes as they are stored, which may be compressed."""
     size: int | None = None
-    encoding: str | None = None
-    """Set for the samples, whose encoding does not depend on --encoding."""
     is_stream: bool = False
     """It is a pipe or the like, which no other process could read again."""
     position: int = 0
@@ -55,7 +53,7 @@ class InputFile:
         """
         with read_errors(self.name), self.stored() as raw, decompressed(raw) as stream:
             try:
-                yield stream, decode(self._blocks(raw, stream), self.encoding or encoding or "utf-8")
+                yield stream, decode(self._blocks(raw, stream), encoding or "utf-8")
             except NotTextError as error:
                 if encoding is None:
                     cure = "Save the file as UTF-8."
@@ -112,7 +110,7 @@ def _members(path: Path) -> list[InputFile]:
 
 def _sample(name: str) -> InputFile:
     sample = samples.find(name)
-    return InputFile(name, lambda: io.BytesIO(sample.text().encode()), encoding="utf-8")
+    return InputFile(name, lambda: io.BytesIO(sample.text().encode("utf-8-sig")))  # the mark overrides --encoding
 
 
 def _file(path: Path) -> InputFile:

@@ -27,11 +27,6 @@ def normalise(query: str, mode: str) -> str:
     return unicodedata.normalize("NFC", query.lower())
 
 
-def split(text: str, mode: str) -> list[str]:
-    """The words of a text."""
-    return text.split() if mode == "whitespace" else _words(normalise(text, mode))
-
-
 def split_pieces(text: str, mode: str) -> tuple[list[str], list[int] | None]:
     """Given pieces with a newline after each: all their words, and how many each has, or None if each has one."""
     text = normalise(text, mode)

@@ -13,21 +13,17 @@ ARCHIVE = re.compile(rb"PK\x03\x04|PK\x05\x06|.{257}ustar(?:\0|  \0)", re.DOTALL
 
 _PANDOC = "Convert it to text first, as with `pandoc FILE -t plain --wrap=none -o FILE.txt`."
 _SAVE_AS = "Save it as plain text, or a sheet as CSV, from its own program or from LibreOffice."
-_WORD = f"a Word document (DOCX). {_PANDOC}"
 _EXCEL = "an Excel workbook (XLSX). Save the sheet as CSV."
-_POWERPOINT = "a PowerPoint presentation (PPTX). Save its outline as text."
-_OPEN_DOCUMENT = f"an OpenDocument file (ODT, ODS or ODP). {_SAVE_AS}"
-_EPUB = f"an EPUB book. {_PANDOC}"
 _IWORK = "a Pages, Numbers or Keynote file. Export it as plain text or CSV."
 
 # Documents that are zip files: a member that gives each away, and the endings of their names.
 _ZIPPED = [
-    ("word/document.xml", (".docx", ".docm"), _WORD),
+    ("word/document.xml", (".docx", ".docm"), f"a Word document (DOCX). {_PANDOC}"),
     ("xl/workbook.xml", (".xlsx", ".xlsm"), _EXCEL),
     ("xl/workbook.bin", (".xlsb",), _EXCEL),
-    ("ppt/presentation.xml", (".pptx",), _POWERPOINT),
-    ("META-INF/container.xml", (".epub",), _EPUB),
-    ("META-INF/manifest.xml", (".odt", ".ods", ".odp"), _OPEN_DOCUMENT),
+    ("ppt/presentation.xml", (".pptx",), "a PowerPoint presentation (PPTX). Save its outline as text."),
+    ("META-INF/container.xml", (".epub",), f"an EPUB book. {_PANDOC}"),
+    ("META-INF/manifest.xml", (".odt", ".ods", ".odp"), f"an OpenDocument file (ODT, ODS or ODP). {_SAVE_AS}"),
     ("Index/Document.iwa", (".pages", ".numbers", ".key"), _IWORK),
     ("[Content_Types].xml", (), f"a Microsoft Office file. {_SAVE_AS}"),
 ]
@@ -89,7 +85,6 @@ def refuse_non_text(name: str, start: str) -> None:
     if "\0" in start:
         cure = "If it is UTF-16, add --encoding utf-16-le."
         raise InputError(f"{visible(name)} is not plain text: it holds NUL bytes. {cure}")
-    if start.startswith(("<", "{")):
-        for mark, advice in _MARKUP.items():
-            if re.match(mark, start, re.IGNORECASE):
-                raise ForeignFormatError(f"{visible(name)} is {advice}")
+    for mark, advice in _MARKUP.items():
+        if re.match(mark, start, re.IGNORECASE):
+            raise ForeignFormatError(f"{visible(name)} is {advice}")

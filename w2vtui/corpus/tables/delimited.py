@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import chain, islice
 
 from w2vtui.corpus.tables.records import LONG_RECORD, LONGEST_RECORD, matching, no_field, no_memory, too_long
-from w2vtui.corpus.tables.scanning import CellCounter
+from w2vtui.corpus.tables.scanning import QuoteScanner
 from w2vtui.errors import InputError, notify
 
 PREAMBLE = 30
@@ -65,24 +65,7 @@ def split_rows(name: str, lines: Iterator[str], delimiter: str, width: int = 0, 
     taken: list[str] = []  # the lines of the row being parsed
     number = above + 1
 
-    def rows_from(first: list[str]) -> Iterator[list[str]]:
-        def feed() -> Iterator[str]:
-            for line in chain(first, lines):
-                if not taken:
-                    size, next_count, counter = -1, LONG_RECORD, None  # the row's last newline does not count
-                taken.append(line)
-                size += len(line)
-                if size > LONGEST_RECORD or len(taken) > MOST_LINES_IN_A_ROW:
-                    raise OverflowError
-                if size > next_count:
-                    next_count, counter = size + LONG_RECORD, counter or CellCounter(delimiter)
-                    if counter.count(taken) > MOST_CELLS_IN_A_ROW:
-                        raise OverflowError
-                yield line
-
-        return _parse(feed(), delimiter)
-
-    rows = rows_from([])
+    rows = _parse(_bounded(lines, taken, delimiter), delimiter)
     while True:
         taken.clear()
         try:
@@ -111,7 +94,24 @@ def split_rows(name: str, lines: Iterator[str], delimiter: str, width: int = 0, 
         for line in taken:
             yield number, _split_alone(line, delimiter, width)
             number += 1
-        rows = rows_from(again)
+        rows = _parse(_bounded(chain(again, lines), taken, delimiter), delimiter)
+
+
+def _bounded(lines: Iterable[str], row: list[str], delimiter: str) -> Iterator[str]:
+    """The lines, each also added to `row`, which the caller empties. A row past a limit is an OverflowError."""
+    for line in lines:
+        if not row:
+            size, cells, scanned, next_scan = -1, 1, 0, LONG_RECORD  # the row's last newline does not count
+        row.append(line)
+        size += len(line)
+        if next_scan < size <= LONGEST_RECORD:
+            if not scanned:
+                delimiters = QuoteScanner(delimiter)
+            cells += delimiters.count("".join(row[scanned:]))
+            scanned, next_scan = len(row), size + LONG_RECORD
+        if size > LONGEST_RECORD or len(row) > MOST_LINES_IN_A_ROW or cells > MOST_CELLS_IN_A_ROW:
+            raise OverflowError
+        yield line
 
 
 def _parse(lines: Iterable[str], delimiter: str, strict: bool = True) -> Iterator[list[str]]:

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -39,17 +39,18 @@ def _is_instance(thing: object, library: str, *classes: str) -> bool:
     return module is not None and isinstance(thing, tuple(vars(module)[name] for name in classes))
 
 
-def from_column(column: Any, field: str | None) -> Contents:
+def from_column(column: Any, field: str | None, progress: Callable[[None], None]) -> Contents:
     """`column` is anything that passes `is_column`."""
     if _is_instance(column, "pandas", "DataFrame") or _is_instance(column, "pyarrow", "Table"):
         raise InputError("read_corpus takes one column of a table, such as table['text'].")
     if field not in (None, "[]"):
         raise InputError("A column has no fields. Leave out `field`, or pass '[]' if its lists hold texts.")
-    return _from_cells(enumerate(_values(column)), field == "[]", "The column, position")
+    return _from_cells(enumerate(_values(column, progress)), field == "[]", "The column, position")
 
 
-def _values(column: Any) -> Iterator[object]:
+def _values(column: Any, progress: Callable[[None], None]) -> Iterator[object]:
     for at in range(0, len(column), 1024):
+        progress(None)
         if _is_instance(column, "pandas", "Series"):
             yield from column.iloc[at : at + 1024].tolist()
         else:

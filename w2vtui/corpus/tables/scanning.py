@@ -17,19 +17,8 @@ class QuoteScanner:
         self._in_quotes = in_quotes[-1]
         return codes[~in_quotes[1:]]
 
-
-class CellCounter:
-    """Counts the cells of one row of CSV as its lines arrive."""
-
-    def __init__(self, delimiter: str) -> None:
-        self._delimiters, self._lines, self._cells = QuoteScanner(delimiter), 0, 1
-
-    def count(self, lines: list[str]) -> int:
-        """`lines` are all of the row's so far."""
-        codes = self._delimiters.scan("".join(lines[self._lines :]))
-        self._lines = len(lines)
-        self._cells += int(np.count_nonzero(codes != ord('"')))
-        return self._cells
+    def count(self, text: str) -> int:
+        return int(np.count_nonzero(self.scan(text) != ord('"')))
 
 
 class JsonEndScanner:

@@ -16,7 +16,7 @@ from w2vtui.vectors.formats.keys import examples, notice
 from w2vtui.vectors.formats.lines import MAX_DIMENSIONS, MAX_LINE, LineReader, NumberedLine, is_number
 
 SAMPLE_ROWS = 25
-_HEADER = re.compile(rb"\s*+(\d{1,18})[ \t]++(\d{1,18})")
+HEADER = re.compile(rb"\s*+(\d{1,18})[ \t]++(\d{1,18})")
 _FIELDS = re.compile(rb"[^ \t]+")
 
 
@@ -28,7 +28,7 @@ def read_text(stream: IO[bytes], name: str) -> tuple[list[bytes], np.ndarray, in
     if not first:
         raise InputError("the file is empty.")
     claimed, layout = None, None
-    if header := _HEADER.fullmatch(first[0][1]):
+    if header := HEADER.fullmatch(first[0][1]):
         claimed, size, first = int(header[1]), checked_size(int(header[2])), first[1:]
     else:
         size, layout = _size_and_layout(first, name)

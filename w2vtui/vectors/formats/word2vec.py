@@ -12,9 +12,9 @@ from w2vtui.vectors.embedding import Embedding
 from w2vtui.vectors.formats.keys import decode_keys, notice, without_repeats
 from w2vtui.vectors.formats.lines import MAX_KEY, MAX_LINE
 from w2vtui.vectors.formats.streams import BLOCK, peek
-from w2vtui.vectors.formats.text import SAMPLE_ROWS, checked_size, read_text
+from w2vtui.vectors.formats.text import HEADER, SAMPLE_ROWS, checked_size, read_text
 
-_HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(\d{1,18})[ \t]++(\d{1,18})[ \t]*+(?:\r\n|\n|\r)")
+_HEADER = re.compile(rb"(?:\xef\xbb\xbf)?%b[ \t]*+(?:\r\n|\n|\r)" % HEADER.pattern)
 _ENDS_IN_NUMBER = re.compile(rb"[ \t][-+]?(?:[\d.,]+(?:e[-+]?\d+)?|nan|inf)\Z", re.IGNORECASE)
 _NOT_TEXT = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\ufffd]")
 _WORD_AND_SPACE = re.compile(rb"[!-~]{2,} ")
