@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from w2vtui.errors import InputError
+from w2vtui.files.paths import expand_user
 from w2vtui.launch.run_files import MODEL
 from w2vtui.runs.folder import VECTORS
 from w2vtui.runs.home import lookup_run
@@ -15,7 +16,7 @@ from w2vtui.runs.sources import open_source
 from w2vtui.text import visible
 from w2vtui.vectors.embedding import Embedding
 from w2vtui.vectors.formats.keys import notice
-from w2vtui.vectors.formats.names import FORMATS, Format, Table, format_of, words_file
+from w2vtui.vectors.formats.names import FORMATS, Format, WhichVectors, format_of, words_file
 from w2vtui.vectors.reading import Content, as_embedding, read_content, read_embedding
 from w2vtui.vectors.to_gensim import keyed_vectors
 from w2vtui.vectors.writing import select, write_vectors
@@ -31,11 +32,11 @@ def export_source(
     out: str | os.PathLike[str],
     format: Format | None = None,
     top: int | None = None,
-    vectors: Table = "default",
+    vectors: WhichVectors = "default",
     replace: bool = False,
 ) -> list[Path]:
     """Write the source's vectors to `out`, and return the files written. By default its name gives the format."""
-    out = Path(os.path.expanduser(out))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
+    out = expand_user(out)
     chosen = format or format_of(out)
     if chosen not in FORMATS:
         raise InputError(f"There is no format '{visible(chosen)}'. Choose from: {', '.join(FORMATS)}.")
@@ -117,7 +118,7 @@ def _model_counts(run: Run) -> dict[str, float | None]:
     }
 
 
-def _wv(embedding: Embedding, content: "Content | None", top: int | None, vectors: Table) -> "SaveLoad":
+def _wv(embedding: Embedding, content: "Content | None", top: int | None, vectors: WhichVectors) -> "SaveLoad":
     from gensim.models import KeyedVectors
 
     original = getattr(content, "wv", content)

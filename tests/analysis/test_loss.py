@@ -6,7 +6,9 @@ from single_steps import sample_loss
 from support import settings_for
 
 from w2vtui.analysis.held_out import draw_pairs
+from w2vtui.objectives.base import objective_for
 from w2vtui.vectors.embedding import Embedding
+from w2vtui.vectors.tables import Tables
 
 PATHS = {  # 0 is left of the root; 1 and 2 are under its right child
     "path_starts": np.array([0, 1, 3, 5]),

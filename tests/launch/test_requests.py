@@ -24,9 +24,9 @@ from w2vtui.launch.request import RunRequest
 from w2vtui.launch.run_files import create_run, read_request
 from w2vtui.launch.trainer import run_request
 from w2vtui.runs.reader import Run
-from w2vtui_samples.generated import ERRANDS
+from w2vtui_samples import generated
 
-PASTA_DINNER = ERRANDS[0].split()
+PASTA_DINNER = generated.ERRANDS[0].split()
 
 
 def train(source, path="run", settings=None, **options):

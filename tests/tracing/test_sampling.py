@@ -11,6 +11,9 @@ from support import settings_for
 from w2vtui.analysis import sampling
 from w2vtui.errors import InputError
 from w2vtui.models.tracing import embedding_of
+from w2vtui.objectives.glove import WeightedLeastSquares
+from w2vtui.specs.glove import GloVeSettings
+from w2vtui.vectors.distributions import keep_probabilities, noise_distribution, trained_share
 from w2vtui.vectors.embedding import Embedding
 
 COUNTS = (1e6 / np.arange(1, 3001)).astype(np.int64)

@@ -9,6 +9,7 @@ from typer import Option
 from w2vtui.cli.evaluate import RESTRICT_VOCAB, Analogies, Pairs, RestrictVocab
 from w2vtui.cli.flags import Detach, Json, Plain, RequestFlags, with_request_flags
 from w2vtui.errors import InputError
+from w2vtui.files.paths import expand_user
 from w2vtui.launch.reporting import say
 from w2vtui.runs.folder import is_run
 
@@ -74,7 +75,7 @@ def sweep(
 
 def sweep_at(argument: str) -> Path | None:
     """The sweep that a RUN argument names, if it is one."""
-    path = Path(os.path.expanduser(argument)).absolute()  # noqa: PTH111 (Path.expanduser raises on an unknown user)
+    path = expand_user(argument).absolute()
     if not os.path.isdir(path) or is_run(path):  # noqa: PTH112 (Path.is_dir raises where we may not look)
         return None
     from w2vtui.sweeps.plan import is_sweep

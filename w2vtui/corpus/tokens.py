@@ -5,7 +5,6 @@ import unicodedata
 from collections.abc import Hashable, Iterable
 from functools import cache
 from itertools import chain, islice
-from typing import Any
 
 from w2vtui.errors import InputError
 
@@ -26,11 +25,6 @@ def normalise(query: str, mode: str) -> str:
         for typeset, typed in _TYPOGRAPHY.items():
             query = query.replace(typeset, typed)
     return unicodedata.normalize("NFC", query.lower())
-
-
-def split(text: str, mode: str) -> list[str]:
-    """The words of a text."""
-    return text.split() if mode == "whitespace" else _words(normalise(text, mode))
 
 
 def split_pieces(text: str, mode: str) -> tuple[list[str], list[int] | None]:
@@ -76,7 +70,7 @@ def _words(text: str) -> list[str]:
 
 
 @cache
-def _unicode_word() -> Any:
+def _unicode_word() -> re.Pattern[str]:
     import regex  # the standard library has no class for combining marks
 
     return regex.compile(_WORD.format(r"[\p{L}\p{N}]", r"[\p{L}\p{N}\p{M}]"))

@@ -1,6 +1,5 @@
 """A training run as plain data: enough to start it, and to start it again."""
 
-import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
@@ -12,6 +11,7 @@ from w2vtui.corpus.paragraphs import check_paragraphs
 from w2vtui.corpus.sources import is_path
 from w2vtui.errors import InputError
 from w2vtui.files.decoding import check_encoding
+from w2vtui.files.paths import expand_user
 from w2vtui.machine import usable_cpus
 from w2vtui.specs.settings import Settings, parse_settings
 from w2vtui.specs.window import model_for
@@ -98,4 +98,4 @@ class RunRequest(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def _anchored(source: str) -> str:
-    return str(Path(os.path.expanduser(source)).absolute()) if source and is_path(source) else source  # noqa: PTH111
+    return str(expand_user(source).absolute()) if source and is_path(source) else source

@@ -3,14 +3,13 @@
 import gc
 import math
 import sys
-import warnings
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from w2vtui.corpus.tokens import normalise, segmenting_hint
-from w2vtui.errors import Notice, TrainingError
+from w2vtui.errors import TrainingError, notify
 from w2vtui.launch.process import on_stop_signal, serve
 from w2vtui.launch.request import RunRequest
 from w2vtui.launch.run_files import MODEL, read_request
@@ -76,7 +75,7 @@ def _train(request: RunRequest, run: Path, monitor: Monitor) -> "dict[str, SaveL
     model.build_vocab(corpus)
     if start is not None:
         found = warm_start(model, start, request.freeze)
-        warnings.warn(f"{found:,} of {len(model.wv):,} words start from {request.init}.", Notice, stacklevel=1)
+        notify(f"{found:,} of {len(model.wv):,} words start from {request.init}.")
         del start
     model.train(corpus, total_words=corpus.words, epochs=request.settings.epochs, callbacks=[monitor])
     if (losses := getattr(model, "losses", ())) and all(map(math.isnan, losses)) and not monitor.stopped:

@@ -2,13 +2,12 @@
 
 import os
 import time
-import warnings
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from w2vtui.errors import InputError, Notice, notify
+from w2vtui.errors import InputError, notify
 from w2vtui.runs import folder
 from w2vtui.runs.home import lookup_run
 from w2vtui.runs.reader import Run
@@ -81,4 +80,4 @@ def _embedding_of(run: Run) -> Embedding:
 def _mention_state(run: Run, progress: float) -> None:
     if run.status.state != "finished":
         message = f"The run {run.name} has not finished ({run.status.state}): these are its vectors at {progress:.0%}."
-        warnings.warn(f"{message} {run.status.error}".strip(), Notice, stacklevel=4)
+        notify(f"{message} {run.status.error}".strip())

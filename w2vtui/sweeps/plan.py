@@ -14,16 +14,17 @@ import msgspec
 
 from w2vtui.analysis.scoring.judgements import STANDARD, Judgements
 from w2vtui.analysis.scoring.scores import RESTRICT_VOCAB, Score
-from w2vtui.corpus.encoded import Corpus
+from w2vtui.corpus.encoded import Corpus, is_saved_corpus
 from w2vtui.errors import InputError
 from w2vtui.files.atomic import atomic
+from w2vtui.files.paths import is_file
 from w2vtui.launch.request import RunRequest
 from w2vtui.launch.run_files import CORPUS, REQUEST, keep_apart, read_request
 from w2vtui.objectives.base import objective_for
 from w2vtui.runs.control import send
 from w2vtui.runs.folder import COMMANDS, VECTORS, is_run
 from w2vtui.runs.home import remember
-from w2vtui.runs.liveness import Pulse
+from w2vtui.runs.liveness import WriterProbe
 from w2vtui.runs.lock import WriterLock
 from w2vtui.runs.reader import Run
 from w2vtui.specs.settings import all_settings, from_json, to_json
@@ -122,11 +123,11 @@ def make_trials(make_request: Callable[..., RunRequest], grid: Mapping[str, list
 
 
 def is_sweep(path: str | os.PathLike[str]) -> bool:
-    return os.path.isfile(Path(path, PLAN))  # noqa: PTH113 (Path.is_file raises where we may not look)
+    return is_file(Path(path, PLAN))
 
 
 def is_running(folder: Path) -> bool:
-    return Pulse(folder, LOCK).alive()
+    return WriterProbe(folder, LOCK).alive()
 
 
 @contextmanager
@@ -142,7 +143,7 @@ def locked(folder: Path) -> Iterator[None]:
 
 def live_trials(folder: Path) -> list[Run]:
     """The trials that have a trainer. On a cluster they can outlive the sweep's own process."""
-    return [Run(path) for path in folder.iterdir() if is_run(path) and Pulse(path).alive()]
+    return [Run(path) for path in folder.iterdir() if is_run(path) and WriterProbe(path).alive()]
 
 
 def stop_trials(folder: Path) -> list[Run]:
@@ -176,7 +177,7 @@ def prepare(folder: Path, plan: Plan) -> None:
                 raise InputError(f"{folder} holds trials with {change}. Give the same flags, or choose another --run.")
         request = plan.trials[0].request
         corpus = request.read(request.sources)
-        if not (Corpus.is_saved(folder / CORPUS) and any(folder.glob(f"*/{REQUEST}"))):
+        if not (is_saved_corpus(folder / CORPUS) and any(folder.glob(f"*/{REQUEST}"))):
             corpus.save(folder / CORPUS)
         elif Corpus.load(folder / CORPUS).fingerprint != corpus.fingerprint:
             raise InputError(f"{folder} holds trials on another corpus, or this one has changed. Choose another --run.")

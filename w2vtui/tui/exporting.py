@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import cast
 
 from w2vtui.errors import gathered_notices
+from w2vtui.files.paths import expand_user
 from w2vtui.tui.page import Page
 from w2vtui.tui.widgets.prompt import Question, starting_with
 from w2vtui.vectors.formats.names import ENDINGS, FORMATS, Format, words_file
@@ -36,7 +37,7 @@ def _ask_file(page: Page, format: str) -> None:
 
 
 def _confirm_replace(page: Page, format: Format, typed: str) -> None:
-    out = Path(os.path.expanduser(typed))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
+    out = expand_user(typed)
     if there := [str(path) for path in (out, words_file(out, format)) if path and os.path.lexists(path)]:
         hint = f"Already there: {', '.join(there)}"
         page.prompt.open(Question("Replace?", lambda _: _export(page, format, out, True), hint, confirm=True))

@@ -1,15 +1,16 @@
 """What every format of table shares: how fields are named and found, and the limit on a record."""
 
-import warnings
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import TypeAlias
 
 from w2vtui.corpus.tokens import normalise
-from w2vtui.errors import InputError, Notice
+from w2vtui.errors import InputError
 from w2vtui.text import visible
 
 LONGEST_RECORD = 1 << 27
+LONG_RECORD = 1 << 20
+"""Past this many characters, a record is scanned before more of it is parsed."""
 
 Value: TypeAlias = "str | bool | list[Value] | dict[str, Value] | None"
 """A number is the text that spells it, so that an id stays as it was written."""
@@ -54,14 +55,10 @@ def quoted(fields: Sequence[str]) -> str:
 
 def too_long(name: str, line: int) -> InputError:
     return InputError(
-        f"{name}, line {line}: this record is past the limit of 134 million characters or 4 million lines. "
-        "Look for a quote or bracket that is never closed, or save the table in shorter records."
+        f"{name}, line {line}: this record is past the limit of 134 million characters, 4 million lines "
+        "or a million cells. Look for a quote or bracket that is never closed, or save the table in shorter records."
     )
 
 
 def no_memory(name: str, line: int) -> InputError:
     return InputError(f"{name}, line {line}: this record is too large for the memory that is left.")
-
-
-def warn(name: str, message: str) -> None:
-    warnings.warn(f"{name}: {message}", Notice, stacklevel=2)
