@@ -21,9 +21,8 @@ TEXT = np.array([0, 1, 2, 0, -1, 2, -1], np.int32)
 def model(tables, counts=(2, 1, 1), **settings):
     tables = {name: np.asarray(table) for name, table in tables.items()}
     words = [str(row) for row in range(len(counts))]
-    return Embedding(
-        words, tables["centre"], np.array(counts), settings_for(**{"window": 1} | settings), Tables(**tables)
-    )
+    settings = settings_for(**{"window": 1, "sample": 0} | settings)
+    return Embedding(words, tables["centre"], np.array(counts), settings, Tables(**tables))
 
 
 def test_full_softmax_gives_the_known_value():
@@ -31,7 +30,7 @@ def test_full_softmax_gives_the_known_value():
     assert sample_loss(model(tables, model="softmax"), np.array([0, 0, -1])) == pytest.approx(0.1698, abs=1e-4)
 
 
-@pytest.mark.parametrize("outputs", [{"negative": 5}, {"hs": 1}, {"hs": 1, "negative": 2}])
+@pytest.mark.parametrize("outputs", [{"negative": 5}, {"hs": 1, "negative": 0}, {"hs": 1, "negative": 2}])
 def test_zero_output_vectors_give_the_untrained_loss(outputs):
     tables = {"centre": np.ones((3, 2)), "context": np.zeros((3, 2)), "nodes": np.zeros((2, 2)), **PATHS}
     embedding = model(tables, model="cbow", **outputs)
@@ -43,7 +42,7 @@ def test_zero_output_vectors_give_the_untrained_loss(outputs):
 def test_hierarchical_softmax_follows_the_path_and_nothing_is_clipped():
     tables = {"centre": np.ones((3, 1)), "nodes": [[-2.0], [50.0]], **PATHS}
     expected = 50 + math.log(1 + math.exp(2))
-    assert sample_loss(model(tables, model="sgns", hs=1), np.array([1, 1, -1])) == pytest.approx(expected)
+    assert sample_loss(model(tables, model="sgns", hs=1, negative=0), np.array([1, 1, -1])) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(
