@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from w2vtui.objectives.base import objective_for
-from w2vtui.objectives.windows import Sentences
+from w2vtui.objectives.windows import Windows
 from w2vtui.vectors.distributions import survivors
 from w2vtui.vectors.embedding import Embedding
 from w2vtui.vectors.tables import Tables
@@ -58,8 +58,8 @@ def draw_pairs(
     """At most `count`, or None if the text has no pair. `units` is how many rows make each of FastText's words."""
     assert embedding.settings
     settings, objective, random = embedding.settings, objective_for(embedding.settings), np.random.default_rng(seed)
-    kept = Sentences(text[survivors(embedding, text, seed)])
-    if not len(kept.middles) and not len((kept := Sentences(text)).middles):  # subsampling can empty a short text
+    kept = Windows(text[survivors(embedding, text, seed)])
+    if not len(kept.middles) and not len((kept := Windows(text)).middles):  # subsampling can empty a short text
         return None
     window, middles = min(settings.window, kept.longest - 1), random.choice(kept.middles, count)
     reach = np.full(count, window)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from w2vtui.errors import InputError
-from w2vtui.models.counts.job import Counted, CountJob
+from w2vtui.models.counts.job import Counted, CountJob, count_corpus
 from w2vtui.models.counts.model import CountModel, scatter
 from w2vtui.models.counts.pairs_job import PairsJob
 from w2vtui.models.counts.softmax_job import CountsJob, SoftmaxJob, exact_loss
@@ -75,7 +75,7 @@ class SoftmaxSkipGram(CountModel[SoftmaxSettings]):
         self._require_words()
         corpus = Reader().store(corpus_iterable, corpus_file, self._settings.workers).corpus
         self._check()
-        return exact_loss(self, self._count(corpus))
+        return exact_loss(self, count_corpus(corpus, self.wv, self._settings, self._counted))
 
     def _make_job(self, counted: Counted) -> CountJob[SoftmaxSettings]:
         self.entropy_floor, self.frequency_loss = counted.counts.conditional_entropy, counted.counts.context_entropy

@@ -3,8 +3,8 @@
 import numpy as np
 
 
-class Sentences:
-    """Word ids with -1 after each sentence."""
+class Windows:
+    """Over word ids with -1 after each sentence."""
 
     def __init__(self, ids: np.ndarray) -> None:
         self.ids, is_word = ids, np.pad(ids >= 0, 1)

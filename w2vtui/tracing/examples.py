@@ -10,7 +10,7 @@ import numpy as np
 from w2vtui.analysis.lookup import find_word, row_of
 from w2vtui.errors import InputError
 from w2vtui.objectives.base import Example, Objective, Token
-from w2vtui.objectives.windows import Sentences
+from w2vtui.objectives.windows import Windows
 from w2vtui.vectors.distributions import noise_distribution, survivors
 from w2vtui.vectors.embedding import Embedding
 
@@ -102,10 +102,10 @@ class Examples:
         return np.cumsum(noise_distribution(self.embedding))
 
     @cached_property
-    def _plan(self) -> tuple[Sentences, np.ndarray, Sentences]:
+    def _plan(self) -> tuple[Windows, np.ndarray, Windows]:
         """The text, the places in it that survive subsampling, and the text that those make."""
         text, _ = self.embedding.require_text("A real window")
         places = survivors(self.embedding, text, self.seed)
-        if not len((kept := Sentences(text[places])).middles):
+        if not len((kept := Windows(text[places])).middles):
             raise InputError("No sentence of the corpus sample has two words left after subsampling. Type two words.")
-        return Sentences(text), places, kept
+        return Windows(text), places, kept

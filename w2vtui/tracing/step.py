@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,9 +12,6 @@ from w2vtui.objectives.forward import Forward
 from w2vtui.objectives.weights import Move, Weights, merged
 from w2vtui.text import visible
 from w2vtui.vectors.embedding import Embedding
-
-if TYPE_CHECKING:
-    pass
 
 SHOWN = 10
 """How many of a full softmax's outputs are listed."""

@@ -14,6 +14,7 @@ from w2vtui.corpus.cooccurrence import count_cooccurrences, distance_weights
 from w2vtui.errors import InputError
 from w2vtui.models import softmax
 from w2vtui.models.counts import pairs_job
+from w2vtui.models.counts.job import count_corpus
 from w2vtui.models.counts.pairs_job import list_pairs
 from w2vtui.models.counts.softmax_job import Stepper
 from w2vtui_kernels.counts.product import multiply
@@ -88,7 +89,7 @@ def test_the_pair_gradient_passes_finite_differences(words, size):
 def test_the_gradient_from_counts_passes_finite_differences(groups, size, spread):
     """After one step, Adam's first moment is a known share of the gradient. The last case has scores over 200."""
     model, rng = scattered(groups, spread, vector_size=size), np.random.default_rng(1)
-    counted = model._count(model._reader.store(groups, None).corpus)
+    counted = count_corpus(model._reader.store(groups, None).corpus, model.wv, model._settings, None)
     stepper = Stepper(model, counted, 1)
     batch = stepper.batches(rng.permutation(len(model.wv)))[:1]
     take_steps(*stepper.arguments(batch, np.zeros((1, 2)), np.zeros(batch.shape)), stepper.scratches[0])

@@ -1,4 +1,4 @@
-"""What the training jobs of GloVe and full softmax share."""
+"""What the training jobs of GloVe and full softmax share: the counted corpus, and a team of threads."""
 
 import timeit
 from collections.abc import Callable, Sequence
@@ -6,13 +6,20 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
+from gensim.models import KeyedVectors
 
-from w2vtui.corpus.cooccurrence import Counts
+from w2vtui.corpus.cooccurrence import Counts, count_cooccurrences
 from w2vtui.corpus.encoded import Corpus, spread_sample
+from w2vtui.corpus.sentences import look_up
+from w2vtui.corpus.spill import IdWriter, read_only
+from w2vtui.errors import TrainingError
 from w2vtui.machine import usable_cpus
+from w2vtui.models.layout import trainable
 from w2vtui.specs.counts import CountSettings
 from w2vtui.training.loop import Job
 from w2vtui.training.protocol import Tally
+from w2vtui.vectors.distributions import keep_thresholds
+from w2vtui_kernels.counts.cooccurrence import subsample
 from w2vtui_kernels.rng import seed_for
 
 if TYPE_CHECKING:
@@ -33,6 +40,27 @@ class Counted(NamedTuple):
     ids: np.ndarray
     """Word ids after subsampling, with -1 after each sentence."""
     counts: Counts
+
+
+def count_corpus(corpus: Corpus, wv: KeyedVectors, settings: CountSettings, last: Counted | None) -> Counted:
+    """`last` is given back if it counted the same words in the same way."""
+    how = (settings.window, settings.weighting, settings.seed, settings.memory)
+    lookup = trainable(look_up(corpus.tokens, wv.key_to_index), wv)
+    keep = keep_thresholds(wv.expandos["count"], settings.sample)
+    alike = last and last.how == how and np.array_equal(last.lookup, lookup) and np.array_equal(last.keep, keep)
+    if last and alike and (last.corpus is corpus or last.corpus.fingerprint == corpus.fingerprint):
+        return last
+    writer, tokens, step = IdWriter(), read_only(corpus.ids), 1 << 18
+    for start in range(0, len(tokens), step):
+        writer.write(subsample(tokens, start, min(start + step, len(tokens)), lookup, keep, seed_for(settings.seed)))
+    ids, workers = writer.finish(), threads(settings.workers)
+    counts = count_cooccurrences(
+        ids, len(wv), settings.window, settings.weighting, workers=workers, memory=settings.memory
+    )
+    if not counts.cells:
+        cause = f" after subsampling (sample={settings.sample:g})" if settings.sample else ""
+        raise TrainingError(f"There is nothing to train on: no sentence has two words of the vocabulary{cause}.")
+    return Counted(corpus, lookup, keep, how, ids, counts)
 
 
 class CountJob(Job, Generic[S]):

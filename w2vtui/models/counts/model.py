@@ -10,15 +10,13 @@ import numpy as np
 from gensim.models import KeyedVectors
 
 from w2vtui.corpus.budget import budget
-from w2vtui.corpus.cooccurrence import CELL_BYTES, Counts, count_cooccurrences, expected_cells
-from w2vtui.corpus.encoded import Corpus
-from w2vtui.corpus.sentences import look_up
-from w2vtui.corpus.spill import IN_MEMORY, IdWriter, read_only
+from w2vtui.corpus.cooccurrence import CELL_BYTES, Counts, expected_cells
+from w2vtui.corpus.spill import IN_MEMORY
 from w2vtui.errors import DivergedError, InputError, TrainingError
 from w2vtui.models.base import Model
-from w2vtui.models.counts.job import Counted, CountJob, threads
+from w2vtui.models.counts.job import Counted, CountJob, count_corpus, threads
 from w2vtui.models.inputs import CorpusFile, Sentences
-from w2vtui.models.layout import NEW, Layout, trainable
+from w2vtui.models.layout import NEW, Layout
 from w2vtui.models.vocabulary import TrimRule, build_vocabulary
 from w2vtui.specs.counts import CountSettings
 from w2vtui.text import duration
@@ -26,7 +24,6 @@ from w2vtui.training.loop import Loop, phase, reports_errors
 from w2vtui.vectors.adapters import ModelAdapter, locks
 from w2vtui.vectors.distributions import keep_chances, keep_thresholds
 from w2vtui.vectors.tables import Tables
-from w2vtui_kernels.counts.cooccurrence import subsample
 from w2vtui_kernels.rng import seed_for
 from w2vtui_kernels.simd import LINE, aligned
 
@@ -223,7 +220,7 @@ class CountModel(Model, Generic[S]):
             corpus = self._reader.store(corpus_iterable, corpus_file, self._settings.workers).corpus
         with phase(callbacks, "counting"):
             self._check()
-            self._counted = self._count(corpus)
+            self._counted = count_corpus(corpus, self.wv, self._settings, self._counted)
             job = self._make_job(self._counted)
         logger.info("training %s on %i cells, for about %s", self, job.counts.cells, duration(job.estimate or 0))
         training, began = Loop(self, job, job.epochs, job.threads, callbacks), time.perf_counter()
@@ -357,35 +354,6 @@ class CountModel(Model, Generic[S]):
         if hasattr(self, "free") and self.free.dtype == np.uint8 and self._layout:
             self.wv.vectors_lockf = np.asarray(self.free, np.float32)
             self._layout = Layout(self.wv.index_to_key[: len(self.free)], {}, None)
-
-    def _count(self, corpus: Corpus) -> Counted:
-        """Count the corpus, unless the same words were last counted in the same way."""
-        settings = self._settings
-        how = (settings.window, settings.weighting, settings.seed, settings.memory)
-        lookup = trainable(look_up(corpus.tokens, self.wv.key_to_index), self.wv)
-        keep, last = keep_thresholds(self.wv.expandos["count"], self.sample), self._counted
-        alike = last and last.how == how and np.array_equal(last.lookup, lookup) and np.array_equal(last.keep, keep)
-        if last and alike and (last.corpus is corpus or last.corpus.fingerprint == corpus.fingerprint):
-            return last
-        writer, tokens, step = IdWriter(), read_only(corpus.ids), 1 << 18
-        seed = seed_for(settings.seed)
-        for start in range(0, len(tokens), step):
-            writer.write(subsample(tokens, start, min(start + step, len(tokens)), lookup, keep, seed))
-        ids = writer.finish()
-        counts = count_cooccurrences(
-            ids,
-            len(self.wv),
-            settings.window,
-            settings.weighting,
-            workers=threads(settings.workers),
-            memory=settings.memory,
-        )
-        if not counts.cells:
-            raise TrainingError(
-                "There is nothing to train on: no sentence has two words of the vocabulary"
-                + (f" after subsampling (sample={self.sample:g})." if self.sample else ".")
-            )
-        return Counted(corpus, lookup, keep, how, ids, counts)
 
     def _end_epoch(self, training: Loop, job: CountJob[S]) -> None:
         losses: Sequence[float] = training.losses
