@@ -6,7 +6,7 @@ from w2vtui import GloVe
 from w2vtui.analysis.held_out import draw_pairs
 from w2vtui.models.counts.glove_job import fit_in_order
 from w2vtui.models.counts.pairs_job import PairStepper
-from w2vtui.training.loop import Tally
+from w2vtui.training.protocol import Tally
 from w2vtui_kernels.counts.glove import CELL, FREE
 from w2vtui_kernels.counts.pairs import PAIR
 from w2vtui_kernels.simd import LINE, aligned
@@ -14,31 +14,32 @@ from w2vtui_kernels.window.plan import Windows
 
 
 def window_step(trainer, words, middle, negatives, rate):
-    """Train the one window `words`, whose middle word is words[middle], against the given noise words."""
+    """Train a tile that holds the one window `words`, whose middle word is words[middle], against this noise."""
     count, reach = len(words), max(middle, len(words) - 1 - middle)
-    assert reach <= trainer.window and len(negatives) == len(trainer.outputs.lags)
-    begins, ends, reaches = (np.full(count, value, np.int32) for value in (0, count, reach))
-    windows = Windows(np.array(words, np.int32), begins, ends, reaches, middle, middle + 1)
-    outputs, scratch = trainer.workspace(count)
-    outputs = outputs._replace(lags=np.arange(len(negatives), dtype=np.int64), pace=0)
-    loss, pairs = trainer.run(windows, np.array(negatives, np.int32), outputs, scratch, (rate, rate))
+    assert reach <= trainer.window and len(negatives) == trainer.shape.negative
+    begins, ends, reaches = (np.full(count, value, np.int32) for value in (0, count, 0))
+    reaches[middle] = reach
+    trainer.bind()
+    trainer.shape = trainer.shape._replace(positions=count, draws=len(negatives), sets=1)
+    windows = Windows(np.array(words, np.int32), begins, ends, reaches, 0, count)
+    loss, pairs = trainer.run(windows, np.array(2 * list(negatives), np.int32), count, (rate, rate))
     return Tally(1, 1, pairs, loss)
 
 
 def glove_step(values, count, rate, x_max, power):
     """The kernel's step for one cell: the values after it, and the loss before it.
 
-    `values` has one word's item of each of `GloVe.tables()`. Biases that are left out are 0, and sums 1.
+    `values` has one word's item of each of `GloVe._tables()`. Biases that are left out are 0, and sums 1.
     """
     model = GloVe(vector_size=len(values["centre"]), x_max=x_max, power=power)
-    model.centre_rows, model.context_rows = np.zeros((2, 1, model.width), np.float32)
-    for name, table in model.tables().items():
+    model.centre_rows, model.context_rows = np.zeros((2, 1, model._width), np.float32)
+    for name, table in model._tables().items():
         table[0] = values.get(name, name.endswith("sums"))
     tables = model.centre_rows, model.context_rows
     for rows in tables:
         rows[0, model.vector_size + FREE] = 1
     loss = fit_in_order(model, np.array([(0, 0, count)], CELL), tables, rate)
-    return {name: table[0] for name, table in model.tables().items()}, loss
+    return {name: table[0] for name, table in model._tables().items()}, loss
 
 
 def softmax_step(centre, context, observed, rate, context_bias=None):
@@ -54,4 +55,5 @@ def softmax_step(centre, context, observed, rate, context_bias=None):
 
 
 def sample_loss(embedding, text):
-    return draw_pairs(embedding, text).loss(embedding.tables)
+    pairs = draw_pairs(embedding, text)
+    return pairs.loss(embedding.tables, embedding.tables.centre[pairs.words])

@@ -1,5 +1,7 @@
 """The numbers that shape a tile. This loads no Numba, so that a trace can follow the kernel's steps without."""
 
+import math
+
 TOP = 8
 """So many nodes at the top of the Huffman tree are scored once for an input, however many of its paths cross them."""
 BATCH = 96
@@ -8,6 +10,22 @@ HASH = 4095
 """Small tables are indexed by these bits of a row's number."""
 MOST_PULL = 0.5
 MOST_NODE_PULL = 0.25
+
+
+def tile_positions(skip_gram: bool, words: float) -> int:
+    """For a run of so many words. A tile's inputs learn nothing from each other, so a short run gets small tiles."""
+    return int(max(1, min(32 if skip_gram else 64, words / 1000)))
+
+
+def noise_shape(skip_gram: bool, negative: int, pairs: float, positions: int) -> tuple[int, int]:
+    """How many draws of noise an input is scored against, and how many such sets a tile has.
+
+    Skip-gram's inputs share one set, in which a draw counts for about two. With more, analogies suffer. CBOW's
+    neighbouring windows have words in common, so they take turns with several sets.
+    """
+    if skip_gram:
+        return max(negative, min(2 * math.ceil(negative * pairs / 4), 512)), 1
+    return negative, min(positions, 12)
 
 
 def pull_limits(rate: float) -> tuple[float, float]:

@@ -65,7 +65,7 @@ def _own_group(
             at = 2 * TOP * (first + j + (j >= skip))
             for k in range(0, 2 * TOP, LANES):
                 store(tile.tops, at, k, load(tile.tops, at, k) + load(targets.tops, 2 * TOP * p, k))
-    tile.pairs[first] += 1  # as differences, which `_count_pairs` sums
+    tile.pairs[first] += 1  # as differences, which are summed before the noise is weighed
     tile.pairs[first + min(skip, count)] -= 1
     tile.pairs[first + min(skip, count) + 1] += 1
     tile.pairs[first + count + 1] -= 1
@@ -80,7 +80,7 @@ def _top_group(term: int, span: Span, tile: Tile, shape: Shape) -> Group:
             rolled()
             tile.terms.targets[term + r * count + i] = tile.tops[2 * TOP * i + r]
             tile.terms.weights[term + r * count + i] = tile.tops[2 * TOP * i + TOP + r]
-    fill(tile.tops, 0, 2 * TOP * count, 0.0)
+    fill(tile.tops, 0, 2 * TOP * count if shape.top else 0, 0.0)
     return Group(np.int64(0), shape.top, np.int64(0), count, np.int64(1), count)
 
 

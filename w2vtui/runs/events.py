@@ -10,7 +10,8 @@ from typing import Any, Literal
 import msgspec
 
 from w2vtui.analysis.health import Alert
-from w2vtui.specs.settings import Settings
+from w2vtui.files.tail import Tail
+from w2vtui.specs.settings import Settings, decode_settings, to_json
 
 MODEL_COUNTS = ("corpus_count", "effective_min_count", "train_count")
 WAITING_FOR_ROOM = "waiting for room on the disk"
@@ -111,13 +112,14 @@ class End(Event, frozen=True):
     """Of the last epoch as a whole."""
 
 
-_DECODER = msgspec.json.Decoder(Phase | Source | Start | Point | Measure | Mark | Rollback | Health | End, strict=False)
+_KINDS = Phase | Source | Start | Point | Measure | Mark | Rollback | Health | End
+_DECODER = msgspec.json.Decoder(_KINDS, strict=False, dec_hook=decode_settings)
 
 
 def plain(value: Any) -> Any:
     """Data that any JSON parser takes: NaN and infinity are spelled out, and so are bytes that were never text."""
     if isinstance(value, msgspec.Struct):
-        value = msgspec.to_builtins(value, enc_hook=lambda number: number.item())
+        value = to_json(value)
     if isinstance(value, dict):
         return {plain(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -155,19 +157,12 @@ class EventReader:
     """Takes whole lines only, and skips those that are torn or of a kind it does not know."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self._offset = path, 0
+        self._tail = Tail(path)
 
     def read(self) -> list[Event]:
         """The events since the last call."""
-        try:
-            with self.path.open("rb") as file:
-                file.seek(self._offset)
-                data = file.read()
-        except FileNotFoundError:
-            return []
-        self._offset += data.rfind(b"\n") + 1
-        events = []
-        for line in data.split(b"\n")[:-1]:
+        events: list[Event] = []
+        for line in self._tail.read_lines():
             with suppress(msgspec.DecodeError, UnicodeError):
                 events.append(_DECODER.decode(line))
         return events

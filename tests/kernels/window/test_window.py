@@ -4,6 +4,7 @@ import copy
 import os
 import subprocess
 import sys
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -14,49 +15,93 @@ from single_steps import window_step
 
 from w2vtui import FastText, Word2Vec
 from w2vtui.models.window.trainer import WindowTrainer
-from w2vtui_kernels.window.plan import plan_windows
+from w2vtui_kernels.window.plan import plan_chunk
+from w2vtui_kernels.window.tile_shape import BATCH, TOP, pull_limits
 
 WORDS = [a + b for a in ("oak", "elm", "fir", "ash", "yew") for b in ("", "s", "en", "wood", "grove")]
 
 
-def block(u, v, labels):
-    """The loss of every input against every output, and its gradients. A label is 1 or -1."""
-    z = u @ v.T * labels
-    errors = -expit(-z) * labels
-    return -log_expit(z).sum(), errors @ v, errors.T @ u
+def terms(u, v, targets, weights):
+    """The loss of every input against every output, and its gradient by the scores. `targets` of `weights` are true."""
+    z = u @ v.T
+    return -(targets * log_expit(z) + (weights - targets) * log_expit(-z)).sum(), weights * expit(z) - targets
 
 
-def twin(model, window, middle, negatives, rate):
-    """One window, straight on the model's arrays."""
-    wv, word, others = model.wv, window[middle], window[:middle] + window[middle + 1 :]
-    whole = getattr(wv, "vectors_vocab", wv.vectors)
-    units = [
-        [whole[w], *(wv.vectors_ngrams[b] for b in wv.buckets_word[w])] if wv.vectors is not whole else [whole[w]]
-        for w in others
-    ]
-    if not model.sg:
-        units = [[row for rows in units for row in rows]]
-    summed = not model.sg and not model.cbow_mean
-    u = np.array([np.sum(rows, 0) if summed else np.mean(rows, 0) for rows in units], float)
-    start, terms, loss = u.copy(), [], 0
+def groups_of(model, pairs, inputs, noise):
+    """A tile's groups in order, each as its outputs and their (target, weight) for each of its inputs.
+
+    `pairs` has, for each target position, its word and the inputs that predict it.
+    """
+    wv, first_top = model.wv, max(0, len(model.wv) - 1 - TOP)
+    top = np.zeros((2, inputs, len(wv) - 1 - first_top))
+    for word, users in pairs:
+        own = []
+        for node, code in zip(wv.get_vecattr(word, "point"), wv.get_vecattr(word, "code"), strict=True) if model.hs else ():
+            if node >= first_top:
+                top[:, users, node - first_top] += [[1 - int(code)], [1]]
+            else:
+                own.append((("syn1", node), 1 - int(code)))
+        own += [(("syn1neg", word), 1)] if model.negative else []
+        yield [name for name, _ in own], users, np.array([label for _, label in own]), 1
     if model.hs:
-        path = zip(wv.get_vecattr(word, "point"), wv.get_vecattr(word, "code"), strict=True)
-        terms += [(model.syn1[node], 1 - 2 * int(code)) for node, code in path]
-    if model.negative:
-        terms += [(model.syn1neg[word], 1)] + [(model.syn1neg[n], -1) for n in negatives if n != word]
-    group = max(1, int((0.1 if model.hs or len(u) * rate > 0.75 else 0.25) / rate))
-    for i in range(0, len(u), group):
-        for j in range(0, len(terms), 6):
-            rows, labels = zip(*terms[j : j + 6], strict=True)
-            part, du, dv = block(u[i : i + group], np.array(rows, float), np.array(labels))
-            loss += part
-            u[i : i + group] -= rate * du
-            for row, gradient in zip(rows, dv, strict=True):
-                row -= rate * gradient
-    for rows, change in zip(units, u - start, strict=True):
-        for row in rows:
-            row += change / len(rows) if summed else change
+        yield [("syn1", node) for node in range(first_top, len(wv) - 1)], list(range(inputs)), *top
+    for first, drawn in enumerate(noise if model.negative else ()):
+        users = list(range(first, inputs, len(noise)))
+        counts = [[sum(i in others and word != n for word, others in pairs) for n in drawn] for i in users]
+        yield [("syn1neg", n) for n in drawn], users, 0, np.array(counts) * model.negative / len(drawn)
+
+
+def twin(model, words, windows, positions, noise, rate):
+    """One tile, straight on the model's arrays. `windows` has the positions around each, and `noise` a row a set."""
+    wv, (word_limit, node_limit) = model.wv, pull_limits(rate)
+    whole = getattr(wv, "vectors_vocab", wv.vectors)
+
+    def units(word):
+        return [whole[word], *(wv.vectors_ngrams[b] for b in (() if whole is wv.vectors else wv.buckets_word[word]))]
+
+    if model.sg:
+        made_of = [[words[t]] for t in positions]
+        pairs = [(word, [i for i, t in enumerate(positions) if t in around]) for word, around in zip(words, windows, strict=True)]
+    else:
+        made_of = [[words[at] for at in windows[t]] for t in positions]
+        pairs = [(words[t], [i] if windows[t] else []) for i, t in enumerate(positions)]
+    rows = [[row for word in each for row in units(word)] or [0 * whole[0]] for each in made_of]
+    summed = not model.sg and not model.cbow_mean
+    u = np.array([np.sum(each, 0) if summed else np.mean(each, 0) for each in rows], float)
+
+    batches, size = [[]], 0
+    for group in groups_of(model, pairs, len(u), noise):
+        if group[0] and group[1]:
+            batches[-1].append(group)
+            size += len(group[0]) * len(group[1])
+            if size >= BATCH:
+                batches, size = [*batches, []], 0
+    loss, changes, input_pulls, pulls = 0, np.zeros_like(u), np.zeros(len(u)), Counter()
+    for batch in batches:
+        copies = [np.array([getattr(model, table)[row] for table, row in names], float) for names, *_ in batch]
+        for (names, users, targets, weights), v in zip(batch, copies, strict=True):
+            part, gradient = terms(u[users], v, targets, weights)
+            loss, errors = loss + part, -rate * gradient
+            changes[users] += errors @ v
+            input_pulls[users] += abs(errors).sum(1)
+            for (table, row), error in zip(names, errors.T, strict=True):
+                pulls[table, row] += abs(error).sum()
+                limit = node_limit if table == "syn1" else word_limit
+                getattr(model, table)[row] += limit / max(limit, pulls[table, row]) * (error @ u[users])
+
+    for each, pull in zip(made_of, input_pulls, strict=True):
+        for word in each:
+            pulls[word] += pull
+    for each, change, parts in zip(made_of, changes, rows, strict=True):
+        for word in each:
+            for row in units(word):
+                row += word_limit / max(word_limit, pulls[word]) * change / (len(parts) if summed else 1)
     return loss
+
+
+def window_twin(model, window, middle, negatives, rate):
+    windows = [[at for at in range(len(window)) if at != middle == t] for t in range(len(window))]
+    return twin(model, window, windows, range(len(window)), [negatives], rate)
 
 
 def untrained(kind, seed, **settings):
@@ -74,11 +119,11 @@ def assert_same_tables(ours, theirs, tolerance=2e-5):
 
 def test_the_twin_passes_finite_differences():
     rng = np.random.default_rng(0)
-    u, v, labels = rng.normal(size=(3, 4)), rng.normal(size=(6, 4)), np.array([1, -1, -1, 1, -1, -1])
-    _, du, dv = block(u, v, labels)
+    u, v, counts = rng.normal(size=(3, 4)), rng.normal(size=(6, 4)), (rng.random((3, 6)), 1 + rng.random((3, 6)))
+    gradient = terms(u, v, *counts)[1]
     a, b = rng.normal(size=u.shape) * 1e-6, rng.normal(size=v.shape) * 1e-6
-    change = block(u + a, v + b, labels)[0] - block(u - a, v - b, labels)[0]
-    assert change / 2 == pytest.approx((du * a).sum() + (dv * b).sum(), rel=1e-6)
+    change = terms(u + a, v + b, *counts)[0] - terms(u - a, v - b, *counts)[0]
+    assert change / 2 == pytest.approx((gradient @ v * a).sum() + (gradient.T @ u * b).sum(), rel=1e-6)
 
 
 @pytest.mark.parametrize("size", [2, 20, 100, 300])
@@ -96,7 +141,7 @@ def test_one_step_equals_the_twin(size, kind, mode, outputs, rate, seed):
     window = rng.permutation(len(WORDS))[: rng.integers(2, 13)].tolist()
     middle, negatives = int(rng.integers(len(window))), rng.permutation(len(WORDS))[: outputs[1]].tolist()
     tally = window_step(WindowTrainer(ours), window, middle, negatives, rate)
-    assert tally.loss == pytest.approx(twin(theirs, window, middle, negatives, rate), rel=1e-4, abs=1e-4)
+    assert tally.loss == pytest.approx(window_twin(theirs, window, middle, negatives, rate), rel=1e-4, abs=1e-4)
     assert tally.pairs == (len(window) - 1 if mode["sg"] else 1)
     assert_same_tables(ours, theirs)
 
@@ -106,30 +151,45 @@ def test_a_negative_drawn_twice_counts_twice_and_the_target_is_left_out(negative
     ours = untrained(Word2Vec, 1, vector_size=20, sg=1)
     theirs = copy.deepcopy(ours)
     tally = window_step(WindowTrainer(ours), [0, 1, 2, 3], 2, negatives, 0.025)
-    assert tally.loss == pytest.approx(twin(theirs, [0, 1, 2, 3], 2, negatives, 0.025), rel=1e-5)
+    assert tally.loss == pytest.approx(window_twin(theirs, [0, 1, 2, 3], 2, negatives, 0.025), rel=1e-5)
     assert_same_tables(ours, theirs)
 
 
-@pytest.mark.parametrize("sg", [0, 1])
-def test_a_chunk_equals_its_windows_one_by_one(sg):
-    """Few words, so that they repeat inside windows, and short sentences among long ones."""
-    ours = untrained(Word2Vec, 2, vector_size=20, sg=sg, hs=1, negative=0, window=4, sample=0)
-    theirs, rng = copy.deepcopy(ours), np.random.default_rng(3)
-    ids = rng.integers(-1, 8, 300).astype(np.int32)
+@pytest.mark.parametrize("kind", [Word2Vec, FastText])
+@pytest.mark.parametrize("mode", [{"sg": 1}, {"sg": 0}, {"sg": 0, "cbow_mean": 0}], ids=["sg", "mean", "sum"])
+@pytest.mark.parametrize(("hs", "negative"), [(0, 5), (1, 0), (1, 3)])
+@pytest.mark.parametrize(("size", "window"), [(20, 4), (300, 40)])
+def test_a_chunk_equals_the_twin_tile_by_tile(kind, mode, hs, negative, size, window):
+    """Few words, so that they repeat inside tiles, and short sentences among long ones."""
+    ours = untrained(kind, 2, vector_size=size, hs=hs, negative=negative, window=window, sample=0, **mode)
+    theirs, trainer, rng = copy.deepcopy(ours), WindowTrainer(ours), np.random.default_rng(3)
+    ids = rng.integers(len(WORDS), size=220).astype(np.int32)
+    ids[[20, 50, 52, 55, 60, 150]] = -1
     ids.flags.writeable = False
-    lookup, seed, trainer, single = (
-        np.arange(25, dtype=np.int32),
-        np.uint64(5),
-        WindowTrainer(ours),
-        WindowTrainer(theirs),
-    )
-    tally = trainer.train(ids, (40, 260), lookup, seed, (0.02, 0.02))
-    plan, loss = plan_windows(ids, 40, 260, lookup, trainer.keep, 4, True, seed)[0], 0
-    for t in range(plan.first, plan.last):
-        low, high = max(plan.begins[t], t - plan.reaches[t]), min(plan.ends[t], t + plan.reaches[t] + 1)
-        loss += window_step(single, plan.words[low:high].tolist(), t - low, [], 0.02).loss
+    lookup, seed, shape = np.arange(len(WORDS), dtype=np.int32), np.uint64(5), trainer.shape
+    tally = trainer.train(ids, (40, 190), lookup, seed, (0.01, 0.005))
+
+    pool = shape.sets * shape.draws
+    plan, noise, *_ = plan_chunk(ids, (40, 190), lookup, trainer.keep, window, True, trainer.noise, shape.positions, pool, seed)
+    windows = [
+        [at for at in range(max(begin, t - reach), min(end, t + reach + 1)) if at != t]
+        for t, (begin, end, reach) in enumerate(zip(plan.begins, plan.ends, plan.reaches, strict=True))
+    ]
+    loss = 0
+    for tile, start in enumerate(range(plan.first, plan.last, shape.positions)):
+        drawn = noise[tile * pool :][:pool].reshape(shape.sets, shape.draws).tolist()
+        rate = 0.01 - 0.005 * (start - plan.first) / (plan.last - plan.first)
+        positions = range(start, min(start + shape.positions, plan.last))
+        loss += twin(theirs, plan.words.tolist(), windows, positions, drawn, rate)
     assert tally.loss == pytest.approx(loss, rel=1e-4)
-    assert_same_tables(ours, theirs)
+    assert_same_tables(ours, theirs, tolerance=2e-4)
+
+
+def test_a_row_that_many_terms_pull_is_held_to_its_limit():
+    model = untrained(Word2Vec, 0, vector_size=2, sg=1, negative=1, window=12)
+    model.wv.vectors[:], model.syn1neg[:] = (1, 0), 0
+    window_step(WindowTrainer(model), list(range(25)), 12, [12], 0.1)
+    assert model.syn1neg[12] == pytest.approx([pull_limits(0.1)[0], 0])  # and not 24 * 0.1 / 2
 
 
 def test_the_loss_is_not_clipped():
@@ -147,13 +207,14 @@ def test_zero_context_vectors_cost_log_2_for_each_term_kept():
 def test_a_record_holds_what_the_step_did():
     model = untrained(Word2Vec, 4, vector_size=20, sg=1)
     trainer = WindowTrainer(model)
-    trainer.watch([3])
+    trainer.watched = (np.arange(len(model.wv)) == 3).astype(np.uint8)
     window_step(trainer, [5, 6], 0, [7, 8, 9, 10, 11], 0.025)
     assert not trainer.records
     u, v = model.wv.vectors.astype(float), model.syn1neg.astype(float)
     window_step(trainer, [3, 4], 1, [7, 8, 9, 10, 11], 0.025)
     (record,), outputs = trainer.records[0], [4, 7, 8, 9, 10, 11]
-    loss, du, dv = block(u[3:4], v[outputs], np.array([1, -1, -1, -1, -1, -1]))
+    loss, gradient = terms(u[3:4], v[outputs], np.array([1, 0, 0, 0, 0, 0]), 1)
+    du, dv = gradient @ v[outputs], gradient.T @ u[3:4]
     assert (record["centre"], record["context"], record["outputs"][: record["terms"]].tolist()) == (3, 4, outputs)
     assert record["scores"][:6] == pytest.approx(v[outputs] @ u[3], abs=1e-5)
     found = record["loss"], record["centre_gradient"], record["context_gradient"]

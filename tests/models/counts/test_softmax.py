@@ -14,6 +14,7 @@ from w2vtui.corpus.cooccurrence import count_cooccurrences, distance_weights
 from w2vtui.errors import InputError
 from w2vtui.models import softmax
 from w2vtui.models.counts import pairs_job
+from w2vtui.models.counts.job import count_corpus
 from w2vtui.models.counts.pairs_job import list_pairs
 from w2vtui.models.counts.softmax_job import Stepper
 from w2vtui_kernels.counts.product import multiply
@@ -23,7 +24,7 @@ from w2vtui_kernels.counts.softmax import CENTRE_DECAYS, CONTEXT_DECAYS, take_st
 def scattered(sentences, spread=0.5, **settings):
     model, rng = SoftmaxSkipGram(min_count=1, window=3, **settings), np.random.default_rng(0)
     model.build_vocab(sentences)
-    for table in model.tables().values():
+    for table in model._tables().values():
         table[:] = rng.normal(0, spread, table.shape)
     return model
 
@@ -88,7 +89,7 @@ def test_the_pair_gradient_passes_finite_differences(words, size):
 def test_the_gradient_from_counts_passes_finite_differences(groups, size, spread):
     """After one step, Adam's first moment is a known share of the gradient. The last case has scores over 200."""
     model, rng = scattered(groups, spread, vector_size=size), np.random.default_rng(1)
-    counted = model._count(model._reader.store(groups, None).corpus)
+    counted = count_corpus(model._reader.store(groups, None).corpus, model.wv, model._settings, None)
     stepper = Stepper(model, counted, 1)
     batch = stepper.batches(rng.permutation(len(model.wv)))[:1]
     take_steps(*stepper.arguments(batch, np.zeros((1, 2)), np.zeros(batch.shape)), stepper.scratches[0])
@@ -104,7 +105,7 @@ def test_the_gradient_from_counts_passes_finite_differences(groups, size, spread
     ):
         assert not gradient[:, moving:].any()
         for _ in range(4):
-            direction = rng.normal(size=table.shape) * (np.arange(model.width) < moving)
+            direction = rng.normal(size=table.shape) * (np.arange(model._width) < moving)
             close = pytest.approx(slope(of, table, direction), abs=1e-4 * float(np.linalg.norm(gradient)))
             assert (gradient * direction).sum() == close
 
@@ -166,7 +167,7 @@ def test_a_record_tells_the_step_that_was_taken():
 
     def watch(training):
         training.job.pairs = training.job.pairs[:1]
-        training.job.watch([a])
+        training.job.watch([a], len(training.model.wv))
         jobs.append(training.job)
 
     model.train([["a", "b"]], callbacks=[SimpleNamespace(on_start=watch)])
@@ -182,9 +183,9 @@ def test_a_record_tells_the_step_that_was_taken():
 
 def test_only_a_large_corpus_is_subsampled_by_default():
     model, counts = SoftmaxSkipGram(), np.array([50_000, 40_000])
-    assert [model.sample_for(counts * times) for times in (1, 10, 1000)] == [0, 0.0011, 0.0002]
-    assert SoftmaxSkipGram(method="pairs").sample_for(counts * 1000) == 0
-    assert SoftmaxSkipGram(sample=0).sample_for(counts * 1000) == 0
+    assert [model._sample_for(counts * times) for times in (1, 10, 1000)] == [0, 0.0011, 0.0002]
+    assert SoftmaxSkipGram(method="pairs")._sample_for(counts * 1000) == 0
+    assert SoftmaxSkipGram(sample=0)._sample_for(counts * 1000) == 0
 
 
 def test_past_its_limits_it_names_the_cure(topics, monkeypatch):

@@ -8,21 +8,22 @@ import pytest
 
 from w2vtui import Word2Vec
 from w2vtui.models.window.trainer import WindowTrainer
-from w2vtui_kernels.simd import Constant
+from w2vtui_kernels.pointers import pointers
+from w2vtui_kernels.simd import padded
 from w2vtui_kernels.window.hot_rows import HotRows, borrow, give_back
 
 
 def test_overlapping_copies_are_summed_while_their_rates_are_small_and_else_averaged():
     @numba.njit
-    def overlap(first, last, size):
-        borrow(first, size)
-        borrow(last, size)
+    def overlap(first, last, width):
+        borrow(pointers(first), 3, width)
+        borrow(pointers(last), 3, width)
         first.copies[0, 0] = first.copies[1, 0] = last.copies[0, 0] = last.copies[1, 0] = 3
-        give_back(first, size, 0, 100.0)
-        give_back(last, size, 1, 100.0)
+        give_back(pointers(first), 3, width, 0, 100.0)
+        give_back(pointers(last), 3, width, 1, 100.0)
 
     table = np.full((2, 3), 2, np.float32)
-    overlap(*(HotRows.of(table, visits=np.array([1, 1e-6], np.float32)) for _ in range(2)), Constant(3))
+    overlap(*(HotRows.of(table, 0, np.array([1, 1e-6])) for _ in range(2)), padded(3))
     assert table.tolist() == [[3.5, 2, 2], [4, 2, 2]]
 
 
@@ -37,7 +38,7 @@ def test_a_chunk_alone_trains_the_same_with_copies_as_without(lee):
         trainer = WindowTrainer(model)
         trainer.share_rows(1e9, 100)
         trainer.bind()
-        trainer.watch([0])
+        trainer.watched = (np.arange(len(model.wv)) == 0).astype(np.uint8)
         assert (
             len(trainer.outputs.hot_contexts.rows) == len(trainer.outputs.hot_nodes.rows) == 256 * (model.workers - 1)
         )

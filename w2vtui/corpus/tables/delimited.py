@@ -5,15 +5,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 
-from w2vtui.corpus.tables.records import LONGEST_RECORD, matching, no_field, no_memory, too_long, warn
-from w2vtui.errors import InputError
+from w2vtui.corpus.tables.records import LONG_RECORD, LONGEST_RECORD, matching, no_field, no_memory, too_long
+from w2vtui.corpus.tables.scanning import QuoteScanner
+from w2vtui.errors import InputError, notify
 
 PREAMBLE = 30
 """The header is looked for in this many lines, since titles and notes may come first."""
 LONGEST_HEADER = 1 << 20
 MOST_LINES_IN_A_ROW = 1 << 22
+MOST_CELLS_IN_A_ROW = 1 << 20
 
-Row = tuple[int, list[str]]
+CsvRow = tuple[int, list[str]]
 
 
 def split_lines(name: str, blocks: Iterable[str]) -> Iterator[str]:
@@ -55,7 +57,7 @@ def select(name: str, lines: Iterator[str], fields: Sequence[str], delimiters: s
             yield number, [row[column] for column in columns]
 
 
-def split_rows(name: str, lines: Iterator[str], delimiter: str, width: int = 0, above: int = 0) -> Iterator[Row]:
+def split_rows(name: str, lines: Iterator[str], delimiter: str, width: int = 0, above: int = 0) -> Iterator[CsvRow]:
     """Each row's cells, with the number of its first line. `width` is the header's, if that is known.
 
     Under a header of commas or the like, a quote out of place is an error. Other text may use quotes as characters.
@@ -63,19 +65,7 @@ def split_rows(name: str, lines: Iterator[str], delimiter: str, width: int = 0, 
     taken: list[str] = []  # the lines of the row being parsed
     number = above + 1
 
-    def rows_from(first: list[str]) -> Iterator[list[str]]:
-        def feed() -> Iterator[str]:
-            size = 0
-            for line in chain(first, lines):
-                size = size + len(line) if taken else len(line) - 1
-                taken.append(line)
-                if size > LONGEST_RECORD or len(taken) > MOST_LINES_IN_A_ROW:
-                    raise OverflowError
-                yield line
-
-        return _parse(feed(), delimiter)
-
-    rows = rows_from([])
+    rows = _parse(_bounded(lines, taken, delimiter), delimiter)
     while True:
         taken.clear()
         try:
@@ -96,7 +86,7 @@ def split_rows(name: str, lines: Iterator[str], delimiter: str, width: int = 0, 
         if not stray:
             assert row is not None
             if len(taken) > 2 and delimiter == "\t" and taken[0].count("\t") == taken[-1].count("\t") == width - 1 > 0:
-                warn(name, f"quotes join lines {number} to {number + len(taken) - 1} into one row.")
+                notify(f"{name}: quotes join lines {number} to {number + len(taken) - 1} into one row.")
             yield number, row
             number += len(taken)
             continue
@@ -104,7 +94,24 @@ def split_rows(name: str, lines: Iterator[str], delimiter: str, width: int = 0, 
         for line in taken:
             yield number, _split_alone(line, delimiter, width)
             number += 1
-        rows = rows_from(again)
+        rows = _parse(_bounded(chain(again, lines), taken, delimiter), delimiter)
+
+
+def _bounded(lines: Iterable[str], row: list[str], delimiter: str) -> Iterator[str]:
+    """The lines, each also added to `row`, which the caller empties. A row past a limit is an OverflowError."""
+    for line in lines:
+        if not row:
+            size, cells, scanned, next_scan = -1, 1, 0, LONG_RECORD  # the row's last newline does not count
+        row.append(line)
+        size += len(line)
+        if next_scan < size <= LONGEST_RECORD:
+            if not scanned:
+                delimiters = QuoteScanner(delimiter)
+            cells += delimiters.count("".join(row[scanned:]))
+            scanned, next_scan = len(row), size + LONG_RECORD
+        if size > LONGEST_RECORD or len(row) > MOST_LINES_IN_A_ROW or cells > MOST_CELLS_IN_A_ROW:
+            raise OverflowError
+        yield line
 
 
 def _parse(lines: Iterable[str], delimiter: str, strict: bool = True) -> Iterator[list[str]]:

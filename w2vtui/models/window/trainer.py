@@ -1,18 +1,20 @@
 """A Word2Vec or FastText model's arrays, checked and handed to the window kernel."""
 
+import math
 import threading
 from collections import deque
-from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
+from gensim.models.fasttext import FastTextKeyedVectors
 
 from w2vtui.corpus.spill import release
 from w2vtui.errors import TrainingError
 from w2vtui.machine import usable_cpus
 from w2vtui.models.window.crowding import damping, hottest
-from w2vtui.training.loop import Tally
-from w2vtui.vectors.from_model import flatten, huffman_paths, locks
+from w2vtui.training.protocol import Tally
+from w2vtui.vectors.adapters import huffman_paths, locks
+from w2vtui.vectors.ngrams import buckets_of
 from w2vtui_kernels.records import PER_CHUNK, RECORD
 from w2vtui_kernels.simd import padded
 from w2vtui_kernels.team import counters
@@ -22,8 +24,11 @@ from w2vtui_kernels.window.outputs import Outputs, Targets
 from w2vtui_kernels.window.plan import Windows, alias_table, plan_chunk
 from w2vtui_kernels.window.rows import code_for
 from w2vtui_kernels.window.tile import CBOW_MEAN, CBOW_SUM, SKIP_GRAM, Shape, Tile
-from w2vtui_kernels.window.tile_shape import TOP
+from w2vtui_kernels.window.tile_shape import TOP, noise_shape, tile_positions
 from w2vtui_kernels.window.train import train_windows
+
+if TYPE_CHECKING:
+    from w2vtui.models.word2vec import Word2Vec
 
 Workspace = tuple[Inputs, Outputs, Targets, Tile]
 TUNE = {}
@@ -34,7 +39,7 @@ _RELEASE = 1 << 20
 class WindowTrainer:
     """For a model that has passed its `_check`. Settings are read once, as this is made."""
 
-    def __init__(self, model: Any, records: deque[np.ndarray] | None = None) -> None:
+    def __init__(self, model: "Word2Vec", records: deque[np.ndarray] | None = None) -> None:
         wv = model.wv
         self.model, self.window, self.shrink = model, min(int(model.window), 10**9), bool(model.shrink_windows)
         self.mode = SKIP_GRAM if model.sg else CBOW_MEAN if model.cbow_mean else CBOW_SUM
@@ -47,13 +52,16 @@ class WindowTrainer:
             self.noise = alias_table(np.diff(model.cum_table.astype(np.float64), prepend=0))
         self.tables = {name: np.asarray(table) for name, table in model._trained_tables().items()}
         self.units = np.zeros(0, np.int64), np.zeros(0, np.uint32)
-        if "ngrams" in self.tables:
-            self.units = flatten(wv.buckets_word, np.uint32)
+        if isinstance(wv, FastTextKeyedVectors) and wv.bucket:
+            self.units = buckets_of(wv)
             _check_rows(self.units[1], self.tables["ngrams"], "n-grams")
         self.paths: tuple[np.ndarray, ...] = np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0, np.uint8)
         if model.hs:
             self.paths = tuple(huffman_paths(wv).values())
             _check_rows(self.paths[1], self.tables["nodes"], "Huffman paths")
+        self.pairs: float = self.window + 1 if self.shrink else 2 * self.window
+        """In a window, on average."""
+        self.positions = tile_positions(self.mode == SKIP_GRAM, math.inf)
         self.hot_visits = [np.zeros(0)] * 2
         self.damping = [np.ones(1, np.float32)] * 2
         self.watched = np.zeros(0, np.uint8)
@@ -67,19 +75,20 @@ class WindowTrainer:
         words, ngrams, contexts, nodes = (
             self.tables.get(name, nothing) for name in ("words", "ngrams", "contexts", "nodes")
         )
-        word_locks, ngram_locks = map(_combined, locks(wv).values(), self.damping)
+        word_locks, ngram_locks = map(_combined, locks(wv), self.damping)
         ngram_lock_count = len(ngram_locks) if len(self.units[1]) else 0
         self.inputs = Inputs(words, word_locks, len(word_locks), ngrams, ngram_locks, ngram_lock_count, *self.units)
         node_count = int(self.paths[1].max(initial=-1)) + 1
         self.hot = (contexts, 0, self.hot_visits[0]), (nodes, node_count - len(self.hot_visits[1]), self.hot_visits[1])
-        hot = (HotRows.of(*rows) for rows in self.hot)
-        self.outputs = Outputs(contexts, nodes, node_count, *self.paths, *hot, counters(2))
+        hot_contexts, hot_nodes = (HotRows.of(*rows) for rows in self.hot)
+        starts, path_nodes, codes = self.paths
+        self.outputs = Outputs(contexts, nodes, node_count, starts, path_nodes, codes, hot_contexts, hot_nodes, counters(2))
         self.longest_path, self.most_ngrams = (int(np.diff(at[0]).max(initial=0)) for at in (self.paths, self.units))
         negative = int(self.model.negative) if len(self.noise) else 0
-        positions, draws, sets = TUNE.get("shape") or ((32, 16 if negative else 0, 1) if self.mode == SKIP_GRAM else (64, negative, 12))
-        self.shape = Shape(
-            self.mode, size, padded(size), self.window, positions, negative, draws, sets, min(TOP, node_count), code_for(size), TUNE.get("L",(.5,.25))
-        )
+        draws, sets = noise_shape(self.mode == SKIP_GRAM, negative, self.pairs, self.positions)
+        positions, draws, sets = TUNE.get("shape") or (self.positions, draws, sets)
+        top, code = min(TOP, node_count), code_for(size)
+        self.shape = Shape(self.mode, size, padded(size), self.window, positions, negative, draws, sets, top, code, TUNE.get("L",(.5,.25)))
         self.own = threading.local()
 
     @property
@@ -91,11 +100,13 @@ class WindowTrainer:
         return max(self.model.wv.vector_size, 32) * (pairs + 4 * len(self.units[1]) / len(self.keep))
 
     def share_rows(self, words: float, sentence_length: float) -> None:
-        """From the next `bind` on, guard the busiest rows against the model's workers, for a run of so many words."""
+        """From the next `bind` on, fit the tiles to a run of so many words, and guard its busiest rows."""
         model, counts = self.model, self.model.wv.expandos.get("count", np.ones(1))[: len(self.keep)]
         kept = counts * (self.keep / 2**32)
-        share, held = kept / (kept.sum() or 1), min(2 * self.window + 1, sentence_length)
-        inputs, threads = min(self.window + 1 if self.shrink else held, held), min(model.workers, usable_cpus())
+        share, inputs = kept / (kept.sum() or 1), min(self.pairs, sentence_length)
+        self.pairs = min(self.pairs, 2 * sentence_length)  # most words are in the longer sentences
+        self.positions = tile_positions(self.mode == SKIP_GRAM, words or math.inf)
+        held, threads = self.positions + (0 if self.mode == SKIP_GRAM else inputs), min(model.workers, usable_cpus())
         self.damping[0] = damping(share, share**2, threads, model.alpha * inputs, held)
         if len(self.units[1]):
             shares = np.repeat(share, np.diff(self.units[0]))
@@ -109,10 +120,6 @@ class WindowTrainer:
         if len(self.paths[0]):
             visits = np.bincount(self.paths[1], np.repeat(share, np.diff(self.paths[0])))
             self.hot_visits[1] = hottest(visits[::-1], summed_rate / 4, model.workers)[::-1]  # nodes need more
-
-    def watch(self, words: Sequence[int]) -> None:
-        self.watched = np.zeros(len(self.keep) if len(words) else 0, np.uint8)
-        self.watched[list(words)] = 1
 
     def train(
         self, ids: np.ndarray, span: tuple[int, int], lookup: np.ndarray, seed: np.uint64, rates: tuple[float, float]
