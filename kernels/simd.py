@@ -411,8 +411,8 @@ def log(_: Any, a: Any) -> Any:
 
 @intrinsic
 def log1p(_: Any, a: Any) -> Any:
-    """log(1 + a) for 0 <= a <= 1. The relative error is under 1e-5."""
-    series = (0.0142019, -0.066586, 0.1494331, -0.2351485, 0.3311207, -0.499872, 0.9999988)
+    """log(1 + a) for 0 <= a <= 1. The relative error is under 1e-6."""
+    series = (-0.00857411, 0.04421264, -0.1078522, 0.17756976, -0.24499618, 0.33276184, -0.49997451, 0.99999981)
     return _lifted(lambda b, x: b.fmul(x, _polynomial(b, x, series)), (a,))
 
 

@@ -27,7 +27,7 @@ def score_batch(outputs: Outputs, targets: Targets, groups: int, tile: Tile, sha
         while at < last:  # a large group goes in parts, so that its products stay in the cache
             rows = last - at if (last - at) * group.inputs <= BATCH else min(last - at, (np.uint32(BATCH) // np.uint32(group.inputs) + 2) & -2)
             products = shifted(terms.products, waiting * LANES)
-            score(shape.code.score, (*inputs, outputs.contexts, shifted(targets.offsets, at), rows, copies, products))
+            score(shape.code.score, (*inputs, outputs.contexts, shifted(targets.offsets, at), rows, copies, products, tile.queue))
             at, copies, waiting = at + rows, shifted(copies, rows * shape.width), waiting + rows * group.inputs
             if waiting >= BATCH or (at == last and g == groups - 1):
                 for j in range(0, waiting, LANES):
@@ -63,9 +63,9 @@ def move_batch(
         group = group_at(terms, g)
         rows = outputs.contexts, shifted(targets.offsets, group.names), group.rows
         pulls = shifted(inputs.pulls, group.first)
-        gather(shape.code.gather, (*_series(inputs.changes, group, shape), copies, group.rows, errors, pulls))
+        gather(shape.code.gather, (*_series(inputs.changes, group, shape), copies, group.rows, errors, pulls, outputs.contexts, tile.queue))
         guard = shifted(targets.names, group.names), tile.pulls, limits[0], limits[1]
-        step(shape.code.step, (*_series(inputs.vectors, group, shape), *rows, errors, *guard))
+        step(shape.code.step, (*_series(inputs.vectors, group, shape), *rows, errors, *guard, tile.queue))
         errors, copies = shifted(errors, group.rows * group.inputs), shifted(copies, group.rows * shape.width)
 
 

@@ -8,7 +8,7 @@ from w2vtui_kernels.jit import inline
 from w2vtui_kernels.pointers import Pointer, distance, shifted
 from w2vtui_kernels.simd import prefetch_shared, rolled
 from w2vtui_kernels.window.plan import Windows
-from w2vtui_kernels.window.rows import blend, fetch, read, scatter, write
+from w2vtui_kernels.window.rows import blend, read, scatter, write
 from w2vtui_kernels.window.tile import CBOW_MEAN, SKIP_GRAM, Shape, Span, Tile, window_of
 from w2vtui_kernels.window.tile_shape import HASH
 
@@ -45,18 +45,18 @@ def _lock(locks: Pointer, count: int, row: int) -> float:
 
 
 @inline
-def fetch_word(inputs: Inputs, words: Pointer, at: int, last: int, tile: Tile, shape: Shape) -> None:
-    """Start fetching the units of words[at], and the lists of the next words' units."""
+def queue_word(inputs: Inputs, words: Pointer, at: int, last: int, table: Pointer, queue: Pointer, size: int) -> int:
+    """Write where the units of words[at] are, counting from `table`. Return their number."""
     word = words[min(at, last)]
     buckets, count = _ngrams(inputs, word)
+    queue[0] = distance(table, inputs.words) + word * size
     if inputs.ngram_lock_count:
-        prefetch_shared(inputs.starts, words[min(at + 8, last)], (0, 1))
-        prefetch_shared(inputs.buckets, inputs.starts[words[min(at + 4, last)]], (0, 16, 32))
-    tile.offsets[0] = distance(inputs.ngrams, inputs.words) + word * shape.size
-    for j in range(count):
-        rolled()
-        tile.offsets[1 + j] = buckets[j] * shape.size
-    fetch(shape.code.fetch, (inputs.ngrams, tile.offsets, 1 + count))
+        prefetch_shared(inputs.starts, words[min(at + 32, last)], (0, 1))
+        prefetch_shared(inputs.buckets, inputs.starts[words[min(at + 16, last)]], (0, 16, 32))
+        for j in range(count):
+            rolled()
+            queue[1 + j] = distance(table, inputs.ngrams) + buckets[j] * size
+    return 1 + count
 
 
 @inline

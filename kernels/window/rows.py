@@ -16,7 +16,6 @@ from w2vtui_kernels.jit import inline
 from w2vtui_kernels.pointers import FLOATS, INTS, Pointer, routine, shifted
 from w2vtui_kernels.simd import (
     LANES,
-    LINE,
     REGISTERS,
     add,
     add_within,
@@ -27,13 +26,13 @@ from w2vtui_kernels.simd import (
     load_within,
     padded,
     panel,
-    prefetch_far,
     prefetch_row,
     rolled,
     store,
     times,
     zeros_like,
 )
+from w2vtui_kernels.window.fetching import fetch_some
 from w2vtui_kernels.window.tile_shape import HASH
 
 AHEAD = 4
@@ -41,15 +40,6 @@ AHEAD = 4
 _IN_PAIRS = REGISTERS >= 32
 """Whether two rows' panels fit in the registers, so that each row that streams past is loaded once for both."""
 _ROWS, _OFFSETS, _SERIES = CPointer(uint32), CPointer(int64), (FLOATS, intp, intp, intp)
-
-
-@routine(none, FLOATS, _OFFSETS, intp)
-def _fetch(table: Pointer, offsets: Pointer, count: int, size: int) -> None:
-    for j in range(count):
-        rolled()
-        for k in range(0, size, LINE):
-            prefetch_far(table, offsets[j], k)
-        prefetch_far(table, offsets[j], size - 1)
 
 
 @routine(none, FLOATS, FLOATS, FLOATS, _ROWS, intp)
@@ -138,7 +128,7 @@ def _paired(count: int) -> int:
     return count & -2 if _IN_PAIRS else 0
 
 
-@routine(none, *_SERIES, FLOATS, _OFFSETS, intp, FLOATS, FLOATS)
+@routine(none, *_SERIES, FLOATS, _OFFSETS, intp, FLOATS, FLOATS, _OFFSETS)
 def _score(
     inputs: Pointer,
     count: int,
@@ -149,6 +139,7 @@ def _score(
     rows: int,
     copies: Pointer,
     products: Pointer,
+    queue: Pointer,
     size: int,
 ) -> None:
     """Copy some rows. For each of them and each input, write a vector whose lanes add up to their dot product."""
@@ -160,6 +151,7 @@ def _score(
             if not start:
                 prefetch_row(table, offsets[r + AHEAD], size)
                 prefetch_row(table, offsets[r + AHEAD + 1], size)
+                fetch_some(queue, table, 2 * count, size)
             store(copies, r * padded(size), ks, a)
             store(copies, (r + 1) * padded(size), ks, b)
             for j in range(count):
@@ -172,6 +164,7 @@ def _score(
             a = load_within(table, offsets[r], ks, size)
             if not start:
                 prefetch_row(table, offsets[r + AHEAD], size)
+                fetch_some(queue, table, count, size)
             store(copies, r * padded(size), ks, a)
             for j in range(count):
                 rolled()
@@ -180,7 +173,7 @@ def _score(
                 store(products, at, 0, fma(1.0, product, load(products, at, 0)) if start else product)
 
 
-@routine(none, *_SERIES, FLOATS, _OFFSETS, intp, FLOATS, INTS, FLOATS, float32, float32)
+@routine(none, *_SERIES, FLOATS, _OFFSETS, intp, FLOATS, INTS, FLOATS, float32, float32, _OFFSETS)
 def _step(
     inputs: Pointer,
     count: int,
@@ -194,6 +187,7 @@ def _step(
     pulls: Pointer,
     word_limit: float,
     node_limit: float,
+    queue: Pointer,
     size: int,
 ) -> None:
     """Add errors[r * count + j] times input j to row r, and the error's size to the row's pull.
@@ -203,6 +197,7 @@ def _step(
     ones = np.float32(1), np.float32(1)
     for r in range(0, _paired(rows), 2):
         scales = ones
+        fetch_some(queue, table, 2 * count, size)
         for start in range(0, size, LANES * len(panel(size, 0))):
             ks = panel(size, start)
             a, b, pull_a, pull_b = zeros_like(ks), zeros_like(ks), np.float32(0), np.float32(0)
@@ -220,6 +215,7 @@ def _step(
             add_within(table, offsets[r + 1], ks, size, scales[1], b)
     for r in range(_paired(rows), rows):
         scale = ones[0]
+        fetch_some(queue, table, count, size)
         for start in range(0, size, LANES * len(panel(size, 0))):
             ks = panel(size, start)
             a, pull_a = zeros_like(ks), np.float32(0)
@@ -243,7 +239,7 @@ def _pulled(pulls: Pointer, name: int, pull: float, word_limit: float, node_limi
     return limit / pulls[name & HASH]
 
 
-@routine(none, *_SERIES, FLOATS, intp, FLOATS, FLOATS)
+@routine(none, *_SERIES, FLOATS, intp, FLOATS, FLOATS, FLOATS, _OFFSETS)
 def _gather(
     changes: Pointer,
     count: int,
@@ -253,6 +249,8 @@ def _gather(
     rows: int,
     errors: Pointer,
     pulls: Pointer,
+    table: Pointer,
+    queue: Pointer,
     size: int,
 ) -> None:
     """Add errors[r * count + j] times copy r to change j, and the error's size to that change's pull."""
@@ -271,6 +269,8 @@ def _gather(
             store(changes, q * padded(size), ks, b)
             if not start:
                 pulls[p], pulls[q] = pull_a, pull_b
+                if rows > 1:
+                    fetch_some(queue, table, 2 * rows, size)
         for j in range(_paired(count), count):
             rolled()
             p = (j + (j >= skip)) * stride
@@ -282,16 +282,17 @@ def _gather(
             store(changes, p * padded(size), ks, a)
             if not start:
                 pulls[p] = pull_a
+                if rows > 1:
+                    fetch_some(queue, table, rows, size)
 
 
-_ROUTINES = _fetch, _read, _write, _blend, _scatter, _score, _step, _gather
-fetch, read, write, blend, scatter, score, step, gather = (each.call for each in _ROUTINES)
+_ROUTINES = _read, _write, _blend, _scatter, _score, _step, _gather
+read, write, blend, scatter, score, step, gather = (each.call for each in _ROUTINES)
 
 
 class Code(NamedTuple):
     """Where each routine is, for one vector size."""
 
-    fetch: int
     read: int
     write: int
     blend: int

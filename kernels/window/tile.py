@@ -6,6 +6,7 @@ import numpy as np
 
 from w2vtui_kernels.jit import inline
 from w2vtui_kernels.simd import LANES, aligned, element, rolled, store
+from w2vtui_kernels.window.fetching import HEAD
 from w2vtui_kernels.window.plan import Windows
 from w2vtui_kernels.window.rows import Code
 from w2vtui_kernels.window.tile_shape import BATCH, HASH, TOP
@@ -95,7 +96,7 @@ class Tile(NamedTuple):
     """By hash, how hard a row has been pulled since it was copied."""
     targeted: np.ndarray
     """By hash, the last tile that had a word as a target."""
-    offsets: np.ndarray
+    queue: np.ndarray
     locks: np.ndarray
     """Those of one word's n-grams. While all n-grams have one lock, it is never written."""
 
@@ -121,7 +122,7 @@ class Tile(NamedTuple):
             tops=floats(2 * TOP * n),
             pulls=floats(HASH + 1),
             targeted=np.zeros(HASH + 1, np.int32),
-            offsets=np.zeros(1 + most_ngrams, np.int64),
+            queue=np.zeros(HEAD + shape.sets * shape.draws + n * (most_outputs + 1 + most_ngrams), np.int64),
             locks=np.full(most_ngrams, ngram_lock, np.float32),
         )
 

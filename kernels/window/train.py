@@ -14,12 +14,12 @@ from w2vtui_kernels.pointers import Pointer, pointers, shifted
 from w2vtui_kernels.simd import LANES, load, rolled, store
 from w2vtui_kernels.team import advance, count_of, wait_for
 from w2vtui_kernels.window.batch import find_errors, forget_pulls, move_batch, score_batch
+from w2vtui_kernels.window.fetching import HEAD, restart
 from w2vtui_kernels.window.hot_rows import borrow, give_back
-from w2vtui_kernels.window.inputs import Inputs, fetch_word, read_inputs, write_inputs
+from w2vtui_kernels.window.inputs import Inputs, queue_word, read_inputs, write_inputs
 from w2vtui_kernels.window.outputs import Outputs, Targets, list_targets
 from w2vtui_kernels.window.plan import Windows
 from w2vtui_kernels.window.recording import record_tile
-from w2vtui_kernels.window.rows import fetch
 from w2vtui_kernels.window.tile import SKIP_GRAM, Group, Shape, Span, Tile, fill, put_group, window_of
 from w2vtui_kernels.window.tile_shape import BATCH, HASH, TOP, pull_limits
 
@@ -112,24 +112,18 @@ def _noise_group(
 
 
 @inline
-def _fetch(
-    windows: Windows,
-    inputs: Inputs,
-    outputs: Outputs,
-    targets: Targets,
-    i: int,
-    span: Span,
-    end: int,
-    tile: Tile,
-    shape: Shape,
+def _queue_next_tile(
+    windows: Windows, count: int, inputs: Inputs, outputs: Outputs, targets: Targets, span: Span, tile: Tile, shape: Shape
 ) -> None:
-    """Start fetching the next tile's rows: the share of them that goes with its position i."""
-    p, pool = min(span.last_target + i, end - 1), shape.sets * shape.draws
-    own = shifted(targets.offsets, targets.starts[p]), targets.starts[p + 1] - targets.starts[p]
-    fetch(shape.code.fetch, (outputs.contexts, *own))
-    fetch_word(inputs, windows.words, span.last_word + i, end - 1, tile, shape)
-    for j in range(i, pool, shape.positions):
-        fetch(shape.code.fetch, (outputs.contexts, shifted(targets.offsets, span.noise + pool + j), 1))
+    end, pool, n = HEAD, shape.sets * shape.draws, shape.positions
+    for at in range(span.last_word, span.last_word + n):
+        end += queue_word(inputs, windows.words, at, count - 1, outputs.contexts, shifted(tile.queue, end), shape.size)
+    own = targets.starts[span.last_target], targets.starts[min(span.last_target + n, count)]
+    for first, last in own, (span.noise + pool, span.noise + 2 * pool):
+        for at in range(first, last):
+            rolled()
+            tile.queue[end], end = targets.offsets[at], end + 1
+    restart(tile.queue, end)
 
 
 @bare_kernel
@@ -158,6 +152,7 @@ def train_windows(
         limits, owned = (max(np.float32(shape.lim[0]), rate), max(np.float32(shape.lim[1]), rate)), span.last_target - span.first_target
         read_inputs(inputs, windows, span, tile, shape)
         recorded = record_tile(records, recorded, pointers(watch), rate, windows, outputs, targets, span, tile, shape)
+        _queue_next_tile(windows, end, inputs, outputs, targets, span, tile, shape)
         fill(tile.pairs, 0, shape.positions + 2, 0.0)
         groups = terms = 0
         last = owned + (shape.sets if shape.draws else 0)
@@ -165,8 +160,6 @@ def train_windows(
             if g < owned:
                 group = _own_group(terms, windows, targets, span.first_target + g, span, tile, shape)
                 pairs += group.inputs
-                if g < shape.positions:
-                    _fetch(windows, inputs, outputs, targets, g, span, end, tile, shape)
             elif g == owned:
                 group = _top_group(terms, span, tile, shape)
                 for i in range(1, shape.positions):

@@ -88,7 +88,7 @@ class WindowTrainer:
         draws, sets = noise_shape(self.mode == SKIP_GRAM, negative, self.pairs, self.positions)
         positions, draws, sets = TUNE.get("shape") or (self.positions, draws, sets)
         top, code = min(TOP, node_count), code_for(size)
-        self.shape = Shape(self.mode, size, padded(size), self.window, positions, negative, draws, sets, top, code, TUNE.get("L",(.5,.25)))
+        self.shape = Shape(self.mode, size, padded(size), self.window, positions, negative, draws, sets, top, code, TUNE.get("L",(.5,.1)))
         self.own = threading.local()
 
     @property
