@@ -19,9 +19,8 @@ def fetch_some(queue: Pointer, table: Pointer, terms: int, size: int) -> None:
     stop = min(queue[END], HEAD + (queue[WORK] * queue[PACE] >> 16))
     for at in range(queue[NEXT], stop):
         rolled()
-        for k in range(0, size, LINE):
-            prefetch_far(table, queue[at], k)
-        prefetch_far(table, queue[at], size - 1)
+        for k in range(0, size + LINE - 4, LINE):  # a row may begin as late as this in a line
+            prefetch_far(table, queue[at], min(k, size - 1))
     queue[NEXT] = stop
 
 

@@ -8,8 +8,8 @@ from w2vtui_kernels.jit import inline
 from w2vtui_kernels.pointers import Pointer, distance, shifted
 from w2vtui_kernels.simd import prefetch_shared, rolled
 from w2vtui_kernels.window.plan import Windows
-from w2vtui_kernels.window.rows import blend, read, scatter, write
 from w2vtui_kernels.window.tile import CBOW_MEAN, SKIP_GRAM, Shape, Span, Tile, window_of
+from w2vtui_kernels.window.routines import blend, read, scatter, write
 from w2vtui_kernels.window.tile_shape import HASH
 
 
@@ -73,7 +73,7 @@ def read_inputs(inputs: Inputs, windows: Windows, span: Span, tile: Tile, shape:
         begin, end = window_of(windows, span.start + i)
         if end - begin > 1:
             first, mean = begin - span.first_word, shifted(means.vectors, i * shape.width)
-            window = shifted(words.vectors, first * shape.width), end - begin - 1, 1, span.start + i - begin
+            window = shifted(words.vectors, first * shape.width), end - begin - 1, span.start + i - begin
             how = mean, shifted(words.units, first), shape.mode == CBOW_MEAN
             means.units[i] = blend(shape.code.blend, (*window, *how))
 
@@ -86,7 +86,7 @@ def write_inputs(inputs: Inputs, windows: Windows, span: Span, limit: float, til
         begin, end = window_of(windows, span.start + i)
         first, change = begin - span.first_word, shifted(means.changes, i * shape.width)
         share = np.float32(1) if shape.mode == CBOW_MEAN else np.float32(1) / means.units[i]
-        window = shifted(words.changes, first * shape.width), end - begin - 1, 1, span.start + i - begin
+        window = shifted(words.changes, first * shape.width), end - begin - 1, span.start + i - begin
         scatter(shape.code.scatter, (*window, change, share, shifted(words.pulls, first), means.pulls[i]))
         means.pulls[i] = 0
     for j in range(span.last_word - span.first_word):

@@ -40,23 +40,26 @@ def _dot(a: Pointer, b: Pointer, size: int) -> float:
 def _record_pair(
     record: np.void, word: int, i: int, outputs: Outputs, targets: Targets, span: Span, tile: Tile, shape: Shape
 ) -> None:
-    """Note the terms of input i against the word, as the tile begins: its path, its context row and the noise."""
+    """Note the terms of input i against the word, as the tile begins: its path, its context row and its noise.
+
+    The input's first `negative` draws stand for this pair's share of them all.
+    """
     vector, gradient = shifted(tile.inputs.vectors, i * shape.width), tile.terms.outputs
     first, last = (outputs.path_starts[word], outputs.path_starts[word + 1]) if shape.top else (0, 0)
     noise = shifted(targets.names, span.noise + i % shape.sets * shape.draws)
     fill(gradient, 0, shape.width, 0.0)
-    for at in range(first, last + (1 + shape.draws if shape.draws else 0)):
-        name, label, weight = np.int64(word), 1.0, 1.0
+    for at in range(first, last + (1 + shape.negative if shape.negative else 0)):
+        name, label = np.int64(word), 1.0
         if at < last:
             name, label = -1 - np.int64(outputs.path_nodes[at]), 1.0 - outputs.path_codes[at]
         elif at > last:
-            name, label, weight = np.int64(noise[at - last - 1]), 0.0, shape.negative / shape.draws
+            name, label = np.int64(noise[at - last - 1]), 0.0
             if name == word:
                 continue
         row = shifted(outputs.contexts, offset_of(outputs, name, shape))
         z, term = _dot(vector, row, shape.size), record["terms"]
-        error = weight * (label - 1 / (1 + math.exp(-z)))
-        record["loss"] += weight * (max(z, 0) + math.log1p(math.exp(-abs(z))) - label * z)
+        error = label - 1 / (1 + math.exp(-z))
+        record["loss"] += max(z, 0) + math.log1p(math.exp(-abs(z))) - label * z
         for k in range(shape.size):
             rolled()
             gradient[k] += error * row[k]

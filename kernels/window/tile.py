@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from w2vtui_kernels.jit import inline
-from w2vtui_kernels.simd import LANES, aligned, element, rolled, store
+from w2vtui_kernels.simd import LANES, aligned, rolled, store
 from w2vtui_kernels.window.fetching import HEAD
 from w2vtui_kernels.window.plan import Windows
-from w2vtui_kernels.window.rows import Code
+from w2vtui_kernels.window.routines import Code
 from w2vtui_kernels.window.tile_shape import BATCH, HASH, TOP
 
 SKIP_GRAM, CBOW_MEAN, CBOW_SUM = range(3)
@@ -23,9 +23,6 @@ class Group(NamedTuple):
     inputs: int
     stride: int
     skip: int
-
-
-_FIELDS = tuple(range(len(Group._fields)))
 
 
 class Shape(NamedTuple):
@@ -96,6 +93,7 @@ class Tile(NamedTuple):
     """By hash, how hard a row has been pulled since it was copied."""
     targeted: np.ndarray
     """By hash, the last tile that had a word as a target."""
+    limits: np.ndarray
     queue: np.ndarray
     locks: np.ndarray
     """Those of one word's n-grams. While all n-grams have one lock, it is never written."""
@@ -122,6 +120,7 @@ class Tile(NamedTuple):
             tops=floats(2 * TOP * n),
             pulls=floats(HASH + 1),
             targeted=np.zeros(HASH + 1, np.int32),
+            limits=floats(2),
             queue=np.zeros(HEAD + shape.sets * shape.draws + n * (most_outputs + 1 + most_ngrams), np.int64),
             locks=np.full(most_ngrams, ngram_lock, np.float32),
         )
@@ -131,11 +130,6 @@ class Tile(NamedTuple):
 def put_group(terms: Terms, g: int, group: Group) -> None:
     for field in range(len(group)):
         terms.groups[g * len(group) + field] = group[field]
-
-
-@inline
-def group_at(terms: Terms, g: int) -> Group:
-    return Group(*element(terms.groups, g * len(_FIELDS), _FIELDS))
 
 
 @inline

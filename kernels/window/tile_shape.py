@@ -9,7 +9,7 @@ BATCH = 96
 HASH = 4095
 """Small tables are indexed by these bits of a row's number."""
 MOST_PULL = 0.5
-MOST_NODE_PULL = 0.25
+MOST_NODE_PULL = 0.1
 
 
 def tile_positions(skip_gram: bool, words: float) -> int:
@@ -34,4 +34,4 @@ def pull_limits(rate: float) -> tuple[float, float]:
     Every score in a tile is taken before any row moves, so a row that many terms pull at once would overshoot. Past
     its limit, its step is scaled down. One term alone is never over the limit.
     """
-    return max(MOST_PULL, rate), max(MOST_NODE_PULL, rate)
+    return max(MOST_PULL, 2 * rate), max(MOST_NODE_PULL, rate)

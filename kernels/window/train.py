@@ -13,13 +13,14 @@ from w2vtui_kernels.jit import bare_kernel, inline
 from w2vtui_kernels.pointers import Pointer, pointers, shifted
 from w2vtui_kernels.simd import LANES, load, rolled, store
 from w2vtui_kernels.team import advance, count_of, wait_for
-from w2vtui_kernels.window.batch import find_errors, forget_pulls, move_batch, score_batch
+from w2vtui_kernels.window.batch import find_errors
 from w2vtui_kernels.window.fetching import HEAD, restart
 from w2vtui_kernels.window.hot_rows import borrow, give_back
 from w2vtui_kernels.window.inputs import Inputs, queue_word, read_inputs, write_inputs
 from w2vtui_kernels.window.outputs import Outputs, Targets, list_targets
 from w2vtui_kernels.window.plan import Windows
 from w2vtui_kernels.window.recording import record_tile
+from w2vtui_kernels.window.routines import gather, score, step
 from w2vtui_kernels.window.tile import SKIP_GRAM, Group, Shape, Span, Tile, fill, put_group, window_of
 from w2vtui_kernels.window.tile_shape import BATCH, HASH, TOP, pull_limits
 
@@ -126,6 +127,27 @@ def _queue_next_tile(
     restart(tile.queue, end)
 
 
+@inline
+def _train_batch(
+    groups: int, count: int, rate: float, outputs: Outputs, targets: Targets, tile: Tile, shape: Shape
+) -> float:
+    """Score the terms, add to the inputs' changes, and move the outputs. Return the summed loss."""
+    terms, inputs, code = tile.terms, tile.inputs, shape.code
+    batch = terms.groups, groups, outputs.contexts, targets.offsets, tile.queue
+    score(code.score, (*batch, inputs.vectors, terms.outputs, terms.products, terms.scores))
+    loss = find_errors(terms.scores, terms.targets, terms.weights, count, rate, terms.errors)
+    gather(code.gather, (*batch, terms.outputs, terms.errors, inputs.changes, inputs.pulls))
+    step(code.step, (*batch, inputs.vectors, terms.errors, targets.names, tile.pulls, tile.limits))
+    return loss
+
+
+@inline
+def _forget_pulls(names: Pointer, first: int, last: int, tile: Tile) -> None:
+    for at in range(first, last):
+        rolled()
+        tile.pulls[names[at] & HASH] = 0
+
+
 @bare_kernel
 def train_windows(
     planned: Windows,
@@ -149,7 +171,8 @@ def train_windows(
 
     for start in range(windows.first, windows.last, shape.positions):
         span, rate = _span(windows, start, drawn, shape), np.float32(first_rate + slope * (start - windows.first))
-        limits, owned = (max(np.float32(shape.lim[0]), rate), max(np.float32(shape.lim[1]), rate)), span.last_target - span.first_target
+        limits, owned = (max(np.float32(shape.lim[0]), np.float32(2) * rate), max(np.float32(shape.lim[1]), rate)), span.last_target - span.first_target
+        tile.limits[0], tile.limits[1] = limits
         read_inputs(inputs, windows, span, tile, shape)
         recorded = record_tile(records, recorded, pointers(watch), rate, windows, outputs, targets, span, tile, shape)
         _queue_next_tile(windows, end, inputs, outputs, targets, span, tile, shape)
@@ -170,13 +193,11 @@ def train_windows(
             put_group(tile.terms, groups, group)
             groups, terms = groups + (group.rows * group.inputs > 0), terms + group.rows * group.inputs
             if terms >= BATCH or g == last:
-                score_batch(outputs, targets, groups, tile, shape)
-                loss += find_errors(tile.terms, terms, rate)
-                move_batch(outputs, targets, groups, limits, tile, shape)
+                loss += _train_batch(groups, terms, rate, outputs, targets, tile, shape)
                 groups = terms = 0
-        forget_pulls(targets.names, targets.starts[span.first_target], targets.starts[span.last_target], tile)
-        forget_pulls(targets.names, drawn, drawn + shape.sets * shape.draws, tile)
-        forget_pulls(targets.names, 0, shape.top, tile)
+        _forget_pulls(targets.names, targets.starts[span.first_target], targets.starts[span.last_target], tile)
+        _forget_pulls(targets.names, drawn, drawn + shape.sets * shape.draws, tile)
+        _forget_pulls(targets.names, 0, shape.top, tile)
         write_inputs(inputs, windows, span, limits[0], tile, shape)
         drawn += shape.sets * shape.draws
 

@@ -22,7 +22,7 @@ from w2vtui_kernels.window.hot_rows import HotRows
 from w2vtui_kernels.window.inputs import Inputs
 from w2vtui_kernels.window.outputs import Outputs, Targets
 from w2vtui_kernels.window.plan import Windows, alias_table, plan_chunk
-from w2vtui_kernels.window.rows import code_for
+from w2vtui_kernels.window.routines import code_for
 from w2vtui_kernels.window.tile import CBOW_MEAN, CBOW_SUM, SKIP_GRAM, Shape, Tile
 from w2vtui_kernels.window.tile_shape import TOP, noise_shape, tile_positions
 from w2vtui_kernels.window.train import train_windows
