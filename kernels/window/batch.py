@@ -6,7 +6,7 @@ None stores in its inner loop, since a vector's store costs two or three of its 
 """
 
 import numpy as np
-from numba.types import CPointer, float32, int64, intp, none
+from numba.types import CPointer, int64, intp, none
 
 from w2vtui_kernels.jit import inline
 from w2vtui_kernels.pointers import FLOATS, INTS, Pointer, routine, shifted
@@ -25,7 +25,6 @@ from w2vtui_kernels.simd import (
     maximum,
     padded,
     panel,
-    prefetch_row,
     rolled,
     splat,
     store,
@@ -39,10 +38,10 @@ from w2vtui_kernels.window.tile_shape import BATCH, HASH
 
 FIELDS = tuple(range(6))
 """A group is six numbers, as in `tile.Group`."""
-AHEAD = 4
-"""While a row is scored, the one so many further on in the list is taken into this core's first-level cache."""
 _PAIRS = -2 if REGISTERS >= 32 else 0
 """A mask that leaves how many of a number of rows go two at a time."""
+_WIDE = 16
+"""Rows are fetched all through a group with so many inputs, and once after a smaller one."""
 _EACH_LANE = tuple(range(0, LANES * LANES, LANES))
 _LONGS = CPointer(int64)
 _BATCH = _LONGS, intp, FLOATS, _LONGS, _LONGS
@@ -93,9 +92,7 @@ def score(
                         u = load(inputs, (first + (j + (j >= skip)) * stride) * padded(size), ks)
                         one, at = dot(a, u), (waiting + j) * LANES
                         store(products, at, 0, fma(1.0, one, load(products, at, 0)) if start else one)
-            #W for ahead in range(r + AHEAD, r + AHEAD + taken):
-            #W     prefetch_row(table, offsets[ahead], size)
-            if rows > 1:
+            if n >= _WIDE:
                 fetch_some(queue, table, taken * n, size)
             r, copies, waiting = r + taken, shifted(copies, taken * padded(size)), waiting + taken * n
             if waiting >= BATCH or (r == last and g == count - 1):
@@ -151,7 +148,7 @@ def gather(
                 store(changes, q * padded(size), ks, b)
                 if not start:
                     pulls[p], pulls[q] = pull_a, pull_b
-                if rows > 1:
+                if n >= _WIDE:
                     fetch_some(queue, table, 2 * rows, size)
             for j in range(n & _PAIRS, n):
                 rolled()
@@ -164,7 +161,7 @@ def gather(
                 store(changes, p * padded(size), ks, a)
                 if not start:
                     pulls[p] = pull_a
-                if rows > 1:
+                if n >= _WIDE:
                     fetch_some(queue, table, rows, size)
         copies, errors = shifted(copies, rows * padded(size)), shifted(errors, rows * n)
 
@@ -216,7 +213,8 @@ def step(
                 add_within(table, offsets[r], ks, size, scale_a, a)
                 add_within(table, offsets[r + 1], ks, size, scale_b, b)
             errors = shifted(errors, 2 * n)
-            fetch_some(queue, table, 2 * n, size)
+            if n >= _WIDE:
+                fetch_some(queue, table, 2 * n, size)
         for r in range(row + (rows & _PAIRS), row + rows):
             for start in range(0, size, LANES * len(panel(size, 0))):
                 ks = panel(size, start)
@@ -229,5 +227,7 @@ def step(
                     scale_a = _pulled(pulls, names[r], pull_a, limits)
                 add_within(table, offsets[r], ks, size, scale_a, a)
             errors = shifted(errors, n)
-            if rows > 1:
+            if n >= _WIDE:
                 fetch_some(queue, table, n, size)
+        if rows > 1 and n < _WIDE:
+            fetch_some(queue, table, rows * n, size)

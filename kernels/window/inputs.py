@@ -8,8 +8,8 @@ from w2vtui_kernels.jit import inline
 from w2vtui_kernels.pointers import Pointer, distance, shifted
 from w2vtui_kernels.simd import prefetch_shared, rolled
 from w2vtui_kernels.window.plan import Windows
-from w2vtui_kernels.window.tile import CBOW_MEAN, SKIP_GRAM, Shape, Span, Tile, window_of
 from w2vtui_kernels.window.routines import blend, read, scatter, write
+from w2vtui_kernels.window.tile import CBOW_MEAN, SKIP_GRAM, Shape, Span, Tile, window_of
 from w2vtui_kernels.window.tile_shape import HASH
 
 
@@ -79,9 +79,9 @@ def read_inputs(inputs: Inputs, windows: Windows, span: Span, tile: Tile, shape:
 
 
 @inline
-def write_inputs(inputs: Inputs, windows: Windows, span: Span, limit: float, tile: Tile, shape: Shape) -> None:
+def write_inputs(inputs: Inputs, windows: Windows, span: Span, tile: Tile, shape: Shape) -> None:
     """Give each of a word's units, times its lock, the whole change that the word has gathered."""
-    words, means = tile.words, tile.inputs
+    words, means, limit = tile.words, tile.inputs, tile.limits[0]
     for i in range(0 if shape.mode == SKIP_GRAM else span.stop - span.start):
         begin, end = window_of(windows, span.start + i)
         first, change = begin - span.first_word, shifted(means.changes, i * shape.width)
@@ -100,7 +100,7 @@ def write_inputs(inputs: Inputs, windows: Windows, span: Span, limit: float, til
                 rolled()
                 tile.locks[unit] = _lock(inputs.ngram_locks, inputs.ngram_lock_count, buckets[unit])
             own = shifted(inputs.words, word * shape.size), _lock(inputs.word_locks, inputs.word_lock_count, word)
-            change, scale = shifted(words.changes, j * shape.width), np.float32(limit) / max(np.float32(limit), tile.pulls[word & HASH])
+            change, scale = shifted(words.changes, j * shape.width), limit / max(limit, tile.pulls[word & HASH])
             write(shape.code.write, (change, *own, inputs.ngrams, buckets, tile.locks, count, scale))
     for j in range(span.last_word - span.first_word):
         rolled()

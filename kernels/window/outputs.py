@@ -8,7 +8,6 @@ from w2vtui_kernels.jit import inline
 from w2vtui_kernels.pointers import Pointer, distance
 from w2vtui_kernels.simd import LANES, prefetch_shared, rolled
 from w2vtui_kernels.window.hot_rows import HotRows
-from w2vtui_kernels.window.batch import AHEAD
 from w2vtui_kernels.window.tile import Shape, fill
 from w2vtui_kernels.window.tile_shape import TOP
 
@@ -46,9 +45,18 @@ class Targets(NamedTuple):
 
     @classmethod
     def sized(cls, shape: Shape, positions: int, most_outputs: int) -> "Targets":
-        outputs, tops = TOP + (positions // shape.positions + 2) * shape.sets * shape.draws + positions * most_outputs, 2 * TOP * positions if shape.top else 0
+        outputs, tops = (
+            TOP + (positions // shape.positions + 2) * shape.sets * shape.draws + positions * most_outputs,
+            2 * TOP * positions if shape.top else 0,
+        )
         starts, names = np.empty(positions + 1, np.int64), np.empty(outputs, np.int32)
-        return cls(starts, names, np.zeros(outputs + AHEAD + 1, np.int64), np.zeros(outputs, np.float32), np.zeros(tops + 2 * LANES, np.float32))
+        return cls(
+            starts,
+            names,
+            np.empty(outputs, np.int64),
+            np.zeros(outputs, np.float32),
+            np.zeros(tops + 2 * LANES, np.float32),
+        )
 
 
 @inline

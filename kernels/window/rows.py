@@ -7,7 +7,21 @@ import numpy as np
 from numba.types import CPointer, float32, intp, none, uint32
 
 from w2vtui_kernels.pointers import FLOATS, Pointer, routine
-from w2vtui_kernels.simd import LANES, add, add_within, broadcast, fma, load, load_within, padded, panel, rolled, store, times, zeros_like
+from w2vtui_kernels.simd import (
+    LANES,
+    add,
+    add_within,
+    broadcast,
+    fma,
+    load,
+    load_within,
+    padded,
+    panel,
+    rolled,
+    store,
+    times,
+    zeros_like,
+)
 
 _ROWS = CPointer(uint32)
 
@@ -66,7 +80,9 @@ def blend(copies: Pointer, count: int, skip: int, result: Pointer, weights: Poin
 
 
 @routine(none, FLOATS, intp, intp, FLOATS, float32, FLOATS, float32)
-def scatter(changes: Pointer, count: int, skip: int, change: Pointer, scale: float, pulls: Pointer, pull: float, size: int) -> None:
+def scatter(
+    changes: Pointer, count: int, skip: int, change: Pointer, scale: float, pulls: Pointer, pull: float, size: int
+) -> None:
     """Add a scaled change to so many changes, passing over number `skip`, and a pull to theirs. Then clear it."""
     for start in range(0, size, LANES * len(panel(size, 0))):
         ks = panel(size, start)

@@ -42,7 +42,6 @@ class Shape(NamedTuple):
     top: int
     """How many nodes are at the top of the Huffman tree."""
     code: Code
-    lim: tuple
 
 
 class Span(NamedTuple):
@@ -94,6 +93,7 @@ class Tile(NamedTuple):
     targeted: np.ndarray
     """By hash, the last tile that had a word as a target."""
     limits: np.ndarray
+    """On the pull of a word, and of a node."""
     queue: np.ndarray
     locks: np.ndarray
     """Those of one word's n-grams. While all n-grams have one lock, it is never written."""
@@ -115,13 +115,21 @@ class Tile(NamedTuple):
         return cls(
             inputs=inputs,
             words=inputs if shape.mode == SKIP_GRAM else copies(n + 2 * widest),
-            terms=Terms(np.zeros((BATCH, len(Group._fields)), np.int64), floats((BATCH + rows) * shape.width), weights, targets, products, scores, errors),
+            terms=Terms(
+                np.zeros((BATCH, len(Group._fields)), np.int64),
+                floats((BATCH + rows) * shape.width),
+                weights,
+                targets,
+                products,
+                scores,
+                errors,
+            ),
             pairs=floats(n + 2).view(np.int32),
             tops=floats(2 * TOP * n),
             pulls=floats(HASH + 1),
             targeted=np.zeros(HASH + 1, np.int32),
             limits=floats(2),
-            queue=np.zeros(HEAD + shape.sets * shape.draws + n * (most_outputs + 1 + most_ngrams), np.int64),
+            queue=np.zeros(HEAD + 1 + shape.sets * shape.draws + n * (most_outputs + 1 + most_ngrams), np.int64),
             locks=np.full(most_ngrams, ngram_lock, np.float32),
         )
 

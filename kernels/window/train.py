@@ -5,7 +5,6 @@ them through groups of outputs, and then adds to each what it has gathered. The 
 against the inputs that predict it, and then the rows that the inputs share: the top nodes, and the noise.
 """
 
-from typing import NamedTuple
 
 import numpy as np
 
@@ -24,6 +23,8 @@ from w2vtui_kernels.window.routines import gather, score, step
 from w2vtui_kernels.window.tile import SKIP_GRAM, Group, Shape, Span, Tile, fill, put_group, window_of
 from w2vtui_kernels.window.tile_shape import BATCH, HASH, TOP, pull_limits
 
+_CACHED = 256
+"""So many of the busiest contexts and nodes stay in the cache, and are not fetched."""
 _pull_limits = inline(pull_limits)
 
 
@@ -49,9 +50,7 @@ def _predictors(windows: Windows, p: int, span: Span, shape: Shape) -> tuple[int
 
 
 @inline
-def _own_group(
-    term: int, windows: Windows, targets: Targets, p: int, span: Span, tile: Tile, shape: Shape
-) -> Group:
+def _own_group(term: int, windows: Windows, targets: Targets, p: int, span: Span, tile: Tile, shape: Shape) -> Group:
     """List position p's own outputs, and count it as a target of its inputs."""
     first, count, skip = _predictors(windows, p, span, shape)
     names, rows = targets.starts[p], targets.starts[p + 1] - targets.starts[p]
@@ -114,7 +113,14 @@ def _noise_group(
 
 @inline
 def _queue_next_tile(
-    windows: Windows, count: int, inputs: Inputs, outputs: Outputs, targets: Targets, span: Span, tile: Tile, shape: Shape
+    windows: Windows,
+    count: int,
+    inputs: Inputs,
+    outputs: Outputs,
+    targets: Targets,
+    span: Span,
+    tile: Tile,
+    shape: Shape,
 ) -> None:
     end, pool, n = HEAD, shape.sets * shape.draws, shape.positions
     for at in range(span.last_word, span.last_word + n):
@@ -123,7 +129,8 @@ def _queue_next_tile(
     for first, last in own, (span.noise + pool, span.noise + 2 * pool):
         for at in range(first, last):
             rolled()
-            tile.queue[end], end = targets.offsets[at], end + 1
+            name = targets.names[at]
+            tile.queue[end], end = targets.offsets[at], end + (name + outputs.node_count * (name < 0) >= _CACHED)
     restart(tile.queue, end)
 
 
@@ -171,8 +178,8 @@ def train_windows(
 
     for start in range(windows.first, windows.last, shape.positions):
         span, rate = _span(windows, start, drawn, shape), np.float32(first_rate + slope * (start - windows.first))
-        limits, owned = (max(np.float32(shape.lim[0]), np.float32(2) * rate), max(np.float32(shape.lim[1]), rate)), span.last_target - span.first_target
-        tile.limits[0], tile.limits[1] = limits
+        owned = span.last_target - span.first_target
+        tile.limits[0], tile.limits[1] = _pull_limits(rate)
         read_inputs(inputs, windows, span, tile, shape)
         recorded = record_tile(records, recorded, pointers(watch), rate, windows, outputs, targets, span, tile, shape)
         _queue_next_tile(windows, end, inputs, outputs, targets, span, tile, shape)
@@ -198,7 +205,7 @@ def train_windows(
         _forget_pulls(targets.names, targets.starts[span.first_target], targets.starts[span.last_target], tile)
         _forget_pulls(targets.names, drawn, drawn + shape.sets * shape.draws, tile)
         _forget_pulls(targets.names, 0, shape.top, tile)
-        write_inputs(inputs, windows, span, limits[0], tile, shape)
+        write_inputs(inputs, windows, span, tile, shape)
         drawn += shape.sets * shape.draws
 
     turn = advance(merges, 0)

@@ -36,7 +36,9 @@ def groups_of(model, pairs, inputs, noise):
     top = np.zeros((2, inputs, len(wv) - 1 - first_top))
     for word, users in pairs:
         own = []
-        for node, code in zip(wv.get_vecattr(word, "point"), wv.get_vecattr(word, "code"), strict=True) if model.hs else ():
+        for node, code in (
+            zip(wv.get_vecattr(word, "point"), wv.get_vecattr(word, "code"), strict=True) if model.hs else ()
+        ):
             if node >= first_top:
                 top[:, users, node - first_top] += [[1 - int(code)], [1]]
             else:
@@ -61,7 +63,10 @@ def twin(model, words, windows, positions, noise, rate):
 
     if model.sg:
         made_of = [[words[t]] for t in positions]
-        pairs = [(word, [i for i, t in enumerate(positions) if t in around]) for word, around in zip(words, windows, strict=True)]
+        pairs = [
+            (word, [i for i, t in enumerate(positions) if t in around])
+            for word, around in zip(words, windows, strict=True)
+        ]
     else:
         made_of = [[words[at] for at in windows[t]] for t in positions]
         pairs = [(words[t], [i] if windows[t] else []) for i, t in enumerate(positions)]
@@ -170,7 +175,9 @@ def test_a_chunk_equals_the_twin_tile_by_tile(kind, mode, hs, negative, size, wi
     tally = trainer.train(ids, (40, 190), lookup, seed, (0.01, 0.005))
 
     pool = shape.sets * shape.draws
-    plan, noise, *_ = plan_chunk(ids, (40, 190), lookup, trainer.keep, window, True, trainer.noise, shape.positions, pool, seed)
+    plan, noise, *_ = plan_chunk(
+        ids, (40, 190), lookup, trainer.keep, window, True, trainer.noise, shape.positions, pool, seed
+    )
     windows = [
         [at for at in range(max(begin, t - reach), min(end, t + reach + 1)) if at != t]
         for t, (begin, end, reach) in enumerate(zip(plan.begins, plan.ends, plan.reaches, strict=True))

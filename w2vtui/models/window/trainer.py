@@ -31,7 +31,6 @@ if TYPE_CHECKING:
     from w2vtui.models.word2vec import Word2Vec
 
 Workspace = tuple[Inputs, Outputs, Targets, Tile]
-TUNE = {}
 _RELEASE = 1 << 20
 """Mapped ids are let go so many at a time, since each time interrupts every thread."""
 
@@ -82,13 +81,14 @@ class WindowTrainer:
         self.hot = (contexts, 0, self.hot_visits[0]), (nodes, node_count - len(self.hot_visits[1]), self.hot_visits[1])
         hot_contexts, hot_nodes = (HotRows.of(*rows) for rows in self.hot)
         starts, path_nodes, codes = self.paths
-        self.outputs = Outputs(contexts, nodes, node_count, starts, path_nodes, codes, hot_contexts, hot_nodes, counters(2))
+        self.outputs = Outputs(
+            contexts, nodes, node_count, starts, path_nodes, codes, hot_contexts, hot_nodes, counters(2)
+        )
         self.longest_path, self.most_ngrams = (int(np.diff(at[0]).max(initial=0)) for at in (self.paths, self.units))
         negative = int(self.model.negative) if len(self.noise) else 0
         draws, sets = noise_shape(self.mode == SKIP_GRAM, negative, self.pairs, self.positions)
-        positions, draws, sets = TUNE.get("shape") or (self.positions, draws, sets)
         top, code = min(TOP, node_count), code_for(size)
-        self.shape = Shape(self.mode, size, padded(size), self.window, positions, negative, draws, sets, top, code, TUNE.get("L",(.5,.1)))
+        self.shape = Shape(self.mode, size, padded(size), self.window, self.positions, negative, draws, sets, top, code)
         self.own = threading.local()
 
     @property
