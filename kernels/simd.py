@@ -17,7 +17,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
-from w2vtui_kernels.jit import FEATURES, inline
+from w2vtui_kernels.jit import FEATURES
 
 LANES = 16 if "+avx512f" in FEATURES else 8
 REGISTERS = 32 if "+avx512f" in FEATURES else 16
@@ -161,20 +161,8 @@ def load_within(_: Any, array: Any, row: Any, offset: Any, size: Any) -> Any:
 
 
 @intrinsic(prefer_literal=True)
-def store_within(_: Any, array: Any, row: Any, offset: Any, size: Any, value: Any) -> Any:
-    def emit(b: Any, a: Any, r: Any, k: Any, _: Any, x: Any) -> None:
-        def access(lanes: int) -> None:
-            part = b.shuffle_vector(x, x, ir.VectorType(_I32, lanes)(list(range(lanes))))
-            b.store(part, b.bitcast(_at(b, a, r, k), part.type.as_pointer()), align=4)
-
-        _within(b, k, size.literal_value, access)
-
-    return _lifted(emit, (array, row, offset, size, value), types.none)
-
-
-@intrinsic(prefer_literal=True)
 def add_within(_: Any, array: Any, row: Any, offset: Any, size: Any, factor: Any, value: Any) -> Any:
-    """Add `factor * value` where `store_within` would store, one vector after another, so as to need one register."""
+    """Add `factor * value` where `load_within` would load. It goes a vector at a time, and so needs just one register."""
 
     def emit(b: Any, a: Any, r: Any, k: Any, _: Any, f: Any, x: Any) -> None:
         def access(lanes: int) -> None:
@@ -261,13 +249,6 @@ def panel(_: Any, size: Any, start: Any) -> Any:
         return context.make_tuple(builder, kind, offsets)
 
     return kind(size, types.intp), generate
-
-
-@inline
-def prefetch_row(array: np.ndarray, row: int, size: int) -> None:
-    for k in range(0, size, LINE):
-        prefetch(array, row, k)
-    prefetch(array, row, size - 1)
 
 
 @intrinsic

@@ -36,7 +36,7 @@ from w2vtui_kernels.simd import (
 from w2vtui_kernels.window.fetching import fetch_some
 from w2vtui_kernels.window.tile_shape import BATCH, HASH
 
-FIELDS = tuple(range(6))
+_FIELDS = tuple(range(6))
 """A group is six numbers, as in `tile.Group`."""
 _PAIRS = -2 if REGISTERS >= 32 else 0
 """A mask that leaves how many of a number of rows go two at a time."""
@@ -70,7 +70,7 @@ def score(
     """Copy the groups' rows, and score every term. A score waits in `products` as a vector whose lanes add up to it."""
     waiting = 0
     for g in range(count):
-        r, rows, first, n, stride, skip = element(groups, g * len(FIELDS), FIELDS)
+        r, rows, first, n, stride, skip = element(groups, g * len(_FIELDS), _FIELDS)
         last = r + rows
         while r < last:
             taken = 2 if (last - r) & _PAIRS else 1
@@ -131,7 +131,7 @@ def gather(
 ) -> None:
     """For each term, add its error times its row's copy to its input's change, and the error's size to its pull."""
     for g in range(count):
-        _, rows, first, n, stride, skip = element(groups, g * len(FIELDS), FIELDS)
+        _, rows, first, n, stride, skip = element(groups, g * len(_FIELDS), _FIELDS)
         for start in range(0, size, LANES * len(panel(size, 0))):
             ks = panel(size, start)
             for j in range(0, n & _PAIRS, 2):
@@ -197,7 +197,7 @@ def step(
     """
     scale_a = scale_b = np.float32(1)
     for g in range(count):
-        row, rows, first, n, stride, skip = element(groups, g * len(FIELDS), FIELDS)
+        row, rows, first, n, stride, skip = element(groups, g * len(_FIELDS), _FIELDS)
         for r in range(row, row + (rows & _PAIRS), 2):
             for start in range(0, size, LANES * len(panel(size, 0))):
                 ks = panel(size, start)

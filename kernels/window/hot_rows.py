@@ -10,9 +10,12 @@ from numba.extending import register_jitable
 
 from w2vtui_kernels.jit import inline
 from w2vtui_kernels.simd import aligned, padded
+from w2vtui_kernels.team import advance, count_of, wait_for
 
 UNSEEN_RATE = 1.5
 """The most that the rates of a row's unseen updates may add up to."""
+_BEGUN, _FINISHED = range(2)
+"""The two counters of merges."""
 
 
 class HotRows(NamedTuple):
@@ -39,16 +42,27 @@ def overlap_factor(unseen: Any, averaging: Any) -> Any:
 
 
 @inline
-def borrow(hot: HotRows, size: int, width: int) -> None:
-    for row in range(hot.last - hot.first):
-        for k in range(size):
-            hot.copies[row * width + k] = hot.before[row * width + k] = hot.rows[row * size + k]
+def borrow(tables: tuple[HotRows, ...], merges: np.ndarray, size: int, width: int) -> int:
+    """Copy the rows. Return how many chunks have given theirs back so far."""
+    merged = count_of(merges, _FINISHED)
+    for hot in tables:
+        for row in range(hot.last - hot.first):
+            for k in range(size):
+                hot.copies[row * width + k] = hot.before[row * width + k] = hot.rows[row * size + k]
+    return merged
 
 
 @inline
-def give_back(hot: HotRows, size: int, width: int, others: int, summed_rate: float) -> None:
-    """Add the copies' change to the table. Since `borrow`, so many other chunks like this one have added theirs."""
-    for row in range(hot.last - hot.first):
-        factor = np.float32(overlap_factor(others * summed_rate * hot.visits[row], 1 / (others + 1)))
-        for k in range(size):
-            hot.rows[row * size + k] += factor * (hot.copies[row * width + k] - hot.before[row * width + k])
+def give_back(
+    tables: tuple[HotRows, ...], merges: np.ndarray, merged: int, size: int, width: int, summed_rate: float
+) -> None:
+    """Add the copies' change to the tables. Threads take turns, so that none writes over another's change."""
+    turn = advance(merges, _BEGUN)
+    wait_for(merges, _FINISHED, turn)
+    others = turn - merged
+    for hot in tables:
+        for row in range(hot.last - hot.first):
+            factor = np.float32(overlap_factor(others * summed_rate * hot.visits[row], 1 / (others + 1)))
+            for k in range(size):
+                hot.rows[row * size + k] += factor * (hot.copies[row * width + k] - hot.before[row * width + k])
+    advance(merges, _FINISHED)

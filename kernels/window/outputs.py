@@ -26,7 +26,7 @@ class Outputs(NamedTuple):
     """To use in place of the first contexts, and of the last nodes."""
     hot_nodes: HotRows
     merges: np.ndarray
-    """Counters of the chunks that have begun to give their hot rows back, and of those that have finished."""
+    """Two counters, by which threads take turns to give their hot rows back."""
 
 
 class Targets(NamedTuple):

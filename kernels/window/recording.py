@@ -93,5 +93,5 @@ def record_tile(
             record, i = records[recorded], (at if shape.mode == SKIP_GRAM else p) - span.start
             record["centre"], record["context"], record["rate"] = windows.words[at], windows.words[p], rate
             _record_pair(record, windows.words[p], i, outputs, targets, span, tile, shape)
-            recorded += 1
+            recorded += record["terms"] > 0
     return recorded

@@ -5,23 +5,22 @@ them through groups of outputs, and then adds to each what it has gathered. The 
 against the inputs that predict it, and then the rows that the inputs share: the top nodes, and the noise.
 """
 
-
 import numpy as np
 
 from w2vtui_kernels.jit import bare_kernel, inline
 from w2vtui_kernels.pointers import Pointer, pointers, shifted
-from w2vtui_kernels.simd import LANES, load, rolled, store
-from w2vtui_kernels.team import advance, count_of, wait_for
+from w2vtui_kernels.simd import rolled
 from w2vtui_kernels.window.batch import find_errors
 from w2vtui_kernels.window.fetching import HEAD, restart
+from w2vtui_kernels.window.groups import noise_group, own_group, top_group
 from w2vtui_kernels.window.hot_rows import borrow, give_back
 from w2vtui_kernels.window.inputs import Inputs, queue_word, read_inputs, write_inputs
 from w2vtui_kernels.window.outputs import Outputs, Targets, list_targets
 from w2vtui_kernels.window.plan import Windows
 from w2vtui_kernels.window.recording import record_tile
 from w2vtui_kernels.window.routines import gather, score, step
-from w2vtui_kernels.window.tile import SKIP_GRAM, Group, Shape, Span, Tile, fill, put_group, window_of
-from w2vtui_kernels.window.tile_shape import BATCH, HASH, TOP, pull_limits
+from w2vtui_kernels.window.tile import SKIP_GRAM, Shape, Span, Tile, fill, put_group
+from w2vtui_kernels.window.tile_shape import BATCH, HASH, pull_limits
 
 _CACHED = 256
 """So many of the busiest contexts and nodes stay in the cache, and are not fetched."""
@@ -36,79 +35,6 @@ def _span(windows: Windows, start: int, noise: int, shape: Shape) -> Span:
     if shape.mode == SKIP_GRAM:
         return Span(start, stop, start, stop, low, high, noise)
     return Span(start, stop, low, high, start, stop, noise)
-
-
-@inline
-def _predictors(windows: Windows, p: int, span: Span, shape: Shape) -> tuple[int, int, int]:
-    """The tile's inputs that predict position p: the first, how many, and which to pass over."""
-    begin, end = window_of(windows, p)
-    if shape.mode != SKIP_GRAM:
-        return p - span.start, np.int64(end - begin > 1), 1
-    begin, end = min(max(begin, span.start), span.stop), max(min(end, span.stop), span.start)
-    inside = (begin <= p) & (p < end)
-    return begin - span.start, end - begin - inside, p - begin if inside else end - begin
-
-
-@inline
-def _own_group(term: int, windows: Windows, targets: Targets, p: int, span: Span, tile: Tile, shape: Shape) -> Group:
-    """List position p's own outputs, and count it as a target of its inputs."""
-    first, count, skip = _predictors(windows, p, span, shape)
-    names, rows = targets.starts[p], targets.starts[p + 1] - targets.starts[p]
-    tile.targeted[windows.words[p] & HASH] = span.start
-    for r in range(rows):
-        rolled()
-        fill(tile.terms.targets, term + r * count, count, targets.labels[names + r])
-    fill(tile.terms.weights, term, rows * count, 1.0)
-    if shape.top:
-        for j in range(count):
-            rolled()
-            at = 2 * TOP * (first + j + (j >= skip))
-            for k in range(0, 2 * TOP, LANES):
-                store(tile.tops, at, k, load(tile.tops, at, k) + load(targets.tops, 2 * TOP * p, k))
-    tile.pairs[first] += 1  # as differences, which are summed before the noise is weighed
-    tile.pairs[first + min(skip, count)] -= 1
-    tile.pairs[first + min(skip, count) + 1] += 1
-    tile.pairs[first + count + 1] -= 1
-    return Group(names, rows, first, count, np.int64(1), skip)
-
-
-@inline
-def _top_group(term: int, span: Span, tile: Tile, shape: Shape) -> Group:
-    count = span.stop - span.start
-    for r in range(shape.top):
-        for i in range(count):
-            rolled()
-            tile.terms.targets[term + r * count + i] = tile.tops[2 * TOP * i + r]
-            tile.terms.weights[term + r * count + i] = tile.tops[2 * TOP * i + TOP + r]
-    fill(tile.tops, 0, 2 * TOP * count if shape.top else 0, 0.0)
-    return Group(np.int64(0), shape.top, np.int64(0), count, np.int64(1), count)
-
-
-@inline
-def _noise_group(
-    term: int, windows: Windows, targets: Targets, first: int, span: Span, tile: Tile, shape: Shape
-) -> Group:
-    """List the set of noise whose first input is `first`. A word does not count against a pair whose target it is."""
-    names, count = span.noise + first * shape.draws, max(0, -((span.start + first - span.stop) // shape.sets))
-    weights, share = shifted(tile.terms.weights, term), np.float32(shape.negative) / np.float32(shape.draws)
-    fill(tile.terms.targets, term, shape.draws * count, 0.0)
-    for j in range(count):
-        rolled()
-        tile.terms.errors[j] = share * np.float32(tile.pairs[first + j * shape.sets])
-    for r in range(shape.draws):
-        for k in range(0, count, LANES):
-            rolled()
-            store(weights, r * count, k, load(tile.terms.errors, 0, k))
-        word = targets.names[names + r]
-        for p in range(span.first_target, span.last_target if tile.targeted[word & HASH] == span.start else 0):
-            rolled()
-            if windows.words[p] == word:
-                start, inputs, skip = _predictors(windows, p, span, shape)
-                for j in range(inputs):
-                    turn, rest = divmod(start + j + (j >= skip), shape.sets)
-                    if rest == first:
-                        weights[r * count + turn] -= share
-    return Group(names, shape.draws, first, count, shape.sets, count)
 
 
 @inline
@@ -172,9 +98,8 @@ def train_windows(
     slope = (last_rate - first_rate) / max(1, windows.last - windows.first)
     loss, pairs, recorded, merges, drawn = 0.0, 0, 0, model[1].merges, shape.top
     list_targets(outputs, windows.words, end, pointers(noise), len(noise), targets, shape)
-    merged = count_of(merges, 1)
-    for hot in outputs.hot_contexts, outputs.hot_nodes:
-        borrow(hot, shape.size, shape.width)
+    hot = outputs.hot_contexts, outputs.hot_nodes
+    merged = borrow(hot, merges, shape.size, shape.width)
 
     for start in range(windows.first, windows.last, shape.positions):
         span, rate = _span(windows, start, drawn, shape), np.float32(first_rate + slope * (start - windows.first))
@@ -188,15 +113,15 @@ def train_windows(
         last = owned + (shape.sets if shape.draws else 0)
         for g in range(last + 1):
             if g < owned:
-                group = _own_group(terms, windows, targets, span.first_target + g, span, tile, shape)
-                pairs += group.inputs
+                group = own_group(terms, windows, targets, span.first_target + g, span, tile, shape)
+                pairs += group.inputs if group.rows or shape.top else 0
             elif g == owned:
-                group = _top_group(terms, span, tile, shape)
+                group = top_group(terms, span, tile, shape)
                 for i in range(1, shape.positions):
                     rolled()
                     tile.pairs[i] += tile.pairs[i - 1]
             else:
-                group = _noise_group(terms, windows, targets, g - owned - 1, span, tile, shape)
+                group = noise_group(terms, windows, targets, g - owned - 1, span, tile, shape)
             put_group(tile.terms, groups, group)
             groups, terms = groups + (group.rows * group.inputs > 0), terms + group.rows * group.inputs
             if terms >= BATCH or g == last:
@@ -208,9 +133,5 @@ def train_windows(
         write_inputs(inputs, windows, span, tile, shape)
         drawn += shape.sets * shape.draws
 
-    turn = advance(merges, 0)
-    wait_for(merges, 1, turn)
-    for hot in outputs.hot_contexts, outputs.hot_nodes:
-        give_back(hot, shape.size, shape.width, turn - merged, pairs * first_rate)
-    advance(merges, 1)
+    give_back(hot, merges, merged, shape.size, shape.width, pairs * first_rate)
     return loss, pairs, recorded

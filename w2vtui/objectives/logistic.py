@@ -69,9 +69,7 @@ class Logistic(Objective[WindowSettings]):
             notes.append(f"'{embedding.words[target]}' was also drawn as noise, and that draw is left out.")
         _, outputs, words = _guarded(scored, rate)
         if (least := min([*outputs, *words])) < 1:
-            notes.append(
-                f"Rows that so many terms pull at once would overshoot, so the kernel cuts their steps, to as little as {least:.0%}."
-            )
+            notes.append(f"Rows that are pulled so hard would overshoot, so their steps are cut, one to {least:.0%}.")
         return notes
 
     def role(self, target: float) -> str:

@@ -1,6 +1,7 @@
 """Private copies of the hottest output rows."""
 
 import copy
+from concurrent.futures import ThreadPoolExecutor
 
 import numba
 import numpy as np
@@ -10,21 +11,36 @@ from w2vtui import Word2Vec
 from w2vtui.models.window.trainer import WindowTrainer
 from w2vtui_kernels.pointers import pointers
 from w2vtui_kernels.simd import padded
+from w2vtui_kernels.team import counters
 from w2vtui_kernels.window.hot_rows import HotRows, borrow, give_back
 
 
 def test_overlapping_copies_are_summed_while_their_rates_are_small_and_else_averaged():
     @numba.njit
-    def overlap(first, last, width):
-        borrow(pointers(first), 3, width)
-        borrow(pointers(last), 3, width)
-        first.copies[0, 0] = first.copies[1, 0] = last.copies[0, 0] = last.copies[1, 0] = 3
-        give_back(pointers(first), 3, width, 0, 100.0)
-        give_back(pointers(last), 3, width, 1, 100.0)
+    def overlap(first, last, merges, width):
+        for hot in first, last:
+            borrow((pointers(hot),), merges, 3, width)
+            hot.copies[0, 0] = hot.copies[1, 0] = 3
+        for hot in first, last:
+            give_back((pointers(hot),), merges, 0, 3, width, 100.0)
 
     table = np.full((2, 3), 2, np.float32)
-    overlap(*(HotRows.of(table, 0, np.array([1, 1e-6])) for _ in range(2)), padded(3))
+    overlap(*(HotRows.of(table, 0, np.array([1, 1e-6])) for _ in range(2)), counters(2), padded(3))
     assert table.tolist() == [[3.5, 2, 2], [4, 2, 2]]
+
+
+def test_merges_at_the_same_time_lose_nothing():
+    @numba.njit(nogil=True)
+    def add_ones(hot, merges, width):
+        for _ in range(2000):
+            merged = borrow((pointers(hot),), merges, 50, width)
+            hot.copies[:] += 1
+            give_back((pointers(hot),), merges, merged, 50, width, 0.0)
+
+    table, merges = np.zeros((40, 50), np.float32), counters(2)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda _: add_ones(HotRows.of(table, 0, np.ones(40)), merges, padded(50)), range(4)))
+    assert (table == 8000).all()
 
 
 def test_a_chunk_alone_trains_the_same_with_copies_as_without(lee):
