@@ -2,9 +2,7 @@
 
 import os
 import threading
-import time
 import weakref
-from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -16,7 +14,7 @@ from w2vtui.errors import DivergedError, InputError, UserError, explain
 from w2vtui.monitor.recorder import Recorder
 from w2vtui.runs import events, folder, home
 from w2vtui.runs.checkpoints import changed_corpus, read_checkpoint
-from w2vtui.runs.control import Action, Command, receive
+from w2vtui.runs.control import Action, Command
 from w2vtui.runs.reader import Run
 
 if TYPE_CHECKING:
@@ -72,7 +70,7 @@ class Monitor:
     ) -> None:
         if not checkpoint_every >= 0 or early_stopping < 0:
             raise InputError("checkpoint_every and early_stopping cannot be negative.")
-        self._requests = deque([] if rate_factor is None else [Command("rate", rate_factor)])
+        requests = [] if rate_factor is None else [Command("rate", rate_factor)]
         self.validation: HeldOut = _held_out(validation)
         self.trace = trace
         """These two may also be set later, before training."""
@@ -84,11 +82,12 @@ class Monitor:
         """Whether the latest call of `train` was stopped on request."""
         self._recorder, self._guard = Recorder(self.path, partial(_look_in, weakref.ref(self))), threading.RLock()
         self._recorder.waits_for_room = wait_for_room
+        self._recorder.requests.extend(requests)
         self._observer: Observer | None = None
         self._session: Session | None = None
         self._stock: StockTraining | None = None
         self._bar: ProgressBar | None = None
-        self._calls, self._polled, self._rate_factor = 0, 0.0, 1.0
+        self._calls, self._rate_factor = 0, 1.0
         self._in_block = self._ours = False
         self._loss: float | None = None
         self._source = events.Source()
@@ -111,7 +110,7 @@ class Monitor:
 
     def request(self, action: Action, value: float | None = None) -> None:
         """Give a command from this process. It takes no lock, so a signal handler may call it."""
-        self._requests.append(Command(action, value))
+        self._recorder.requests.append(Command(action, value))
 
     # For a program that has more to do than call `train`.
 
@@ -130,8 +129,8 @@ class Monitor:
             if alert := self._recorder.fatal:
                 raise DivergedError(str(alert))
         elif self._session is None:
-            self._poll()
-            if stop := next((command for command in list(self._requests) if command.action == "stop"), None):
+            self._recorder.poll()
+            if stop := next((command for command in list(self._recorder.requests) if command.action == "stop"), None):
                 self._recorder.mark("stop", command=stop.id)
                 raise Stopped
         self._recorder.enter(name, detail)
@@ -184,7 +183,7 @@ class Monitor:
         self._notice_abandonment(certain=True)
         try:
             if self._reopen():
-                stock = StockTraining(model, self._on_stock_chunk, self.on_train_error)
+                stock = StockTraining(model, self._never_failing_training()(self.on_chunk), self.on_train_error)
                 self._begin(stock)
                 self._stock = stock
         except Exception as error:
@@ -205,10 +204,6 @@ class Monitor:
 
     def on_train_end(self, model: object) -> None:
         self._end_call(None)
-
-    def _on_stock_chunk(self, training: "Training") -> None:
-        with self._never_failing_training():
-            self.on_chunk(training)
 
     @contextmanager
     def _never_failing_training(self) -> Iterator[None]:
@@ -236,6 +231,7 @@ class Monitor:
     def _begin(self, training: "Training") -> None:
         from w2vtui.monitor.observer import Observer
         from w2vtui.monitor.session import Options, Session
+        from w2vtui.monitor.watched import WatchedModel
 
         self._calls, self.stopped, training.rate_factor = self._calls + 1, False, self._rate_factor
         if self._saved and self._calls < self._saved[0].call:
@@ -243,9 +239,8 @@ class Monitor:
         elif self._recorder.is_open:
             self._observer = self._observer or Observer(self._recorder, evaluate=self._evaluate)
             self.validation = held_out = _held_out(self.validation)
-            tokens = self._source.tokens
             options = Options(self._checkpoint_every, held_out, self._early_stopping, _words(self.trace))
-            session = Session(training, self._observer, options, self._commands, call=self._calls, tokens=tokens)
+            session = Session(WatchedModel(training, self._source.tokens), self._observer, options, call=self._calls)
             if self._resuming:
                 session.restore(self._saved)
                 self._resuming, self._saved = False, None
@@ -297,16 +292,6 @@ class Monitor:
         with self._guard:
             if self._stock and (certain or self._stock.abandoned()):
                 self._end_call(_INTERRUPTED)
-
-    def _poll(self) -> None:
-        if time.monotonic() - self._polled >= 0.05:
-            self._polled = time.monotonic()
-            self._requests.extend(receive(self.path))
-
-    def _commands(self) -> Iterator[Command]:
-        self._poll()
-        while self._requests:
-            yield self._requests.popleft()
 
 
 _INTERRUPTED = Stopped("Training was ended by an exception from another callback.")

@@ -2,7 +2,6 @@
 
 import math
 from collections import deque
-from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -13,35 +12,22 @@ from w2vtui.corpus.encoded import spread_sample
 from w2vtui.monitor.observer import Observer
 from w2vtui.monitor.watched import WatchedModel
 from w2vtui.runs.events import Point
-from w2vtui.training.protocol import Training
 
 POINTS = 200
 """A call gets this many points, and one a second. After 500 s they thin out, so that a week adds about 3,500."""
 SAMPLE_PAIRS = 4000
 
 
-class _Reading(NamedTuple):
-    epochs: float
-    pairs: float
-    loss: float
-
-
 class Meter:
     """Our kernels sum their own loss. Stock gensim's cannot be trusted, so there it is measured on fixed pairs."""
 
-    def __init__(
-        self,
-        training: Training,
-        watched: WatchedModel,
-        observer: Observer,
-        untrained: float | None,
-        words_before: float,
-    ) -> None:
+    def __init__(self, watched: WatchedModel, observer: Observer, untrained: float | None, words_before: float) -> None:
+        training = watched.training
         self._training, self._watched, self._untrained, self._words_before = training, watched, untrained, words_before
         self._recorder, self._budget = observer.recorder, observer.loss_budget
         self._sampled = not training.reports_loss
         self._span = 1.0 if watched.objective.needs_whole_pass else 0.0
-        self._readings = deque([self._reading()])
+        self._readings = deque([(training.epoch + training.done, training.total)])
         self._paces = deque([(self._recorder.seconds, words_before + training.total.words)])
         self._losses: list[float] = []
         self._pairs: Pairs | None = None
@@ -112,18 +98,14 @@ class Meter:
             return epochs[self.best_epoch - 1]
         return epochs[-1] if epochs and self._training.progress == 1 else self._last.loss
 
-    def _reading(self) -> _Reading:
-        training = self._training
-        return _Reading(training.epoch + training.done, training.total.pairs, training.total.loss)
-
     def _kernel_loss(self) -> float | None:
-        now, readings = self._reading(), self._readings
-        while len(readings) > 1 and readings[1].epochs <= now.epochs - self._span + 1e-9:
+        epochs, now, readings = self._training.epoch + self._training.done, self._training.total, self._readings
+        while len(readings) > 1 and readings[1][0] <= epochs - self._span + 1e-9:
             readings.popleft()
-        since = readings[0]
+        _, since = readings[0]
         if now.pairs == since.pairs:
             return None
-        readings.append(now)
+        readings.append((epochs, now))
         return (now.loss - since.loss) / (now.pairs - since.pairs)
 
     def _sample_loss(self) -> float | None:

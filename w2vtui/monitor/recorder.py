@@ -1,11 +1,12 @@
-"""A trainer's hold on its run: the lock, the events, the heartbeat and the clock."""
+"""A trainer's hold on its run: the lock, the events, the commands, the heartbeat and the clock."""
 
 import errno
 import shutil
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from w2vtui.analysis.health import Alert
 from w2vtui.errors import InputError
 from w2vtui.files.atomic import PARTIAL
 from w2vtui.runs import events, folder
+from w2vtui.runs.control import Command, receive
 from w2vtui.runs.lock import WriterLock
 from w2vtui.text import visible
 
@@ -39,7 +41,8 @@ class Recorder:
         self.alerts: dict[str, Alert] = {}
         self.waits_for_room = False
         """Whether, in the phase "saving", `save` waits until a full disk has room."""
-        self._seconds, self._since = 0.0, time.monotonic()
+        self.requests: deque[Command] = deque()
+        self._seconds, self._since, self._polled = 0.0, time.monotonic(), 0.0
         self._said: set[str] = set()
         self._guard = threading.RLock()
         self._lock = WriterLock(path, figures=self._figures, on_beat=on_beat)
@@ -75,7 +78,9 @@ class Recorder:
             self._turn("")
             self.write(end)
             if not self._unwritten:
-                self._remove(*remove)
+                for name in remove:
+                    with suppress(OSError):
+                        (self.path / name).unlink()
             self._events.close()
             self._events = None
             self._lock.release(keep_heartbeat=bool(self._unwritten))
@@ -112,6 +117,17 @@ class Recorder:
                     outdated = alike[:-5] if isinstance(event, events.Mark) else alike
                     self._unwritten = [*(old for old in self._unwritten if old not in outdated), event]
                 self.say(f"cannot write the events of {self.path}: {error.strerror}. Training goes on.")
+
+    def poll(self) -> None:
+        """Add to `requests` the commands that have been left in the folder."""
+        if time.monotonic() - self._polled >= 0.05:
+            self._polled = time.monotonic()
+            self.requests.extend(receive(self.path))
+
+    def commands(self) -> Iterator[Command]:
+        self.poll()
+        while self.requests:
+            yield self.requests.popleft()
 
     def mark(self, action: str, value: float | None = None, command: str = "", error: str = "") -> None:
         self.write(events.Mark(action, value, command, error, words=self.point.words, seconds=self.seconds))
@@ -167,11 +183,6 @@ class Recorder:
 
     def _turn(self, phase: str) -> None:
         self._seconds, self._since, self.phase = self.seconds, time.monotonic(), phase
-
-    def _remove(self, *names: str) -> None:
-        for name in names:
-            with suppress(OSError):
-                (self.path / name).unlink()
 
     def _remove_leftovers(self) -> None:
         for path in [*self.path.glob(f"{PARTIAL}*"), *self.path.glob(f"{folder.SNAPSHOTS}/{PARTIAL}*")]:

@@ -3,7 +3,7 @@
 import math
 import shutil
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -22,10 +22,8 @@ from w2vtui.monitor.watched import WatchedModel
 from w2vtui.runs import events
 from w2vtui.runs.arrays import Arrays
 from w2vtui.runs.checkpoints import Best, Checkpoint
-from w2vtui.runs.control import Command
 from w2vtui.runs.updates import UpdateLog
 from w2vtui.text import size
-from w2vtui.training.protocol import Training
 from w2vtui.vectors.distributions import trained_share
 
 
@@ -40,19 +38,9 @@ class Options:
 class Session:
     """It lasts from the first callback of the call to the last."""
 
-    def __init__(
-        self,
-        training: Training,
-        observer: Observer,
-        options: Options,
-        commands: Callable[[], Iterator[Command]],
-        *,
-        call: int,
-        tokens: str,
-    ) -> None:
-        self.training, self._observer, self._options, self._commands = training, observer, options, commands
+    def __init__(self, watched: WatchedModel, observer: Observer, options: Options, *, call: int) -> None:
+        self.training, self._watched, self._observer, self._options = watched.training, watched, observer, options
         self._recorder, self._call = observer.recorder, call
-        self._watched = WatchedModel(training, tokens)
         self._traced = [find_word(self._watched.outline, word) for word in options.trace]
         self._held_out = self._draw_held_out()
         self._words_before = self._recorder.point.words
@@ -97,7 +85,7 @@ class Session:
         recorder.alert("sample", health.subsampling_alert(kept, watched.settings.sample))
         if not self._resumed:
             recorder.alert("room", self._room_alert())
-        self.meter = Meter(training, watched, self._observer, untrained, self._words_before)
+        self.meter = Meter(watched, self._observer, untrained, self._words_before)
         self._observer.begin(watched, self._held_out, self.meter.now())
         self._updates = UpdateLog(recorder.path, self._traced, recorder.point.words) if self._traced else None
         if self._traced:
@@ -158,7 +146,7 @@ class Session:
     def _obey(self) -> None:
         training, recorder = self.training, self._recorder
         while True:
-            for command in self._commands():
+            for command in recorder.commands():
                 if command.action != "rate":
                     training.park()
                     self.meter.read()

@@ -219,21 +219,18 @@ class StockTraining(Training):
             self.total = Tally(words_before + self.done * (options["total_words"] or 0))
             self.rate = factor * (first - (first - last) * self.progress)
 
+        def work(real: Any, file: str, worker: int, *args: Any, **kwargs: Any) -> Any:
+            counts = self._catching(lambda: real(file, worker, *args, **kwargs))
+            reading.finished.add(worker)
+            return counts or (0, 0, 0)
+
         model.alpha, model.min_alpha, self.can_park = first * factor, last * factor, False
         try:
-            with _standing_in(model, "_do_train_epoch", partial(self._file_worker, reading)):
+            with _standing_in(model, "_do_train_epoch", work):
                 self._run_reporting(lambda: train(path), lambda: advance(reading.share()))
             advance(1.0)
         finally:
             model.alpha, model.min_alpha, self.can_park = first, last, True
-
-    def _file_worker(
-        self, reading: "_FileProgress", real: Any, path: str, worker: int, *args: Any, **kwargs: Any
-    ) -> Any:
-        try:
-            return self._catching(lambda: real(path, worker, *args, **kwargs)) or (0, 0, 0)
-        finally:
-            reading.finished.add(worker)
 
 
 class _FileProgress:

@@ -21,18 +21,18 @@ class WatchedModel:
     """Good for one call of `train`, during which the vocabulary does not change."""
 
     def __init__(self, training: Training, tokens: str) -> None:
+        self.training, self._tokens = training, tokens
         self._adapter = adapter = model_adapter(training.model)
         self.wv, self.settings, self.objective = adapter.wv, adapter.settings, objective_for(adapter.settings)
         self.outline = Embedding(adapter.words, self.wv.vectors, adapter.counts, self.settings, adapter.fixed_tables())
         """Words, counts and settings. Its vectors may be stale."""
-        self._read_text, self._tokens = training.job.text, tokens
-        self._text = self._read_text(TEXT)
+        self._text = training.job.text(TEXT)
         self._growing = not len(self._text)
 
     def text(self, *, complete: bool = False) -> np.ndarray:
         """The sample of the corpus. An iterable gives it bit by bit, and it is `complete` after one epoch."""
         if self._growing:
-            self._text, self._growing = self._read_text(TEXT), not complete
+            self._text, self._growing = self.training.job.text(TEXT), not complete
         return self._text
 
     def embedding(self) -> Embedding:

@@ -1,7 +1,6 @@
 """What a trainer reports, as lines of JSON that are only ever appended."""
 
 import math
-import threading
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -132,11 +131,10 @@ def plain(value: Any) -> Any:
 
 
 class EventWriter:
-    """Safe on any thread. What a full disk refuses is written with the next event."""
+    """For one thread at a time. What a full disk refuses is written with the next event."""
 
     def __init__(self, path: Path) -> None:
         self._file = path.open("a+b", buffering=0)
-        self._lock = threading.Lock()
         self._unwritten = b""
         if self._file.seek(0, 2):
             self._file.seek(-1, 2)
@@ -144,10 +142,9 @@ class EventWriter:
                 self._unwritten = b"\n"  # ends a line that a crash tore
 
     def write(self, event: Event) -> None:
-        with self._lock:
-            self._unwritten += msgspec.json.encode(plain(event)) + b"\n"
-            while self._unwritten:
-                self._unwritten = self._unwritten[self._file.write(self._unwritten) :]
+        self._unwritten += msgspec.json.encode(plain(event)) + b"\n"
+        while self._unwritten:
+            self._unwritten = self._unwritten[self._file.write(self._unwritten) :]
 
     def close(self) -> None:
         self._file.close()
