@@ -53,7 +53,7 @@ def test_a_stopped_run_resumes_from_its_checkpoint(name, cli):
     run = Run(name)
     assert (run.status.state, run.status.words) == ("finished", 4 * 54)
     assert (run.marks[-1].action, run.marks[-1].words) == ("resume", before.status.words)
-    assert run.points[: len(before.points)] == before.points
+    assert run._points[: len(before._points)] == before._points
     after = w2vtui.load_vectors(name).vectors
     assert np.isfinite(after).all() and not np.array_equal(after, vectors)
 

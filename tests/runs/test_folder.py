@@ -82,7 +82,7 @@ def test_events_cut_at_any_byte_can_be_read(stored):
     whole = (stored / folder.EVENTS).read_bytes()
     for length in range(0, len(whole), 37):
         (stored / folder.EVENTS).write_bytes(whole[:length])
-        assert len(Run(stored).points) == whole[: whole.rfind(b"\n", 0, length) + 1].count(b'"point"')
+        assert len(Run(stored)._points) == whole[: whole.rfind(b"\n", 0, length) + 1].count(b'"point"')
 
 
 @given(st.floats(), st.text(st.characters(categories=["Cs", "Cc", "L"])))
@@ -209,7 +209,7 @@ def test_a_viewer_follows_a_run_that_was_removed_and_made_again(stored):
     shutil.rmtree(stored)
     assert run.refresh().state == "stopped"
     new_run(stored)
-    assert (run.refresh().state, run.points, run.snapshot()) == ("starting", [], None)
+    assert (run.refresh().state, run._points, run.snapshot()) == ("starting", [], None)
 
 
 def test_an_event_that_the_disk_cut_short_is_completed_by_the_next():

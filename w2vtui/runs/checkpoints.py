@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,6 @@ from w2vtui.runs.events import Point
 from w2vtui.runs.snapshots import Snapshot, pack_vocabulary, unpack_vocabulary
 from w2vtui.specs.settings import Settings, from_json, to_json
 from w2vtui.vectors.embedding import Embedding
-from w2vtui.vectors.tables import Tables
 
 
 class Checkpoint(msgspec.Struct, frozen=True):
@@ -34,16 +34,14 @@ class Checkpoint(msgspec.Struct, frozen=True):
 
     def save(self, run: Path, state: Mapping[str, np.ndarray], embedding: Embedding, at: Point) -> None:
         """With the embedding, the file can stand in for a snapshot. Views of `state` are not written twice."""
-        parts = {**pack_vocabulary(embedding), "counts": embedding.counts, "text": embedding.text}
-        parts |= {"vectors": embedding.vectors, **embedding.tables}
+        parts = {**pack_vocabulary(embedding), "vectors": embedding.vectors, **embedding.tables}
         parts.pop("ngram_buckets", None)  # every bucket is here
         arrays, places = dict(state), {}
         for name, part in parts.items():
-            if part is not None:
-                if not (place := _place_in(arrays, part)):
-                    arrays[f"embedding.{name}"] = part = np.ascontiguousarray(part)
-                    place = f"embedding.{name}", part.shape, 0, part.strides
-                places[name] = place
+            if not (place := _place_in(arrays, part)):
+                arrays[f"embedding.{name}"] = part = np.ascontiguousarray(part)
+                place = f"embedding.{name}", part.shape, 0, part.strides
+            places[name] = place
         view = {"time": time.time(), "words": at.words, "progress": at.progress, "tokens": embedding.tokens}
         meta = to_json(self)
         write_arrays(run / folder.CHECKPOINT, meta | {"embedding": view | {"places": places}}, arrays, sync=True)
@@ -81,11 +79,11 @@ def checkpoint_snapshot(run: Path, beyond: float) -> Snapshot | None:
             for name, (whole, shape, offset, strides) in view["places"].items()
         }
         settings = from_json(meta["settings"], Settings)
-        (words, keys), vectors, counts = unpack_vocabulary(parts), parts.pop("vectors"), parts.pop("counts")
+        embedding = replace(
+            unpack_vocabulary(parts), vectors=parts["vectors"], settings=settings, tokens=view["tokens"]
+        )
     except (FileNotFoundError, KeyError, TypeError, ValueError):  # `resume` says what is wrong with it
         return None
-    text = parts.pop("text", None)
-    embedding = Embedding(words, vectors, counts, settings, Tables.named(parts), text, view["tokens"], keys)
     return Snapshot(embedding, view["time"], view["words"], view["progress"])
 
 

@@ -93,9 +93,9 @@ class Run:
         self.refresh()
 
     def _reset(self) -> None:
-        self.manifest = folder.read_manifest(self.path)
+        self._manifest = folder.read_manifest(self.path)
         self._writer = WriterProbe(self.path)
-        self.points: list[events.Point] = []
+        self._points: list[events.Point] = []
         self.marks: list[events.Mark] = []
         self.source = events.Source()
         self.start: events.Start | None = None
@@ -110,7 +110,7 @@ class Run:
 
     def refresh(self, *, watching: bool = False) -> Status:
         """Catch up, and return `status`. While someone is `watching`, the trainer publishes snapshots often."""
-        if folder.is_run(self.path) and folder.read_manifest(self.path) != self.manifest:
+        if folder.is_run(self.path) and folder.read_manifest(self.path) != self._manifest:
             self._reset()  # removed, and made again
         alive = self._writer.alive()  # first: a trainer writes its last event before it lets go
         trainers = self._trainers
@@ -118,7 +118,7 @@ class Run:
         if not alive and self._trainers > trainers:
             alive = self._writer.alive()
             self._catch_up()
-        awaited = not self._trainers and abs(time.time() - self.manifest.created) < FIRST_SIGN
+        awaited = not self._trainers and abs(time.time() - self._manifest.created) < FIRST_SIGN
         self.status = self._status(self._end.state if self._end else self._phase if alive or awaited else "lost")
         if watching and self.status.live:
             show_interest(self.path)
@@ -132,14 +132,14 @@ class Run:
     def curve(self, name: str) -> Curve:
         """One of POINT_CURVES, or a key of `status.measures`. It is empty until there are figures."""
         if name in POINT_CURVES:
-            rows = [(p.words, p.seconds, value) for p in self.points if (value := getattr(p, name)) is not None]
+            rows = [(p.words, p.seconds, value) for p in self._points if (value := getattr(p, name)) is not None]
         else:
             rows = [(m.words, m.seconds, m.values[name]) for m in self._measures if name in m.values]
         return Curve(*np.array(rows, np.float64).reshape(-1, 3).T)
 
     def history(self) -> list[dict[str, Any]]:
         """A row for each point, with the measures that were taken there."""
-        rows = {point.words: msgspec.structs.asdict(point) for point in self.points}
+        rows = {point.words: msgspec.structs.asdict(point) for point in self._points}
         for measure in self._measures:
             place = {"time": measure.time, "words": measure.words, "seconds": measure.seconds}
             rows.setdefault(measure.words, place).update(measure.values)
@@ -183,7 +183,7 @@ class Run:
     def _take(self, event: events.Event) -> None:
         match event:
             case events.Point():
-                self.points.append(event)
+                self._points.append(event)
             case events.Measure():
                 self._measures.append(event)
             case events.Phase(name=name):
@@ -195,7 +195,7 @@ class Run:
                 if event.action == "rate" and event.value and not event.error:
                     self._rate_factor = event.value
             case events.Rollback(words=words):
-                self.points = [point for point in self.points if point.words <= words]
+                self._points = [point for point in self._points if point.words <= words]
                 self.marks = [mark for mark in self.marks if mark.words <= words]
                 self._measures = [measure for measure in self._measures if measure.words <= words]
                 self._rate_factor = event.rate_factor
@@ -211,7 +211,7 @@ class Run:
 
     def _status(self, state: str) -> Status:
         known: dict[str, Any] = {}
-        point, beat = self.points[-1] if self.points else None, self._writer.heartbeat
+        point, beat = self._points[-1] if self._points else None, self._writer.heartbeat
         if beat and beat.point and state not in ENDED and (point is None or beat.point.time > point.time):
             point = beat.point
         if start := self.start:
@@ -220,7 +220,7 @@ class Run:
         if point:
             known |= {name: getattr(point, name) for name in ("progress", "epoch", "words", "seconds", *POINT_CURVES)}
             if point.loss is None:
-                known["loss"] = next((p.loss for p in reversed(self.points) if p.loss is not None), None)
+                known["loss"] = next((p.loss for p in reversed(self._points) if p.loss is not None), None)
         if beat:
             known |= {"host": beat.host, "pid": beat.pid}
         if beat and state not in ENDED:
@@ -234,7 +234,7 @@ class Run:
         return Status(
             name=self.name,
             path=str(self.path),
-            created=self.manifest.created,
+            created=self._manifest.created,
             state=state,
             alerts=self._alerts,
             rate_factor=self._rate_factor,
@@ -248,7 +248,7 @@ class Run:
         """At the pace of the last fifty points of this call."""
         if self.start is None or self._phase == "saving":
             return None
-        since = next((point for point in self.points[-50:] if point.time >= self.start.time), None)
+        since = next((point for point in self._points[-50:] if point.time >= self.start.time), None)
         if now is None or since is None or now.progress <= since.progress:
             return self.start.estimate
         return (1 - now.progress) * (now.seconds - since.seconds) / (now.progress - since.progress)

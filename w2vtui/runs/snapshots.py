@@ -6,7 +6,7 @@ some file systems flush it, and most snapshots need never reach the disk.
 
 import json
 import time
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -47,7 +47,7 @@ class Frame:
 
     words: float
     progress: float
-    _vocabulary: list[str]
+    _vocabulary: Sequence[str]
     _high_bits: np.ndarray
 
     def embedding(self) -> Embedding:
@@ -56,16 +56,18 @@ class Frame:
 
 
 def pack_vocabulary(embedding: Embedding) -> Arrays:
-    """The words as JSON, and the keys too if some are not strings."""
+    """The words as JSON, the keys too if some are not strings, and any counts and text."""
     lists = {"words": embedding.words} | ({} if embedding.keys is None else {"keys": embedding.keys})
     texts = {name: json.dumps(list(items), default=_key_as_json) for name, items in lists.items()}
-    return {name: np.frombuffer(text.encode(), np.uint8) for name, text in texts.items()}
+    arrays: Arrays = {name: np.frombuffer(text.encode(), np.uint8) for name, text in texts.items()}
+    return arrays | {name: array for name in ("counts", "text") if (array := getattr(embedding, name)) is not None}
 
 
-def unpack_vocabulary(arrays: Arrays) -> tuple[list[str], list[Hashable] | None]:
-    """The words and the keys, which are taken out of `arrays`."""
-    keys = list(map(_key_from_json, json.loads(arrays.pop("keys").tobytes()))) if "keys" in arrays else None
-    return json.loads(arrays.pop("words").tobytes()), keys
+def unpack_vocabulary(arrays: Arrays) -> Embedding:
+    """What `pack_vocabulary` gave, with any tables that are beside it. It has no vectors yet."""
+    words, tables = json.loads(arrays["words"].tobytes()), Tables.named(arrays)
+    keys = list(map(_key_from_json, json.loads(arrays["keys"].tobytes()))) if "keys" in arrays else None
+    return Embedding(words, np.empty(0), arrays.get("counts"), tables=tables, text=arrays.get("text"), keys=keys)
 
 
 def _key_as_json(key: object) -> object:
@@ -97,7 +99,8 @@ class SnapshotWriter:
         if self._fixed_file is None or any(
             now is not before for now, before in zip((embedding.words, embedding.text), self._fixed_from, strict=True)
         ):
-            self._fixed_file = self._write_fixed(embedding)
+            fixed = {name: embedding.tables[name] for name in FIXED if name in embedding.tables}
+            self._fixed_file = self._append("vocabulary", {}, pack_vocabulary(embedding) | fixed)
             self._fixed_from = (embedding.words, embedding.text)
         tables = {name: table for name, table in embedding.tables.items() if name not in FIXED}
         same = [name for name, table in tables.items() if table is embedding.vectors]
@@ -133,11 +136,6 @@ class SnapshotWriter:
             if words > beyond:
                 path.unlink()
 
-    def _write_fixed(self, embedding: Embedding) -> Path:
-        arrays = {**pack_vocabulary(embedding), "counts": embedding.counts, "text": embedding.text}
-        arrays |= {name: embedding.tables.get(name) for name in FIXED}
-        return self._append("vocabulary", {}, {name: array for name, array in arrays.items() if array is not None})
-
     def _append(self, kind: str, meta: dict[str, Any], arrays: Arrays, rows: Arrays | None = None) -> Path:
         self._directory.mkdir(exist_ok=True)
         path = self._directory / f"{kind}-{max(_series(self._directory, kind), default=0) + 1}.arrays"
@@ -153,9 +151,7 @@ class SnapshotReader:
         self._file: Path | None = None
         self._snapshot: Snapshot | None = None
         self._fixed_name = ""
-        self._fixed: Arrays = {}
-        self._words: list[str] = []
-        self._keys: list[Hashable] | None = None
+        self._fixed = Embedding([], np.empty(0))
         self._frames: dict[Path, Frame] = {}
 
     def latest(self) -> Snapshot | None:
@@ -176,26 +172,23 @@ class SnapshotReader:
             with suppress(FileNotFoundError, InputError):
                 if (frame := self._frames.get(path)) is None:
                     meta, arrays = read_arrays(path)
-                    frame = Frame(meta["words"], meta["progress"], self._words, arrays["high_bits"])
-                if len(frame._high_bits) <= len(self._words):
+                    frame = Frame(meta["words"], meta["progress"], self._fixed.words, arrays["high_bits"])
+                if len(frame._high_bits) <= len(self._fixed.words):
                     frames[path] = frame
         self._frames = frames
         return list(frames.values())
 
     def _open(self, path: Path) -> Snapshot:
-        meta, tables = read_arrays(path)
+        meta, arrays = read_arrays(path)
         if meta["vocabulary"] != self._fixed_name:
-            self._fixed = read_arrays(self._directory / Path(meta["vocabulary"]).name)[1]
-            words, self._keys = unpack_vocabulary(self._fixed)
+            fixed = unpack_vocabulary(read_arrays(self._directory / Path(meta["vocabulary"]).name)[1])
+            self._fixed = replace(fixed, words=self._fixed.words) if fixed.words == self._fixed.words else fixed
             self._fixed_name, self._frames = meta["vocabulary"], {}
-            self._words = self._words if words == self._words else words
-        vectors = tables.pop("vectors")
-        tables |= dict.fromkeys(meta["same_as_vectors"], vectors)
-        tables |= {name: self._fixed[name] for name in FIXED if name in self._fixed}
+        vectors = arrays["vectors"]
+        tables = Tables.named({**arrays, **dict.fromkeys(meta["same_as_vectors"], vectors), **self._fixed.tables})
         settings = meta["settings"] and from_json(meta["settings"], Settings)
-        embedding = Embedding(self._words, vectors, self._fixed.get("counts"), settings, Tables.named(tables))
-        embedding = replace(embedding, text=self._fixed.get("text"), tokens=meta["tokens"], keys=self._keys)
+        embedding = replace(self._fixed, vectors=vectors, settings=settings, tables=tables, tokens=meta["tokens"])
         before = self._snapshot and self._snapshot.embedding
-        if before and before.words is self._words and "index" in vars(before):
+        if before and before.words is self._fixed.words and "index" in vars(before):
             vars(embedding)["index"] = before.index  # slow to build for a large vocabulary
         return Snapshot(embedding, meta["time"], meta["words"], meta["progress"])
