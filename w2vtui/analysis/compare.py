@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 from scipy.linalg import orthogonal_procrustes
 
-from w2vtui.analysis.neighbours import inverse_lengths, nearest
+from w2vtui.analysis.neighbours import inverse_lengths, nearest, neighbours_for, unit_rows
 from w2vtui.analysis.scoring.judgements import Judgements
 from w2vtui.analysis.scoring.scores import RESTRICT_VOCAB, Score, scores
 from w2vtui.errors import InputError
@@ -17,7 +17,6 @@ WORDS = 10_000
 """Neighbours and movement are measured among this many of the most frequent words: rare ones move by chance."""
 PROBES = 2_000
 """The overlap is the mean over this many of those, evenly spread."""
-NEIGHBOURS = 10
 CELLS_AT_ONCE = 1 << 22
 
 
@@ -96,15 +95,9 @@ def movement(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.square(a @ orthogonal_procrustes(a, b)[0] - b).sum(axis=1) / 2
 
 
-def neighbours_for(words: int) -> int:
-    """In a tiny vocabulary ten neighbours would be nearly everyone, and any two models would agree."""
-    return max(1, min(NEIGHBOURS, words // 4))
-
-
 def _centred(units: np.ndarray) -> np.ndarray:
     """What all words share says nothing about one of them."""
-    centred = units - units.mean(axis=0, dtype=np.float64)
-    return centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-12)
+    return unit_rows(units - units.mean(axis=0, dtype=np.float64))
 
 
 def _live_rows(embedding: Embedding) -> dict[str, int]:

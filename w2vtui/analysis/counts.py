@@ -102,11 +102,11 @@ def _informative_probes(rows: np.ndarray, totals: np.ndarray, without: Sequence[
     return {column: tie for tie, group in groups.items() for column in group}
 
 
-def fit(embedding: Embedding, points: int = 2000, seed: int = 0) -> Fit:
+def fit(embedding: Embedding, points: int = 2000) -> Fit:
     """u·v against shifted PMI, or with GloVe's biases against log counts. For a softmax, its PMI against the real."""
     objective, counts = objective_of(embedding, "The fit to the counts"), observed(embedding, "The fit to the counts")
     most_centres = points if objective.has_known_optimum else max(8, NORMALISED_WORDS // len(embedding.words))
-    centres, contexts, seen = _cells(counts, points, most_centres, np.random.default_rng(seed))
+    centres, contexts, seen = _cells(counts, points, most_centres)
     with np.errstate(all="ignore"):
         shares = seen / counts.totals[centres]
         if objective.has_known_optimum:
@@ -117,10 +117,8 @@ def fit(embedding: Embedding, points: int = 2000, seed: int = 0) -> Fit:
         return Fit(centres, contexts, np.log(shares) - usual, fitted - usual, "PMI", "log P(c|o)/P(c)")
 
 
-def _cells(
-    counts: Observed, points: int, most_centres: int, random: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    matrix = counts.matrix
+def _cells(counts: Observed, points: int, most_centres: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    matrix, random = counts.matrix, np.random.default_rng(0)
     if not matrix.nnz:
         raise InputError("The corpus sample has no pairs to count.")
     cells = np.flatnonzero(matrix.data >= ENOUGH)

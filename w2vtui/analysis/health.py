@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import msgspec
 import numpy as np
 
-from w2vtui.analysis.neighbours import unit_rows
+from w2vtui.analysis.neighbours import neighbours_for, unit_rows
 
 DIVERGED_RATIO = 1.1
 """A loss this many times the untrained one has diverged."""
@@ -93,13 +93,13 @@ def collapse_alert(vectors: np.ndarray) -> Alert | None:
     return Alert("collapse", message, "Train for more epochs, or on more text.")
 
 
-def neighbour_lists(vectors: np.ndarray, probes: int = 40, top: int = 10) -> np.ndarray:
+def neighbour_lists(vectors: np.ndarray, probes: int = 40) -> np.ndarray:
     """The nearest rows to each of some evenly spread rows. It calls no BLAS, whose threads would slow a trainer."""
     directions = unit_rows(vectors)
     rows = np.unique(np.linspace(0, len(vectors) - 1, probes, dtype=np.int64))
     cosines = np.einsum("pd,nd->pn", directions[rows], directions)
     cosines[np.arange(len(rows)), rows] = -np.inf
-    top = max(1, min(top, len(vectors) // 4))
+    top = neighbours_for(len(vectors))
     return np.argpartition(-cosines, top - 1, axis=1)[:, :top]
 
 

@@ -53,12 +53,12 @@ class Pairs:
 
 
 def draw_pairs(
-    embedding: Embedding, text: np.ndarray, count: int = PAIRS, seed: int = 0, units: np.ndarray | None = None
+    embedding: Embedding, text: np.ndarray, count: int = PAIRS, units: np.ndarray | None = None
 ) -> Pairs | None:
     """At most `count`, or None if the text has no pair. `units` is how many rows make each of FastText's words."""
     assert embedding.settings
-    settings, objective, random = embedding.settings, objective_for(embedding.settings), np.random.default_rng(seed)
-    kept = Sentences(text[survivors(embedding, text, seed)])
+    settings, objective, random = embedding.settings, objective_for(embedding.settings), np.random.default_rng(0)
+    kept = Sentences(text[survivors(embedding, text)])
     if not len(kept.middles) and not len((kept := Sentences(text)).middles):  # subsampling can empty a short text
         return None
     window, middles = min(settings.window, kept.longest - 1), random.choice(kept.middles, count)

@@ -43,6 +43,11 @@ def nearest(embedding: Embedding, vector: np.ndarray, top: int = 10, exclude: It
     return [Neighbour(embedding.words[row], min(1.0, max(-1.0, float(cosines[row]))), row) for row in rows]
 
 
+def neighbours_for(words: int) -> int:
+    """How many to compare. In a tiny vocabulary ten would be nearly everyone, and any two models would agree."""
+    return max(1, min(10, words // 4))
+
+
 def similarity(embedding: Embedding, first: str, second: str) -> float:
     """The cosine between two words or queries."""
     return float(np.clip(query_vector(embedding, first) @ query_vector(embedding, second), -1, 1))

@@ -43,32 +43,28 @@ def window_weights(settings: Settings) -> np.ndarray:
     return distance_weights(settings.distance_weighting, settings.window)
 
 
-def drawn_noise(
-    embedding: Embedding, exponent: float | None = None, draws: int = WORDS_DRAWN, seed: int = 0
-) -> np.ndarray:
-    """How often the kernel's own sampler gave each word, in that many draws."""
+def drawn_noise(embedding: Embedding, exponent: float | None = None) -> np.ndarray:
+    """How often the kernel's own sampler gave each word, in WORDS_DRAWN draws."""
     from w2vtui_kernels.rng import seed_for
     from w2vtui_kernels.window.plan import alias_table, draw_noise
 
     table = alias_table(noise_distribution(embedding, exponent))
-    return np.bincount(draw_noise(table, draws, seed_for(seed, 0)), minlength=len(table))
+    return np.bincount(draw_noise(table, WORDS_DRAWN, seed_for(0, 0)), minlength=len(table))
 
 
-def drawn_windows(
-    embedding: Embedding, sample: float | None = None, draws: int = WORDS_DRAWN, seed: int = 0
-) -> WindowDraws:
-    """Run the kernel's own subsampler and window planner on that many words, in the vocabulary's proportions."""
+def drawn_windows(embedding: Embedding, sample: float | None = None) -> WindowDraws:
+    """Run the kernel's own subsampler and window planner on WORDS_DRAWN words, in the vocabulary's proportions."""
     from w2vtui.corpus.spill import read_only
     from w2vtui_kernels.rng import seed_for
     from w2vtui_kernels.window.plan import plan_windows
 
-    seen = np.random.default_rng(seed).multinomial(draws, frequencies(embedding))
+    seen = np.random.default_rng(0).multinomial(WORDS_DRAWN, frequencies(embedding))
     words = np.arange(len(seen), dtype=np.int32)
     keep = keep_thresholds(embedding.require_counts(), sample_of(embedding) if sample is None else sample)
     settings = embedding.settings
     window, shrink = (settings.window, settings.distance_weighting == "linear") if settings else (1, True)
     ids = read_only(np.repeat(words, seen))
-    plan, _ = plan_windows(ids, 0, draws, words, keep, window, shrink, seed_for(seed, 1))
+    plan, _ = plan_windows(ids, 0, WORDS_DRAWN, words, keep, window, shrink, seed_for(0, 1))
     return WindowDraws(
         seen, np.bincount(plan.words, minlength=len(seen)), np.bincount(plan.reaches, minlength=window + 1)[1:]
     )

@@ -51,9 +51,9 @@ def keep_probabilities(embedding: Embedding, sample: float | None = None) -> np.
     return keep_chances(embedding.require_counts(), sample_of(embedding) if sample is None else sample)
 
 
-def trained_share(embedding: Embedding, sample: float | None = None) -> float:
+def trained_share(embedding: Embedding) -> float:
     """The share of the corpus's known words that survives subsampling."""
-    return float(frequencies(embedding) @ keep_probabilities(embedding, sample))
+    return float(frequencies(embedding) @ keep_probabilities(embedding))
 
 
 def survivors(embedding: Embedding, text: np.ndarray, seed: int = 0) -> np.ndarray:

@@ -76,6 +76,8 @@ def write_vectors(embedding: Embedding, path: Path, format: Format) -> None:
     if format == "npz" and path.suffix.lower() in COMPRESSED:
         raise InputError(f"NumPy cannot read an .npz file inside a {path.suffix} file. Leave that ending off.")
     words, changed = _writable(embedding.words, format)
+    if changed and format == "fasttext" and embedding.tables.has_ngrams:  # another spelling has other n-grams
+        raise InputError(f"The key '{visible(embedding.words[changed[0]])}' cannot be stored in a fastText model.")
     vectors = np.ascontiguousarray(embedding.vectors, "<f4")
     with atomic_set(path) as staged, compressing(staged, path.suffix) as stream:
         if second := words_file(staged, format):
@@ -83,7 +85,7 @@ def write_vectors(embedding: Embedding, path: Path, format: Format) -> None:
         if format in ("word2vec-text", "word2vec-binary"):
             stream.write(b"%d %d\n" % vectors.shape)
         if format == "fasttext":
-            write_fasttext(_renamed(embedding, words, changed), stream)
+            write_fasttext(replace(embedding, words=words), stream)
         elif format == "numpy":
             np.save(stream, vectors)
         elif format == "npz":
@@ -115,12 +117,6 @@ def _writable(words: Sequence[str], format: Format) -> tuple[list[str], list[int
             )
         taken.add(written[row])
     return written, changed
-
-
-def _renamed(embedding: Embedding, words: list[str], changed: list[int]) -> Embedding:
-    if changed and embedding.tables.has_ngrams:  # another spelling has other n-grams, and so another vector
-        raise InputError(f"The key '{visible(embedding.words[changed[0]])}' cannot be stored in a fastText model.")
-    return replace(embedding, words=words)
 
 
 def _rows(words: Sequence[str], vectors: np.ndarray, format: Format) -> bytes:
