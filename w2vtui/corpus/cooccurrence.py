@@ -6,15 +6,17 @@ from functools import cached_property, partial
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy import sparse
 
-from w2vtui.corpus.budget import budget, writer
-from w2vtui.corpus.spill import on_disk, read_only, release
+from w2vtui.corpus.spill import ArrayWriter, on_disk, read_only, release
 from w2vtui.errors import InputError
+from w2vtui.machine import free_memory
 from w2vtui.threads import in_order
 from w2vtui_kernels.counts.cooccurrence import count_rows, index_positions, tally_words
 
 CELL_BYTES = 8
+FREE_SHARE = 0.25
 TASK_PAIRS = 2**20
 """About how many pairs one thread counts at a time."""
 MOST_SCANS = 32
@@ -67,6 +69,16 @@ class Counts:
             within += _sum_x_log_x(self.values[start : start + TASK_PAIRS])
             self.release()
         return max(0.0, float((_sum_x_log_x(self.totals) - within) / self.totals.sum()))
+
+
+def budget(memory: int | None) -> int:
+    """The bytes that were asked for, or else a share of free memory."""
+    return int(free_memory() * FREE_SHARE) if memory is None else int(memory)
+
+
+def writer(dtype: DTypeLike, most: int, memory: float) -> ArrayWriter:
+    """For `most` items at most, which go to disk if they take more than `memory` bytes."""
+    return ArrayWriter(dtype, min(most, max(0, int(memory)) // np.dtype(dtype).itemsize), "the counts")
 
 
 def distance_weights(weighting: str, window: int) -> np.ndarray:

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from w2vtui.corpus.budget import budget, writer
+from w2vtui.corpus.cooccurrence import budget, writer
 from w2vtui.corpus.spill import release
 from w2vtui.models.counts.job import Counted, CountJob, shortest_time, threads
 from w2vtui.models.counts.model import CountModel

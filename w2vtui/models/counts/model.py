@@ -9,8 +9,7 @@ from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 import numpy as np
 from gensim.models import KeyedVectors
 
-from w2vtui.corpus.budget import budget
-from w2vtui.corpus.cooccurrence import CELL_BYTES, Counts, count_cooccurrences, expected_cells
+from w2vtui.corpus.cooccurrence import CELL_BYTES, Counts, budget, count_cooccurrences, expected_cells
 from w2vtui.corpus.encoded import Corpus
 from w2vtui.corpus.sentences import look_up
 from w2vtui.corpus.spill import IN_MEMORY, IdWriter, read_only
