@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from w2vtui.corpus.encoded import Builder, Corpus, spread_sample
+from w2vtui.corpus.encoded import Builder, Corpus, load_corpus, save_corpus, spread_sample
 from w2vtui.corpus.reading import read_corpus
 from w2vtui.corpus.samples import SAMPLES
 from w2vtui.corpus.sentences import BREAK, UNKNOWN, encode_batches, look_up, number_batches
@@ -67,20 +67,20 @@ def test_a_sample_is_bounded_spread_and_joins_no_strangers():
 
 def test_a_saved_corpus_comes_back_the_same():
     corpus = read_corpus("sample:topics", tokens="words")
-    corpus.save("saved")
-    loaded = Corpus.load("saved")
+    save_corpus(corpus, "saved")
+    loaded = load_corpus("saved")
     assert (list(loaded), loaded.mode, loaded.fingerprint) == (list(corpus), "words", corpus.fingerprint)
     assert np.array_equal(loaded.ids, corpus.ids)
 
 
 def test_a_damaged_saved_corpus_is_refused():
-    Corpus.from_sentences([["a", "b"]]).save("saved")
+    save_corpus(Corpus.from_sentences([["a", "b"]]), "saved")
     np.save("saved/ids.npy", np.array([0, 2, BREAK], np.int32))
     with pytest.raises(InputError, match="do not fit"):
-        Corpus.load("saved")
+        load_corpus("saved")
     Path("saved/ids.npy").write_bytes(b"")
     with pytest.raises(InputError, match="whole saved corpus"):
-        Corpus.load("saved")
+        load_corpus("saved")
 
 
 def test_fingerprints_tell_words_order_and_breaks_apart():

@@ -15,6 +15,7 @@ from gensim.models import KeyedVectors
 
 import w2vtui
 from w2vtui import machine
+from w2vtui.corpus.encoded import save_corpus
 from w2vtui.corpus.samples import SAMPLES
 from w2vtui.errors import InputError, Notice, TrainingError
 from w2vtui.files import sets as file_sets
@@ -57,7 +58,7 @@ def test_the_sample_of_word_forms_teaches_unseen_words():
 def test_a_job_gives_the_vectors_of_the_python_class_from_a_saved_corpus_on_any_thread():
     request = RunRequest.make(["sample:topics"], {"model": "sgns"}, saved_corpus="../ids")
     corpus = request.read(request.sources)
-    corpus.save("ids")
+    save_corpus(corpus, "ids")
     with ThreadPoolExecutor(1) as pool:
         assert pool.submit(run_request, create_run(request, "run")).result() == "finished"
     assert read_request(Path("run")) == request

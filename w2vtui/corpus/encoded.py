@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -77,30 +77,31 @@ class Corpus:
                     start = end + 1
             at += start
 
-    def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write the corpus into a folder. Its index comes last, so a folder that has one is whole."""
-        if not {str, int}.issuperset(map(type, self.tokens)):
-            raise InputError("Only a corpus of strings or whole numbers can be saved.")
-        Path(folder).mkdir(0o700, parents=True, exist_ok=True)
-        Path(folder, "tokens.json").unlink(missing_ok=True)
-        for name, array in (("ids", self.ids), ("counts", self.counts)):
-            with atomic(Path(folder, f"{name}.npy")) as path:
-                np.save(path, array)
-        with atomic(Path(folder, "tokens.json")) as path:
-            path.write_text(json.dumps({"mode": self.mode, "tokens": self.tokens}), encoding="ascii")
 
-    @classmethod
-    def load(cls, folder: str | os.PathLike[str]) -> Self:
-        try:
-            index = json.loads(Path(folder, "tokens.json").read_bytes())
-            ids = np.asarray(np.load(Path(folder, "ids.npy"), mmap_mode="r"))
-            corpus = cls(index["tokens"], np.load(Path(folder, "counts.npy")), ids, index["mode"])
-            check_ids(corpus)
-            if len(ids) and ids[-1] != BREAK:
-                raise ValueError("its last sentence has no end")
-        except (OSError, ValueError, KeyError, EOFError) as error:
-            raise InputError(f"{folder} does not hold a whole saved corpus: {error}") from error
-        return corpus
+def save_corpus(corpus: Corpus, folder: str | os.PathLike[str]) -> None:
+    """Write the corpus into a folder. Its index comes last, so a folder that has one is whole."""
+    if not {str, int}.issuperset(map(type, corpus.tokens)):
+        raise InputError("Only a corpus of strings or whole numbers can be saved.")
+    Path(folder).mkdir(0o700, parents=True, exist_ok=True)
+    Path(folder, "tokens.json").unlink(missing_ok=True)
+    for name, array in (("ids", corpus.ids), ("counts", corpus.counts)):
+        with atomic(Path(folder, f"{name}.npy")) as path:
+            np.save(path, array)
+    with atomic(Path(folder, "tokens.json")) as path:
+        path.write_text(json.dumps({"mode": corpus.mode, "tokens": corpus.tokens}), encoding="ascii")
+
+
+def load_corpus(folder: str | os.PathLike[str]) -> Corpus:
+    try:
+        index = json.loads(Path(folder, "tokens.json").read_bytes())
+        ids = np.asarray(np.load(Path(folder, "ids.npy"), mmap_mode="r"))
+        corpus = Corpus(index["tokens"], np.load(Path(folder, "counts.npy")), ids, index["mode"])
+        check_ids(corpus)
+        if len(ids) and ids[-1] != BREAK:
+            raise ValueError("its last sentence has no end")
+    except (OSError, ValueError, KeyError, EOFError) as error:
+        raise InputError(f"{folder} does not hold a whole saved corpus: {error}") from error
+    return corpus
 
 
 def check_ids(corpus: Corpus) -> None:

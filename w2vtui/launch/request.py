@@ -85,9 +85,9 @@ class RunRequest(msgspec.Struct, frozen=True, kw_only=True):
                 raise InputError(message)
 
     def read_corpus(self, progress: Callable[[float | None], None] | None = None, run: Path = Path()) -> "Corpus":
-        from w2vtui.corpus.encoded import Corpus
+        from w2vtui.corpus.encoded import load_corpus
 
-        return Corpus.load(run / self.saved_corpus) if self.saved_corpus else self.read(self.sources, progress)
+        return load_corpus(run / self.saved_corpus) if self.saved_corpus else self.read(self.sources, progress)
 
     def read(self, sources: Sequence[str], progress: Callable[[float | None], None] | None = None) -> "Corpus":
         """Read any text as this request reads its corpus."""

@@ -47,7 +47,9 @@ def create_run(request: RunRequest, path: str | os.PathLike[str] | None = None, 
     stem = request.name.partition(" and ")[0].rpartition(":")[2].partition(".")[0]
     run = new_run(path, f"{stem}-{request.settings.model}", listed=listed)
     if corpus is not None:
-        corpus.save(run / CORPUS)
+        from w2vtui.corpus.encoded import save_corpus
+
+        save_corpus(corpus, run / CORPUS)
         request = msgspec.structs.replace(request, saved_corpus=CORPUS)
     write_request(run, request)
     return run

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from w2vtui.corpus.encoded import Corpus
+from w2vtui.corpus.encoded import load_corpus
 from w2vtui.errors import EXPECTED, TrainingError
 from w2vtui.launch.run_files import CORPUS
 from w2vtui.machine import free_memory, usable_cpus
@@ -57,7 +57,7 @@ def places_for(folder: Path, trials: Sequence[Trial]) -> int:
     from w2vtui.launch.building import empty_model
     from w2vtui.launch.estimate import estimate
 
-    corpus, largest = Corpus.load(folder / CORPUS), 0
+    corpus, largest = load_corpus(folder / CORPUS), 0
     for request in {repr(trial.varied): trial.request for trial in trials}.values():
         with suppress(*EXPECTED):  # the trial will say so itself
             largest = max(largest, estimate(empty_model(request)[0], corpus).memory)

@@ -14,7 +14,7 @@ import msgspec
 
 from w2vtui.analysis.scoring.judgements import STANDARD, Judgements
 from w2vtui.analysis.scoring.scores import RESTRICT_VOCAB, Score
-from w2vtui.corpus.encoded import Corpus, is_saved_corpus
+from w2vtui.corpus.encoded import is_saved_corpus, load_corpus, save_corpus
 from w2vtui.errors import InputError
 from w2vtui.files.atomic import atomic
 from w2vtui.files.paths import is_file
@@ -178,8 +178,8 @@ def prepare(folder: Path, plan: Plan) -> None:
         request = plan.trials[0].request
         corpus = request.read(request.sources)
         if not (is_saved_corpus(folder / CORPUS) and any(folder.glob(f"*/{REQUEST}"))):
-            corpus.save(folder / CORPUS)
-        elif Corpus.load(folder / CORPUS).fingerprint != corpus.fingerprint:
+            save_corpus(corpus, folder / CORPUS)
+        elif load_corpus(folder / CORPUS).fingerprint != corpus.fingerprint:
             raise InputError(f"{folder} holds trials on another corpus, or this one has changed. Choose another --run.")
         reopen(folder, plan)
         with atomic(folder / PLAN) as partial:
