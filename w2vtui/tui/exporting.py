@@ -14,21 +14,17 @@ from w2vtui.vectors.formats.names import ENDINGS, FORMATS, Format, words_file
 SUFFIXES = {name: ending for ending, name in reversed(ENDINGS.items())} | {"glove": ".txt", "fasttext": ".bin"}
 
 
-def ask_export(page: Page) -> None:
+def ask_export(page: Page, label: str = "export as") -> None:
     if page.scene.embedding is None:
         page.dashboard.say(f"There is nothing to export. {page.scene.why_no_vectors()}", "warn")
-    else:
-        _ask_format(page, "export as")
-
-
-def _ask_format(page: Page, label: str) -> None:
+        return
     hint = "Tab goes through the formats"
     page.prompt.open(Question(label, partial(_ask_file, page), hint, starting_with(FORMATS)))
 
 
 def _ask_file(page: Page, format: str) -> None:
     if format not in FORMATS:
-        _ask_format(page, "no such format; export as")
+        ask_export(page, "no such format; export as")
         return
     chosen = cast(Format, format)
     name = Path(page.scene.name).stem if page.scene.run is None else page.scene.name

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any, Generic, TypeVar, cast
 
@@ -56,16 +56,6 @@ SCROLL_KEYS = [
 ]
 
 
-@dataclass(frozen=True)
-class PanelInputs(Generic[State]):
-    """All that a panel's lines depend on."""
-
-    source: object
-    state: State = field(compare=False)
-    size: Size
-    theme: str
-
-
 class Page(Screen[None], Generic[State]):
     """A screen of panels. A subclass lays them out in `panels`, and gives each a function that makes its view.
 
@@ -95,7 +85,9 @@ class Page(Screen[None], Generic[State]):
         """The panel that keys go to."""
         self.building = False
         self._views: dict[Panel, Callable[[Scene, State, Size], View]] = {}
-        self._inputs: dict[Panel, PanelInputs[State]] = {}
+        self._changes = 0
+        self._inputs: dict[Panel, object] = {}
+        """All that each panel's lines depend on, as of its last build."""
 
     def panels(self) -> ComposeResult:
         raise NotImplementedError
@@ -133,6 +125,7 @@ class Page(Screen[None], Generic[State]):
 
     def change(self, **fields: object) -> None:
         self.state = replace(cast(Any, self.state), **fields)
+        self._changes += 1
         self.rebuild()
 
     def ask_words(self, label: str, then: Callable[[str], object], hint: str = "") -> None:
@@ -163,7 +156,7 @@ class Page(Screen[None], Generic[State]):
         """Bring the screen up to date. Panels whose inputs are as before cost nothing."""
         if not self.is_current or not self.prompt.is_mounted:
             return
-        scene = self.scene
+        scene, theme = self.scene, self.app.theme
         self._arrange(set(self.unused(scene)))
         self.query_one(Header).redraw()
         self.query_one(Footer).redraw()
@@ -171,23 +164,21 @@ class Page(Screen[None], Generic[State]):
             return
         stale = {}
         for panel in self.query(Panel):
-            source = scene if panel.has_class("live") else scene.version
-            inputs = PanelInputs(source, self.state, panel.inside, self.app.theme)
+            inputs = scene if panel.has_class("live") else scene.version, self._changes, panel.inside, theme
             on_show = panel.size.width and all(node.display for node in panel.ancestors_with_self)
-            if on_show and not _same(inputs, self._inputs.get(panel)):
-                stale[panel] = inputs
+            if on_show and inputs != self._inputs.get(panel):
+                self._inputs[panel], stale[panel] = inputs, panel.inside
         if stale:
-            self._inputs |= stale
             self.building = True
             if not all(panel.body for panel in stale):
                 self.set_timer(0.3, self._show_waiting)
-            threading.Thread(target=self._build, args=(scene, stale), daemon=True).start()
+            threading.Thread(target=self._build, args=(stale, scene, self.state, theme), daemon=True).start()
 
-    def _build(self, scene: Scene, stale: dict[Panel, PanelInputs[State]]) -> None:
+    def _build(self, stale: dict[Panel, Size], scene: Scene, state: State, theme: str) -> None:
         """Make the views on a thread, and hand them over together unless that is slow."""
         views, start = [], time.monotonic()
-        for count, (panel, inputs) in enumerate(stale.items(), 1):
-            views.append((panel, *self._view(panel, scene, inputs)))
+        for count, (panel, size) in enumerate(stale.items(), 1):
+            views.append((panel, *self._view(panel, scene, state, size, theme)))
             last = count == len(stale)
             if last or time.monotonic() - start > SLOW_BUILD:
                 self.call_later(self._show_views, views, last)
@@ -199,16 +190,16 @@ class Page(Screen[None], Generic[State]):
                 working = centred("Working…", panel.inside)
                 panel.show(View(working), paint(working, *panel.inside, self.app.theme))
 
-    def _view(self, panel: Panel, scene: Scene, inputs: PanelInputs[State]) -> tuple[View, list[Strip]]:
+    def _view(self, panel: Panel, scene: Scene, state: State, size: Size, theme: str) -> tuple[View, list[Strip]]:
         try:
-            view = self._views[panel](scene, inputs.state, inputs.size)
-            return view, paint(view.body, *inputs.size, inputs.theme)
+            view = self._views[panel](scene, state, size)
+            return view, paint(view.body, *size, theme)
         except UserError as error:
-            view = View(centred(str(error), inputs.size))
+            view = View(centred(str(error), size))
         except Exception as error:  # One broken panel must not take away the controls of a long run.
             self.dashboard.faults.append(error)
-            view = View(centred(f"This panel failed: {error!r}", inputs.size, "bad"))
-        return view, paint(view.body, *inputs.size, inputs.theme)
+            view = View(centred(f"This panel failed: {error!r}", size, "bad"))
+        return view, paint(view.body, *size, theme)
 
     def _show_views(self, views: list[tuple[Panel, View, list[Strip]]], last: bool) -> None:
         for panel, view, body in views:
@@ -246,6 +237,10 @@ class Page(Screen[None], Generic[State]):
         if clicked.twice:
             self.app.simulate_key("enter")
 
+    def action_cycle(self, name: str, choices: Sequence[object] = (False, True)) -> None:
+        """Set a field of the state to the next of its choices."""
+        self.change(**{name: choices[(choices.index(getattr(self.state, name)) + 1) % len(choices)]})
+
     def action_next_panel(self, step: int) -> None:
         panels = self._in_use()
         if self.current in panels:
@@ -273,8 +268,3 @@ class Page(Screen[None], Generic[State]):
         if self.current:
             self.app.copy_to_clipboard(self.current.text)
             self.dashboard.say(f"Sent the text of '{self.current.name}' to the terminal's clipboard.")
-
-
-def _same(new: PanelInputs[State], old: PanelInputs[State] | None) -> bool:
-    """Whether a panel is up to date. A state is compared by identity, so any `change` rebuilds the panels."""
-    return old is not None and new.state is old.state and new == old

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, TypeVar
 
 from w2vtui.analysis.lookup import completions
@@ -27,7 +28,6 @@ class Empty(UserError):
 class Scene:
     source: str = ""
     """A run's path, or whatever else the user named."""
-    name: str = ""
     run: Run | None = None
     """Another thread refreshes it: use only what it reads afresh from the folder, such as `updates`."""
     status: Status | None = None
@@ -47,6 +47,10 @@ class Scene:
     """The runs of the Runs screen, once they have been read."""
     memos: dict[Hashable, Any] = field(default_factory=dict)
     source_memos: dict[Hashable, Any] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return Path(self.source).name
 
     @property
     def live(self) -> bool:

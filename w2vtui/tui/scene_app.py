@@ -15,7 +15,7 @@ from textual.timer import Timer
 from w2vtui.errors import UserError
 from w2vtui.text import visible
 from w2vtui.tui.scene import Scene
-from w2vtui.tui.watcher import Watcher, blank
+from w2vtui.tui.watcher import Watcher
 
 
 class SceneApp(App[UserError | None]):
@@ -24,8 +24,7 @@ class SceneApp(App[UserError | None]):
     def __init__(self, sources: Sequence[str], bare: bool) -> None:
         self.watcher = Watcher(sources, bare, partial(self.call_later, self._receive), partial(self.say, style="warn"))
         super().__init__()
-        self.sources = tuple(sources)
-        self.scene = blank(self.watcher.current)
+        self.scene = Scene(self.watcher.current)
         self.footer_message: Text | None = None
         self.faults: deque[Exception] = deque(maxlen=5)
         """Unexpected errors that broke a panel or a background task."""
@@ -52,7 +51,7 @@ class SceneApp(App[UserError | None]):
     async def open_run(self, source: str) -> None:
         self.watcher.current, self.footer_message = source, None
         if source != self.scene.source:
-            self._show(replace(blank(source), pins=self.scene.pins, listed=self.scene.listed))
+            self._show(Scene(source, pins=self.scene.pins, listed=self.scene.listed))
         self.watcher.wake()
         await self.switch_mode("train")
 

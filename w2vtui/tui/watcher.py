@@ -4,7 +4,6 @@ import threading
 import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from w2vtui.analysis.neighbours import inverse_lengths
@@ -17,10 +16,6 @@ from w2vtui.tui.scene import Scene
 TICK = 0.5
 LISTING_TICK = 2.0
 """How often the Runs screen looks for new runs, and at ended ones."""
-
-
-def blank(source: str) -> Scene:
-    return Scene(source, Path(source).name)
 
 
 def refresh_run(scene: Scene, vectors: bool, fresh: bool) -> Scene:
@@ -111,7 +106,7 @@ class Watcher(threading.Thread):
         for source in {current, *due, *compared}:
             scene, wanted = scenes.get(source), source == current or source in compared
             if scene is None or (scene.embedding and not wanted):  # free the vectors that are off screen
-                scene = blank(source)
+                scene = Scene(source)
             if source == self.bare and scene.embedding is None:
                 scene = open_vectors(scene, self.notice)
             elif source and source != self.bare:

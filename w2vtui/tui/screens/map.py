@@ -44,7 +44,7 @@ class MapPage(Page[MapState]):
         key("up,k", "pan(0, 1)"),
         key("down,j", "pan(0, -1)"),
         key("f", "refit", "refit", "Fit the axes to the words as they are now"),
-        key("n", "more", "more", "Show more neighbours, or fewer"),
+        key("n", "cycle('density', (1, 2, 3, 0.5))", "more", "Show more neighbours, or fewer"),
     ]
     state = MapState()
 
@@ -83,9 +83,6 @@ class MapPage(Page[MapState]):
 
     def action_refit(self) -> None:
         self.change(fit=self.state.fit + 1, zoom=1, centre=MapState.centre)
-
-    def action_more(self) -> None:
-        self.change(density={1: 2, 2: 3, 3: 0.5, 0.5: 1}[self.state.density])
 
 
 def _words(scene: Scene, each: int) -> tuple[dict[str, str], np.ndarray, list[str]]:

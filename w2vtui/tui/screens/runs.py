@@ -46,7 +46,7 @@ class RunsPage(Page[RunsState]):
         key("space", "mark", "compare", "Mark the run for comparing, or unmark it"),
         key("slash", "word", "word", "Compare the neighbours of a word"),
         key("m", "curve", "measure", "Show the next measure or objective"),
-        key("x", "axis", "words/time", "Draw curves by words seen or by time"),
+        key("x", "cycle('by_time')", "words/time", "Draw curves by words seen or by time"),
         key("d", "demo", "demo", "Train the demo"),
     ]
     state = RunsState()
@@ -62,7 +62,7 @@ class RunsPage(Page[RunsState]):
                 yield self.panel("near", neighbours_view, "neighbours", "bright: in every list", NEAR_HELP, "live")
 
     def on_mount(self) -> None:
-        sources = self.dashboard.sources
+        sources = tuple(self.dashboard.watcher.named)
         self.change(marked=sources if len(sources) > 1 else ())
 
     def on_screen_suspend(self) -> None:
@@ -97,7 +97,7 @@ class RunsPage(Page[RunsState]):
         return View(Grid(COLUMNS, rows), str(len(rows)), "space marks runs to compare", picks)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return bool(self.scene.listed) or action not in ("open", "mark", "word", "curve", "axis")
+        return bool(self.scene.listed) or action not in ("open", "mark", "word", "curve", "cycle")
 
     def action_move(self, lines: int) -> None:
         super().action_move(lines)
@@ -127,19 +127,14 @@ class RunsPage(Page[RunsState]):
     def action_curve(self) -> None:
         self.change(curve=self.state.curve + 1)
 
-    def action_axis(self) -> None:
-        self.change(by_time=not self.state.by_time)
-
     def action_demo(self) -> None:
-        dashboard = self.dashboard
-
         def work() -> None:
             from w2vtui.launch.start import start_demo
 
-            dashboard.call_later(dashboard.open_run, str(start_demo().resolve()))
+            self.dashboard.call_later(self.dashboard.open_run, str(start_demo().resolve()))
 
         self.dashboard.say("Starting the demo…", "muted")
-        dashboard.in_background(work, finish=True)
+        self.dashboard.in_background(work, finish=True)
 
 
 def _row(run: Scene) -> tuple[Cell, ...]:

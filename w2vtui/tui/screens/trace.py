@@ -31,7 +31,7 @@ from w2vtui.tui.widgets.prompt import Question
 from w2vtui.vectors.embedding import Embedding
 
 BY_HAND = ("example", "terms", "gradient", "plane", "curve", "step")
-HAND_ACTIONS = ("words", "step", "run", "undo", "scale", "rate", "reset", "windows")
+HAND_ACTIONS = ("words", "step", "run", "scale", "rate", "tracer")
 
 
 @dataclass(frozen=True)
@@ -84,14 +84,14 @@ class TracePage(Page[TraceState]):
         key("b,left", "next(-1)", "", "The one before"),
         key("x", "run(10)", "×10", "Take 10 steps"),
         key("X", "run(100)", "", "Take 100 steps"),
-        key("u", "undo", "undo", "Undo the last step, or the last run of steps"),
+        key("u", "tracer('undo')", "undo", "Undo the last step, or the last run of steps"),
         key("plus,equals_sign", "scale(2)", "rate", "Double or halve the private copy's rate", shown="+-"),
         key("minus", "scale(0.5)"),
         key("a", "rate", "", "Type a rate"),
-        key("w", "windows", "", "Go back to the real windows of the corpus"),
-        key("0", "reset", "", "Drop the private copy, and follow the run again"),
+        key("w", "tracer('window')", "", "Go back to the real windows of the corpus"),
+        key("0", "tracer('reset')", "", "Drop the private copy, and follow the run again"),
         key("o", "other_word", "other word", "The updates of the next traced word"),
-        key("r", "recorded", "recorded", "Switch between steps by hand and the updates recorded in training"),
+        key("r", "cycle('browsing')", "recorded", "Switch between steps by hand and the updates recorded in training"),
     ]
 
     def __init__(self) -> None:
@@ -233,23 +233,14 @@ class TracePage(Page[TraceState]):
     def action_run(self, steps: int) -> None:
         self._with_tracer(lambda tracer: tracer.run(steps))
 
-    def action_undo(self) -> None:
-        self._with_tracer(Tracer.undo)
-
-    def action_reset(self) -> None:
-        self._with_tracer(Tracer.reset)
-
-    def action_windows(self) -> None:
-        self._with_tracer(Tracer.window)
+    def action_tracer(self, method: str) -> None:
+        self._with_tracer(getattr(Tracer, method))
 
     def action_scale(self, factor: float) -> None:
         self._later(lambda copy: copy.set_rate(copy.tracer.rate * factor))
 
     def action_rate(self) -> None:
         self.prompt.open(Question("rate", lambda typed: self._later(lambda copy: copy.set_rate(_rate(typed)))))
-
-    def action_recorded(self) -> None:
-        self.change(browsing=not self.state.browsing)
 
     def action_other_word(self) -> None:
         self.change(word=self.state.word + 1, number=None)

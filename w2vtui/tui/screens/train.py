@@ -44,8 +44,8 @@ class TrainPage(Page[TrainState]):
         key("s", "control('stop')", "stop", "Stop training and save, after a question"),
         key("r", "control('resume')", "resume", "Resume from the last checkpoint"),
         key("x", "unpin", "remove", "Stop watching a word"),
-        key("m", "smooth", "smooth", "Smooth the loss more, or not at all"),
-        key("l", "log", "log", "Put the loss on a log scale, or back"),
+        key("m", f"cycle('smoothing', {SMOOTHING})", "smooth", "Smooth the loss more, or not at all"),
+        key("l", "cycle('log')", "log", "Put the loss on a log scale, or back"),
     ]
     state = TrainState()
 
@@ -108,12 +108,6 @@ class TrainPage(Page[TrainState]):
 
     def action_control(self, action: Action | Literal["resume"]) -> None:
         controls.control(self, action)
-
-    def action_smooth(self) -> None:
-        self.change(smoothing=SMOOTHING[(SMOOTHING.index(self.state.smoothing) + 1) % len(SMOOTHING)])
-
-    def action_log(self) -> None:
-        self.change(log=not self.state.log)
 
 
 def _rank_changes(scene: Scene, query: str, top: int) -> list[str]:

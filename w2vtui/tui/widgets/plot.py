@@ -57,8 +57,7 @@ class Level(NamedTuple):
     """A dotted line across the plot."""
 
     y: float
-    text: str = ""
-    style: str = "muted"
+    text: str
 
 
 class AxisMark(NamedTuple):
@@ -135,15 +134,13 @@ class Plot:
                 _draw_line(canvas, layer, right * x.share(layer.x), bottom * (1 - y.share(layer.y)))
             elif isinstance(layer, Level) and 0 <= (up := y.share(layer.y)) <= 1:
                 across = np.arange(0, right, 2)
-                canvas.dots(across, np.full(len(across), bottom * (1 - up)), layer.style)
-                captions.append((_row(up, canvas.rows), layer))
+                canvas.dots(across, np.full(len(across), bottom * (1 - up)), "muted")
+                captions.append((_row(up, canvas.rows), f" {layer.text}"))
             elif isinstance(layer, Label) and 0 <= x.share(layer.x) <= 1 and 0 <= y.share(layer.y) <= 1:
                 labels.append((_row(y.share(layer.y), canvas.rows), _column(x.share(layer.x), canvas.columns), layer))
-        for row, level in captions:
-            if level.text:
-                text = f" {level.text}"
-                column = canvas.columns - cell_len(text)
-                any(canvas.write(at, column, text, level.style) for at in (row, row - 1, row + 1))
+        for row, text in captions:
+            column = canvas.columns - cell_len(text)
+            any(canvas.write(at, column, text, "muted") for at in (row, row - 1, row + 1))
         _draw_labels(canvas, labels)
 
     def _x_axis(self, x: Axis, left: int, columns: int) -> list[Text]:
