@@ -74,7 +74,8 @@ def kill_once(run: Run, aim: str, chance: random.Random) -> str | None:
                 return None
             return "checkpoint" if writing(CHECKPOINT) else status.state.replace("lost", "starting")
     if run.refresh().state != "finished":
-        raise SystemExit(f"The trainer ended as {run.status.state}: {run.status.error} {child.news()}")
+        child.relay()
+        raise SystemExit(f"The trainer ended as {run.status.state}: {run.status.error}")
     return None
 
 

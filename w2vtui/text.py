@@ -1,10 +1,22 @@
 """Words and numbers as people read them."""
 
+from collections.abc import Sequence
+
 
 def visible(word: object) -> str:
     """The word with control characters spelled out, so that a terminal shows it and does not obey it."""
     text = str(word)
     return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> str:
+    """A table for standard output, where nothing is shortened."""
+    from rich.cells import cell_len
+
+    cells = [[visible(cell) for cell in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    padded = ((cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)) for row in cells)
+    return "\n".join("  ".join(row).rstrip() for row in padded)
 
 
 def compact(number: float) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 import typer
 
-from w2vtui.cli import compare, control, evaluate, export, similar, status, sweep, trace, train, view
+from w2vtui.cli import compare, control, evaluate, status, sweep, train, vectors, view
 from w2vtui.errors import EXPECTED, explain
 from w2vtui.launch.reporting import plain_notices, say
 
@@ -24,10 +24,10 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "stop": control.stop,
     "resume": train.resume,
     "explore": view.explore,
-    "similar": similar.similar,
-    "trace": trace.trace,
+    "similar": vectors.similar,
+    "trace": vectors.trace,
     "eval": evaluate.evaluate,
-    "export": export.export,
+    "export": vectors.export,
     "compare": compare.compare,
     "sweep": sweep.sweep,
 }

@@ -3,12 +3,12 @@
 import json
 from typing import TYPE_CHECKING, Annotated, Any
 
+import msgspec
 from typer import Option
 
-from w2vtui.cli.columns import aligned
 from w2vtui.cli.evaluate import RESTRICT_VOCAB, Analogies, Pairs, RestrictVocab, as_data, coverage, figure
-from w2vtui.cli.flags import Json
-from w2vtui.cli.similar import Source
+from w2vtui.cli.flags import Json, Source
+from w2vtui.text import aligned
 
 if TYPE_CHECKING:
     from w2vtui.analysis.compare import Comparison
@@ -28,8 +28,6 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Compare two sources: scores on their common words, neighbour overlap, and the words that moved most."""
-    import msgspec
-
     from w2vtui.analysis.compare import compare
     from w2vtui.analysis.scoring.judgements import own_sets, standard_sets
     from w2vtui.runs.sources import open_source

@@ -10,6 +10,7 @@ from w2vtui.cli.follow import check_room
 from w2vtui.cli.sweep import sweep_at
 from w2vtui.errors import TrainingError
 from w2vtui.launch.reporting import say
+from w2vtui.runs.folder import command_line
 
 if TYPE_CHECKING:
     from w2vtui.runs.control import Action
@@ -43,8 +44,6 @@ def checkpoint(run: RunName) -> None:
 
 def stop(run: RunName) -> None:
     """Checkpoint a run, save its vectors and end it."""
-    from w2vtui.runs.folder import command_line
-
     if sweep := sweep_at(run):
         from w2vtui.cli import leaderboard
 

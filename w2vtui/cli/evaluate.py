@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from w2vtui.cli.columns import aligned
-from w2vtui.cli.flags import Json
-from w2vtui.cli.similar import Source
+from w2vtui.cli.flags import Json, Source
 from w2vtui.launch.reporting import say
+from w2vtui.text import aligned
 
 if TYPE_CHECKING:
     from w2vtui.analysis.scoring.scores import Score

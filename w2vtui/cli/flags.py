@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from w2vtui.launch.request import RunRequest
 
 RunName = Annotated[str, Argument(help="A run's folder, or its name as `status` lists it.")]
+Source = Annotated[str, Argument(help="A run, a gensim model, a vector file or gensim:NAME.")]
 RunFolder = Annotated[
     Path | None, Option("--run", metavar="DIR", help="A new folder for the run. Default: one under W2VTUI_HOME.")
 ]

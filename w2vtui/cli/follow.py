@@ -3,8 +3,7 @@
 import os
 import sys
 import time
-from collections.abc import Callable
-from functools import partial
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,7 +16,7 @@ from w2vtui.runs.folder import VECTORS, command_line
 from w2vtui.text import compact, duration
 
 if TYPE_CHECKING:
-    from w2vtui.runs.reader import Status
+    from w2vtui.runs.reader import Run, Status
 
 FAILED, STOPPED = 1, 3
 _DETACH_TIMEOUT = 15
@@ -43,13 +42,18 @@ def start_and_follow(run: Path, *, plain: bool, detach: bool, trainers: int = 0,
     """Start a trainer on a run that has had this many, and exit as the run ends."""
     from w2vtui.launch.start import start_trainer
 
-    start = partial(start_trainer, run, rate)
-    if detach:
-        _leave(run, start(), trainers)
-    elif plain or not has_terminal():
-        _print_progress(run, start, trainers)
-    else:
-        _show_dashboard(run, start(), trainers)
+    in_lines = not detach and (plain or not has_terminal())
+    signals: list[int] = []
+    with on_stop_signal(signals.append) if in_lines else nullcontext():
+        child = start_trainer(run, rate)
+        from w2vtui.runs.reader import Run  # NumPy loads while the trainer starts
+
+        if detach:
+            _leave(Run(run), child, trainers)
+        elif in_lines:
+            _print_progress(Run(run), child, trainers, signals)
+        else:
+            _show_dashboard(Run(run), child, trainers)
 
 
 def progress_line(status: "Status") -> str:
@@ -72,86 +76,73 @@ def check_room(status: "Status") -> None:
         )
 
 
-def _leave(run: Path, child: Child, trainers: int) -> None:
-    from w2vtui.runs.reader import Run
-
-    view, deadline = Run(run), time.monotonic() + _DETACH_TIMEOUT
+def _leave(run: "Run", child: Child, trainers: int) -> None:
+    deadline = time.monotonic() + _DETACH_TIMEOUT
     while not child.ended.wait(0.05) and time.monotonic() < deadline:
-        status = view.refresh()
+        status = run.refresh()
         if status.trainers > trainers and status.live and status.state not in ("starting", "reading"):
             break
     if child.ended.is_set() and child.process.returncode:
         _conclude(run, child)
-    _relay(child)
-    print(run)
-    say(f"Watch it with: {command_line('attach', run)}")
+    child.relay()
+    print(run.path)
+    say(f"Watch it with: {command_line('attach', run.path)}")
 
 
-def _show_dashboard(run: Path, child: Child, trainers: int) -> None:
-    from w2vtui.runs.reader import Run
+def _show_dashboard(run: "Run", child: Child, trainers: int) -> None:
     from w2vtui.tui.app import run_dashboard
 
-    view = Run(run)
-    while trainers and view.refresh().trainers == trainers:  # until then it shows how it last ended
+    while trainers and run.refresh().trainers == trainers:  # until then it shows how it last ended
         if child.ended.wait(0.02):
             return _conclude(run, child)
-    code = run_dashboard([str(run)])
-    for line in child.news():
-        if not line.startswith("error: "):  # the dashboard has given that
-            say(line)
-    if view.refresh().state == "finished":
-        print(run / VECTORS)
+    code = run_dashboard([str(run.path)])
+    child.relay(errors=False)  # the dashboard has given those
+    if run.refresh().state == "finished":
+        print(run.path / VECTORS)
     raise Exit(code)
 
 
-def _print_progress(run: Path, start: Callable[[], Child], trainers: int) -> None:
-    signals: list[int] = []
-    with on_stop_signal(signals.append):
-        child = start()
-        from w2vtui.runs.reader import Run
-
-        say(f"run: {run}")
-        view, began = Run(run), time.monotonic()
-        state, line, said, obeyed, alerts = "starting", "", began, 0, set[str]()
-        while not child.ended.wait(0.1):
-            if len(signals) > obeyed:
-                obeyed = len(signals)
-                child.stop()
-                say("Stopping: it will checkpoint and save first.")
-            _relay(child)
-            status, now = view.refresh(), time.monotonic()
-            if status.trainers <= trainers or not status.live:
-                continue
-            overdue = now - said >= min(60, max(1, (now - began) / 20))
-            if status.state != state or (overdue and progress_line(status) != line):
-                state, line, said = status.state, progress_line(status), now
-                say(line)
-            _warn(status, alerts)
+def _print_progress(run: "Run", child: Child, trainers: int, signals: list[int]) -> None:
+    say(f"run: {run.path}")
+    began = time.monotonic()
+    state, line, said, obeyed, alerts = "starting", "", began, 0, set[str]()
+    while not child.ended.wait(0.1):
+        if len(signals) > obeyed:
+            obeyed = len(signals)
+            child.stop()
+            say("Stopping: it will checkpoint and save first.")
+        child.relay()
+        status, now = run.refresh(), time.monotonic()
+        if status.trainers <= trainers or not status.live:
+            continue
+        overdue = now - said >= min(60, max(1, (now - began) / 20))
+        if status.state != state or (overdue and progress_line(status) != line):
+            state, line, said = status.state, progress_line(status), now
+            say(line)
+        _warn(status, alerts)
     _conclude(run, child, alerts, 128 + signals[0] if signals else STOPPED)
 
 
-def _conclude(run: Path, child: Child, warned: set[str] | None = None, stopped: int = STOPPED) -> None:
+def _conclude(run: "Run", child: Child, warned: set[str] | None = None, stopped: int = STOPPED) -> None:
     """Say how the run ended. The trainer's own error is among its lines."""
-    from w2vtui.runs.reader import Run
-
-    status, code = Run(run).status, child.process.returncode
+    status, code = run.refresh(), child.process.returncode
     if not code:
         _warn(status, warned or set())
-    told = _relay(child)
+    child.relay()
     if code < 0:
-        say(f"error: The trainer was killed by signal {-code}. Carry on with: {command_line('resume', run)}")
-    elif code and not told:  # a full disk takes its last words too
+        say(f"error: The trainer was killed by signal {-code}. Carry on with: {command_line('resume', run.path)}")
+    elif code and not child.explained:  # a full disk takes its last words too
         say(f"error: {status.error or 'The trainer failed, and could not record why. Is the disk full?'}")
     if code:
         raise Exit(FAILED)
     if status.state == "finished":
         loss = "" if status.loss is None else f", loss {status.loss:.4g}"
         say(f"finished: {status.vocabulary:,} vectors in {duration(status.seconds)} of training{loss}")
-        say(f"Look at them with: {command_line('explore', run)}")
+        say(f"Look at them with: {command_line('explore', run.path)}")
     else:
-        say(f"{status.state} at {status.progress:.0%}. Carry on with: {command_line('resume', run)}")
-    if (run / VECTORS).exists():
-        print(run / VECTORS)
+        say(f"{status.state} at {status.progress:.0%}. Carry on with: {command_line('resume', run.path)}")
+    if (run.path / VECTORS).exists():
+        print(run.path / VECTORS)
     if status.state != "finished":
         raise Exit(stopped)
 
@@ -163,10 +154,3 @@ def _warn(status: "Status", warned: set[str]) -> None:
         if topic not in (*warned, "notice") and not alert.fatal:
             warned.add(topic)
             say(f"warning: {alert}")
-
-
-def _relay(child: Child) -> bool:
-    """Pass on the trainer's lines, and return whether it has named an error so far."""
-    for line in child.news():
-        say(line)
-    return child.explained

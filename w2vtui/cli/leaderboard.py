@@ -9,15 +9,15 @@ from pathlib import Path
 import msgspec
 from typer import Exit
 
-from w2vtui.cli.columns import aligned
 from w2vtui.cli.evaluate import NOTHING_COVERED, figure
 from w2vtui.cli.follow import FAILED, STOPPED, check_room, has_terminal, progress_line
 from w2vtui.errors import InputError
 from w2vtui.launch.process import Child, on_stop_signal
 from w2vtui.launch.reporting import say
 from w2vtui.runs.folder import command_line
-from w2vtui.sweeps.board import Board, Figure, values
+from w2vtui.sweeps.board import Board, Figure
 from w2vtui.sweeps.plan import LOSSES, STOP, is_running, live_trials, locked, read_plan, reopen, stop_trials
+from w2vtui.text import aligned
 
 PROGRESS_EVERY = 30
 """Seconds between lines on the trials in hand."""
@@ -162,7 +162,7 @@ def _lines(board: Board) -> Iterator[Callable[[list[str]], None]]:
         nonlocal said
         for count, name in enumerate(ended, len(board.outcomes) - len(ended) + 1):
             outcome, score = board.outcomes[name], board.plan.score
-            result = "failed" if outcome.error else f"{score} {figure(values(outcome).get(score))}"
+            result = "failed" if outcome.error else f"{score} {figure(outcome.figures.get(score))}"
             say(f"[{count}/{len(board.plan.trials)}] {name}  {result}")
         if board.live and time.monotonic() - said > PROGRESS_EVERY:
             said = time.monotonic()
@@ -186,8 +186,8 @@ def _conclude(board: Board, child: Child | None, as_json: bool, stopped: int) ->
     for name, error in board.errors.items():
         say(f"error: {name}: {error}")
     crashed = bool(child and child.process.returncode)
-    for line in child.news() if child and crashed else ():
-        say(line)
+    if child and crashed:
+        child.relay()
     ranked = [row.scores[board.plan.score] for row in board.standings() if board.plan.score in row.scores]
     if board.finished and not ranked:
         say(NOTHING_COVERED)

@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
 
-from w2vtui.cli.columns import aligned
 from w2vtui.cli.flags import Json
 from w2vtui.cli.sweep import sweep_at
 from w2vtui.errors import UserError
 from w2vtui.launch.reporting import say
-from w2vtui.text import compact, duration, size
+from w2vtui.text import aligned, compact, duration, size
 
 if TYPE_CHECKING:
     from w2vtui.runs.reader import Status

@@ -1,6 +1,7 @@
 """sweep."""
 
 import os
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -87,8 +88,6 @@ def _trials(
     flags: RequestFlags, assignments: list[str], seeds: int, parallel: int | None, *, local: bool
 ) -> "list[Trial]":
     """Trials side by side beat threads in one trial, and are repeatable. So each gets as few as fill the CPUs."""
-    from functools import partial
-
     from w2vtui.machine import usable_cpus
     from w2vtui.sweeps.plan import make_trials, parse_grid
 

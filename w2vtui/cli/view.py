@@ -5,12 +5,12 @@ from typing import Annotated
 from typer import Argument, Context, Exit, Option
 
 from w2vtui import __version__
+from w2vtui.cli.flags import Source
+from w2vtui.cli.follow import has_terminal
 from w2vtui.cli.sweep import sweep_at
 
 
-def attach(
-    runs: Annotated[list[str] | None, Argument(help="Default: the newest run.")] = None,
-) -> None:
+def attach(runs: Annotated[list[str] | None, Argument(help="Default: the newest run.")] = None) -> None:
     """Watch a live or ended run. Several are compared."""
     from w2vtui.runs.home import find_run, list_runs
 
@@ -21,7 +21,7 @@ def attach(
     _show([str(path) for path in ([find_run(run) for run in runs] if runs else list_runs()[:1])])
 
 
-def explore(source: Annotated[str, Argument(help="A run, a gensim model, a vector file or gensim:NAME.")]) -> None:
+def explore(source: Source) -> None:
     """Open the dashboard on any vectors."""
     _show([source], explore=True)
 
@@ -32,8 +32,6 @@ def home(context: Context, version: Annotated[bool, Option("--version", help="Pr
         print(f"w2vtui {__version__}")
         raise Exit
     if context.invoked_subcommand is None:
-        from w2vtui.cli.follow import has_terminal
-
         if has_terminal():
             _show([])
         else:

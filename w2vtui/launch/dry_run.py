@@ -20,8 +20,8 @@ def report(request: RunRequest) -> Iterator[str]:
     needs, held = estimate(model, corpus), psutil.Process().memory_info().rss
     settings = request.settings
     rare = f"min_count {settings.min_count}" + (" and the vocabulary cap" if settings.max_final_vocab else "")
-    yield f"words       {needs.words:,} in {corpus.sentences:,} sentences"
-    yield f"vocabulary  {needs.vocabulary:,} of {needs.distinct:,} distinct words"
+    yield f"words       {corpus.words:,} in {corpus.sentences:,} sentences"
+    yield f"vocabulary  {needs.vocabulary:,} of {len(corpus.tokens):,} distinct words"
     yield f"dropped     {needs.dropped:.1%} of words by {rare}, {needs.subsampled:.1%} by subsampling"
     yield f"memory      about {size(held + needs.memory)}, of {size(held + free_memory())} free"
     yield f"disk        up to {size(needs.disk + needs.spill)}"

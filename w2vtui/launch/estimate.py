@@ -33,8 +33,6 @@ _TRIAL_BYTES = 2**26
 
 @dataclass(frozen=True)
 class Estimate:
-    words: int
-    distinct: int
     vocabulary: int
     dropped: float
     """The share of the corpus's words that are too rare for the vocabulary."""
@@ -84,8 +82,6 @@ def estimate(model: Trainable, corpus: Corpus) -> Estimate:
     frames = FRAMES * 2 * min(FRAME_NUMBERS, words * settings.vector_size)
     known = int(counts.sum())
     return Estimate(
-        words=corpus.words,
-        distinct=len(corpus.tokens),
         vocabulary=words,
         dropped=1 - known / corpus.words,
         subsampled=float(counts @ (1 - keep_chances(counts, sample))) / corpus.words,

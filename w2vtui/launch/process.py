@@ -8,7 +8,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NoReturn
 
@@ -26,7 +26,7 @@ class Child:
     def __init__(self, module: str, folder: Path, *arguments: str) -> None:
         self.ended = threading.Event()
         self.explained = False
-        """Whether the lines from `news` have included an error message."""
+        """Whether the lines from `relay` have included an error message."""
         # The child inherits the mask, so a stop that comes while it starts waits until it can be obeyed.
         with (folder / LOG).open("ab") as log, _stop_signals(signal.SIG_BLOCK):
             self._log = Tail(folder / LOG, log.tell())
@@ -40,14 +40,13 @@ class Child:
         """Ask it to checkpoint, save and end."""
         self.process.terminate()
 
-    def news(self) -> list[str]:
-        """The whole lines that it has written since the last call."""
-        try:
-            lines = [line.decode(errors="replace") for line in self._log.read_lines()]
-        except OSError:
-            return []
-        self.explained |= any(line.startswith(("error: ", "Traceback")) for line in lines)
-        return lines
+    def relay(self, *, errors: bool = True) -> None:
+        """Pass on the whole lines that it has written since the last call."""
+        with suppress(OSError):
+            for line in self._log.read_lines():
+                self.explained |= line.startswith((b"error: ", b"Traceback"))
+                if errors or not line.startswith(b"error: "):
+                    say(line.decode(errors="replace"))
 
     def _wait(self) -> None:
         self.process.wait()

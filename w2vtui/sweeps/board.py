@@ -72,7 +72,7 @@ class Board:
         ended = [self.outcomes[trial.name] for trial in trials if trial.name in self.outcomes]
         found: dict[str, list[float]] = {}
         for outcome in ended:
-            for name, value in values(outcome).items():
+            for name, value in outcome.figures.items():
                 found.setdefault(name, []).append(value)
         covered = {score.name: score.coverage for outcome in ended for score in outcome.scores}
         figures = {
@@ -81,8 +81,3 @@ class Board:
         }
         failed, runs = sum(bool(outcome.error) for outcome in ended), [str(self.folder / t.name) for t in trials]
         return Standing(trials[0].varied, runs, len(ended) - failed, failed, figures)
-
-
-def values(outcome: Outcome) -> dict[str, float]:
-    """A trial's scores and losses, by name."""
-    return {score.name: score.value for score in outcome.scores if score.value is not None} | outcome.losses

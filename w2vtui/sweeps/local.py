@@ -2,8 +2,8 @@
 
 import multiprocessing
 import os
-import queue
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
@@ -22,31 +22,26 @@ PROCESS_BYTES = 500_000_000
 
 
 class Processes(ThreadPoolExecutor):
-    """A pool of one process for each place, because a shared pool fails all its tasks when one process is killed."""
+    """A pool of one process for each thread, because a shared pool fails all its tasks when one process is killed."""
 
     def __init__(self, places: int) -> None:
         super().__init__(places)
-        self._idle: queue.SimpleQueue[ProcessPoolExecutor] = queue.SimpleQueue()
-        for _ in range(places):
-            self._idle.put(_process())
+        self._pools: dict[int, ProcessPoolExecutor] = defaultdict(_process)
 
     def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
         return super().submit(self._call, function, *args, **kwargs)
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         super().shutdown(wait, cancel_futures=cancel_futures)
-        while not self._idle.empty():
-            self._idle.get().shutdown(wait)
+        for pool in self._pools.values():
+            pool.shutdown(wait)
 
     def _call(self, function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-        process = self._idle.get()
         try:
-            return process.submit(function, *args, **kwargs).result()
+            return self._pools[threading.get_ident()].submit(function, *args, **kwargs).result()
         except BrokenProcessPool:
-            process = _process()
+            del self._pools[threading.get_ident()]
             raise TrainingError("Its process was killed. If memory ran out, lower --parallel.") from None
-        finally:
-            self._idle.put(process)
 
 
 def places_for(folder: Path, trials: Sequence[Trial]) -> int:

@@ -83,6 +83,11 @@ class Outcome(msgspec.Struct, frozen=True, omit_defaults=True):
     losses: dict[str, float] = {}
     error: str = ""
 
+    @property
+    def figures(self) -> dict[str, float]:
+        """Its scores and losses, by name."""
+        return {score.name: score.value for score in self.scores if score.value is not None} | self.losses
+
 
 def parse_grid(assignments: Sequence[str]) -> dict[str, list[str]]:
     """`window=2,5` as {"window": ["2", "5"]}."""

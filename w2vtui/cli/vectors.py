@@ -1,0 +1,68 @@
+"""similar, trace and export: commands that open one source, and print or write a part of it."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+from typer import Argument, Option
+
+from w2vtui.cli.flags import Json, Source
+from w2vtui.text import aligned, visible
+from w2vtui.vectors.formats.names import ENDINGS, Format, WhichVectors
+
+
+def similar(
+    source: Source,
+    query: Annotated[list[str], Argument(help="A word, or a sum such as king - man + woman.")],
+    top: Annotated[int, Option(min=1, metavar="N", help="How many neighbours.")] = 10,
+    as_json: Json = False,
+) -> None:
+    """List the nearest words, by cosine."""
+    from w2vtui.analysis.neighbours import neighbours
+    from w2vtui.runs.sources import open_source
+
+    found = neighbours(open_source(source), " ".join(query), top)
+    if as_json:
+        print(json.dumps([{"word": each.word, "similarity": each.similarity} for each in found], indent=2))
+    elif found:
+        print(aligned([(each.word, f"{each.similarity: .4f}") for each in found]))
+
+
+def trace(
+    source: Annotated[str, Argument(help="A run, or a saved model.")],
+    center: Annotated[str | None, Argument(help="The centre word. Leave out both for a real window.")] = None,
+    context: Annotated[list[str] | None, Argument(help="The context word, or a whole window's words.")] = None,
+    rate: Annotated[float | None, Option(help="The learning rate.", show_default="the model's alpha")] = None,
+    window: Annotated[int, Option(help="Which real window, counted from the start of the corpus.")] = 0,
+    seed: Annotated[int, Option(help="Decides which negatives are drawn.")] = 0,
+    corpus: Annotated[str | None, Option(help="Text for a saved model, which keeps none.")] = None,
+    count: Annotated[float | None, Option(help="The pair's co-occurrence count, for a saved GloVe.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Explain one gradient step: scores, loss, who is pulled and pushed, and the loss after it."""
+    from rich.console import Console
+
+    from w2vtui.models import tracing
+
+    words = context[0] if context and len(context) == 1 else context or None
+    step = tracing.trace(source, center, words, window=window, rate=rate, seed=seed, corpus=corpus, count=count)
+    if as_json:
+        print(json.dumps(msgspec.json.decode(msgspec.json.encode(step.as_dict()))))  # msgspec turns NaN into null
+    else:
+        Console().print(step)
+
+
+def export(
+    source: Source,
+    out: Annotated[Path, Argument(help=f"The file to write: {' '.join(ENDINGS)}, and maybe .gz .bz2 .xz .zst.")],
+    format: Annotated[Format | None, Option(help="Default: by the ending of OUT.")] = None,
+    top: Annotated[int | None, Option(min=1, metavar="N", help="Only the N most frequent words.")] = None,
+    vectors: Annotated[WhichVectors, Option(help="The model's own result, u, v or u + v.")] = "default",
+    force: Annotated[bool, Option("--force", help="Replace files that exist.")] = False,
+) -> None:
+    """Write vectors for gensim, spaCy, fastText, PyTorch or the Embedding Projector."""
+    from w2vtui.export import export_source
+
+    for path in export_source(source, out, format, top, vectors, force):
+        print(visible(path))
