@@ -33,7 +33,7 @@ class Processes(ThreadPoolExecutor):
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         super().shutdown(wait, cancel_futures=cancel_futures)
-        for pool in self._pools.values():
+        for pool in list(self._pools.values()):
             pool.shutdown(wait)
 
     def _call(self, function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
