@@ -154,7 +154,8 @@ class Model(SaveLoad, Adaptable):
             return
         found = {name: getattr(owner, name, None) for name, (owner, _) in self._word_tables().items()}
         tables = {name: table for name, table in found.items() if isinstance(table, np.ndarray)}
-        self._layout = Layout(wv.index_to_key, tables, getattr(wv, "vectors", None) if self._derives_vectors else None)
+        derived = getattr(wv, "vectors", None) if self._derives_vectors else None
+        self._layout = Layout(wv.index_to_key, tables, derived, self._layout)
 
     def _words_changed(self) -> bool:
         return self._layout is not None and not self._layout.has_words(self.wv.index_to_key)

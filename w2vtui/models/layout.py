@@ -16,9 +16,18 @@ _BLOCK = 1 << 16
 class Layout:
     """The words that a model's tables had a row for, and the tables themselves."""
 
-    def __init__(self, keys: Sequence[Hashable], tables: Mapping[str, np.ndarray], derived: np.ndarray | None) -> None:
+    keys: list[Hashable]
+
+    def __init__(
+        self,
+        keys: Sequence[Hashable],
+        tables: Mapping[str, np.ndarray],
+        derived: np.ndarray | None,
+        earlier: "Layout | None" = None,
+    ) -> None:
         """`derived` is `wv.vectors`, where that is worked out from the tables."""
-        self.listed, self.keys = keys, list(keys)
+        self.listed = keys
+        self.keys = earlier.keys if earlier and earlier.has_words(keys) else list(keys)  # comparing is quicker
         self._tables = {name: weakref.ref(table) for name, table in tables.items()}
         self._locks = {name: table.copy() for name, table in tables.items() if name.endswith("_lockf")}
         self.checksums = None if derived is None else checksums(derived)

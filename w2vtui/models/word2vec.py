@@ -16,6 +16,7 @@ from w2vtui.models.inputs import CorpusFile, Sentences, check_source, refuse_tex
 from w2vtui.models.layout import NEW, rearranged, rows_of
 from w2vtui.models.vocabulary import FastVocabulary, TrimRule
 from w2vtui.models.window import hooks
+from w2vtui.models.window.excerpt import ExcerptJob, suits_excerpt
 from w2vtui.models.window.job import WindowJob
 from w2vtui.models.window.starting import random_rows
 from w2vtui.training.loop import Loop, check_finite, phase, reports_errors
@@ -111,6 +112,15 @@ class Word2Vec(FastVocabulary):
                     wv.expandos["point"][row], wv.expandos["code"][row] = np.zeros(0, np.uint32), np.zeros(0, np.uint8)
             self.syn1 = padded(self.syn1, len(wv))
 
+    def _check(self) -> None:
+        super()._check()
+        self._require_paths(slice(None))
+
+    def _require_paths(self, rows: np.ndarray | slice) -> None:
+        """gensim leaves the number 0 where a word has no Huffman path."""
+        if self.hs and int in set(map(type, self.wv.expandos["point"][rows])):
+            self.create_binary_tree()
+
     def _check_tables(self) -> None:
         wv = self.wv
         self._require_table(wv, self._input_table, len(wv))
@@ -119,7 +129,7 @@ class Word2Vec(FastVocabulary):
             if self.cum_table is None or len(self.cum_table) != len(wv):
                 self.make_cum_table()
         if self.hs:
-            if "point" not in wv.expandos or int in set(map(type, wv.expandos["point"])):
+            if "point" not in wv.expandos:
                 self.create_binary_tree()
             self._require_table(self, "syn1", len(wv) - 1, or_more=True)
 
@@ -176,13 +186,18 @@ class Word2Vec(FastVocabulary):
                 pace = {"queue_factor": queue_factor, "report_delay": report_delay, "compute_loss": compute_loss}
                 return self._train_by_gensim(corpus_iterable, corpus_file, callbacks, **totals, **pace, **kwargs)
             self._check_training_sanity(epochs=epochs, total_examples=total_examples, total_words=total_words)
-            self._check()
             self.epochs, self.compute_loss, self.running_training_loss = len(range(epochs or 0)), compute_loss, 0.0
-            job = WindowJob(self, corpus_iterable, corpus_file, total_examples, total_words)
+            job: WindowJob
+            if not callbacks and not self._derives_vectors and suits_excerpt(self, corpus_iterable):
+                super()._check()
+                job = ExcerptJob(self, corpus_iterable, total_examples, total_words)
+            else:
+                self._check()
+                job = WindowJob(self, corpus_iterable, corpus_file, total_examples, total_words)
         self.add_lifecycle_event(
             "train", msg=f"training with {self.workers} workers on {len(self.wv)} words, by w2vtui"
         )
-        training = Loop(self, job, job.epochs, self.workers, callbacks)
+        training = Loop(self, job, job.epochs, job.threads, callbacks)
         began = since = time.perf_counter()
 
         def after_epoch(training: Loop) -> None:

@@ -13,10 +13,10 @@ import time
 from abc import abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
@@ -111,11 +111,12 @@ class Loop(Training):
 
     job: Job
     workers: int
+    """With none, chunks run on the calling thread."""
     callbacks: Sequence[object] = ()
     this_epoch: Tally = field(default_factory=Tally)
     _settled: bool = False
     """Whether the model's public arrays are up to date, and may hold what a callback has put there."""
-    _running: deque[tuple[Chunk, float, Future[Tally]]] = field(default_factory=deque)
+    _running: deque[tuple[Chunk, float, Callable[[], Tally]]] = field(default_factory=deque)
 
     @property
     def monitored(self) -> bool:
@@ -136,7 +137,7 @@ class Loop(Training):
             self.total, self.this_epoch = Tally(**position["total"]), Tally(**position["this_epoch"])
 
     def run(self, after_epoch: Callable[["Loop"], None] = lambda _: None) -> Tally:
-        with phase(self.callbacks, "training"), ThreadPoolExecutor(self.workers, "w2vtui") as pool:
+        with phase(self.callbacks, "training"), ThreadPoolExecutor(self.workers or 1, "w2vtui") as pool:
             try:
                 tell(self.callbacks, "on_start", self)
                 self._tell_gensim("on_train_begin")
@@ -165,7 +166,7 @@ class Loop(Training):
         for number, chunk in enumerate(self.job.chunks(self.epoch)):
             if number < skip:
                 continue
-            while len(self._running) > (0 if chunk.barrier else 2 * self.workers - 1):
+            while len(self._running) > (0 if chunk.barrier else max(0, 2 * self.workers - 1)):
                 self._collect()
             if time.monotonic() - reported >= REPORT_EVERY:
                 tell(self.callbacks, "on_chunk", self)
@@ -173,15 +174,16 @@ class Loop(Training):
             if self.stopped:
                 self.park()
                 return False
-            self._running.append((chunk, self.rate_factor, pool.submit(chunk.run, self.rate_factor)))
+            run = partial(chunk.run, self.rate_factor)
+            self._running.append((chunk, self.rate_factor, pool.submit(run).result if self.workers else run))
         self.park()
         self.done = 1
         tell(self.callbacks, "on_chunk", self)
         return True
 
     def _collect(self) -> None:
-        chunk, factor, future = self._running.popleft()
-        tally = future.result()
+        chunk, factor, result = self._running.popleft()
+        tally = result()
         self.chunk, self.done, self.rate = self.chunk + 1, chunk.done, chunk.rate * factor
         self.total, self.this_epoch = self.total + tally, self.this_epoch + tally
         if not math.isfinite(tally.loss):

@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 
 CHUNK_COST = 2e8
 """Multiplications in a chunk: about 10 ms."""
+TOY_WORDS = 1000
+"""A corpus of fewer words would always trip the alerts."""
 
 
 class WindowJob(Job):
@@ -44,7 +46,7 @@ class WindowJob(Job):
         super().__init__()
         self.model, self.given = model, (sentences, corpus_file)
         self.total_examples, self.total_words = total_examples, total_words
-        self.epochs, self.call = model.epochs, model.train_count
+        self.epochs, self.call, self.threads = model.epochs, model.train_count, model.workers
         self.examples, self.most_done = 0, 0.0
         """The sentences of the latest epoch, and the furthest that any has gone past its start, by the totals."""
         self.wanted = 0
@@ -151,7 +153,7 @@ class WindowJob(Job):
 
     def alerts(self, total: Tally, losses: Sequence[float]) -> list[Alert]:
         """What a user who watched nothing should hear at the end."""
-        if not total.pairs or total.words < 1000 * self.epochs:  # toy examples would always trip these
+        if not total.pairs or total.words < TOY_WORDS * self.epochs:
             return []
         wv, settings = self.model.wv, window_settings(self.model)
         tables = Tables(path_starts=self.trainer.paths[0])
