@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from w2vtui.corpus.encoded import Builder, Corpus, load_corpus, save_corpus, spread_sample
 from w2vtui.corpus.reading import read_corpus
 from w2vtui.corpus.samples import SAMPLES
-from w2vtui.corpus.sentences import BREAK, UNKNOWN, encode_batches, look_up, number_batches
+from w2vtui.corpus.sentences import BREAK, UNKNOWN, SentenceEncoder, look_up
 from w2vtui.errors import InputError
 
 INDEX = {"a": 1, 7: 0}
@@ -21,7 +21,7 @@ def test_every_encoding_agrees_with_a_plain_loop(sentences, size):
     plain = [i for sentence in sentences for i in (*(INDEX.get(token, UNKNOWN) for token in sentence), BREAK)]
     known = [i for i in plain if i != UNKNOWN]
     corpus = Corpus.from_sentences(map(iter, sentences))
-    batches = list(encode_batches(sentences, INDEX, size))
+    batches = list(SentenceEncoder.for_vocabulary(INDEX).batches(sentences, size))
     assert list(corpus) == sentences
     assert corpus.counts.tolist() == [sum(s.count(token) for s in sentences) for token in corpus.tokens]
     assert [i for batch in batches for i in batch] == plain
@@ -44,7 +44,7 @@ def test_the_kernel_numbers_any_tokens_as_a_dictionary_does(sentences, size, pla
     plain = Corpus.from_sentences(sentences)
     builder = Builder()
     with mock.patch("w2vtui.corpus.sentences.PLAIN_TOKENS", plain_tokens):
-        batches = list(number_batches(sentences * 2, builder.number, size))
+        batches = list(SentenceEncoder(builder.number).batches(sentences * 2, size))
     assert [i for batch in batches for i in batch] == plain.ids.tolist() * 2
     assert list(builder.index) == plain.tokens
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from w2vtui.corpus.sentences import BREAK, UNKNOWN, number_batches
+from w2vtui.corpus.sentences import BREAK, UNKNOWN, SentenceEncoder
 from w2vtui.corpus.spill import IdWriter, release, with_room
 from w2vtui.errors import InputError
 from w2vtui.files.atomic import atomic
@@ -153,7 +153,7 @@ class Builder:
 
     def tally(self, sentences: Iterable[Iterable[Hashable]]) -> Iterator[np.ndarray]:
         """Count the sentences' tokens, and yield their ids."""
-        for ids in number_batches(sentences, self.number, 20_000):
+        for ids in SentenceEncoder(self.number).batches(sentences, 20_000):
             np.add.at(self.counts, ids[ids != BREAK], 1)
             yield ids
 

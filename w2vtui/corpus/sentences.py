@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from itertools import repeat
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -19,23 +19,26 @@ def look_up(tokens: list[Any], key_to_index: Mapping[Any, int]) -> np.ndarray:
     return np.fromiter(map(key_to_index.get, tokens, repeat(UNKNOWN)), np.int32, len(tokens))
 
 
-def encode_batches(
-    sentences: Iterable[Iterable[Hashable]], key_to_index: Mapping[Any, int], size: int
-) -> Iterator[np.ndarray]:
-    """Word ids with UNKNOWN and BREAK, about `size` of them at a time, in whole sentences."""
-    return number_batches(sentences, lambda tokens: look_up(tokens, key_to_index), size)
+class SentenceEncoder:
+    """Turns sentences into ids. `number` must always give a token the same id, since it may be asked only once."""
 
+    def __init__(self, number: Numbering) -> None:
+        self._number, self._seen = number, 0
 
-def number_batches(sentences: Iterable[Iterable[Hashable]], number: Numbering, size: int) -> Iterator[np.ndarray]:
-    """`number` must always give a token the same id, since it may be asked only once."""
-    seen = 0
-    for tokens, ends in _batches(sentences, size):
-        if seen < PLAIN_TOKENS <= seen + len(tokens):
-            from w2vtui.corpus.splitting import NumberingCache  # loads Numba
+    @classmethod
+    def for_vocabulary(cls, key_to_index: Mapping[Any, int]) -> Self:
+        """It gives word ids, and UNKNOWN."""
+        return cls(lambda tokens: look_up(tokens, key_to_index))
 
-            number = NumberingCache(number)
-        seen += len(tokens)
-        yield np.insert(number(tokens), ends, BREAK)
+    def batches(self, sentences: Iterable[Iterable[Hashable]], size: int) -> Iterator[np.ndarray]:
+        """About `size` ids at a time, in whole sentences, with BREAK after each."""
+        for tokens, ends in _batches(sentences, size):
+            if self._seen < PLAIN_TOKENS <= self._seen + len(tokens):
+                from w2vtui.corpus.splitting import NumberingCache  # loads Numba
+
+                self._number = NumberingCache(self._number)
+            self._seen += len(tokens)
+            yield np.insert(self._number(tokens), ends, BREAK)
 
 
 def _batches(sentences: Iterable[Iterable[Hashable]], size: int) -> Iterator[tuple[list[Any], np.ndarray]]:
@@ -43,8 +46,8 @@ def _batches(sentences: Iterable[Iterable[Hashable]], size: int) -> Iterator[tup
     ends: list[int] = []
     for sentence in sentences:
         tokens.extend(sentence)  # at once: an iterator may reuse its list
-        ends.append(len(tokens))
-        if len(tokens) + len(ends) >= size:
+        ends.append(end := len(tokens))
+        if end + len(ends) >= size:
             yield tokens, np.array(ends)
             tokens, ends = [], []
     if ends:

@@ -84,9 +84,10 @@ class NumberingCache:
             block = "\n".join(tokens).encode("utf-8", "surrogatepass")
         except TypeError:  # not all are strings
             return self.number(tokens)
-        known = self.splitter.known
-        if known > _MOST_CACHED or block.count(b"\n") != len(tokens) - 1 or not all(tokens):
+        known, newlines = self.splitter.known, np.frombuffer(b"\n" + block + b"\n", np.uint8) == ord("\n")
+        some_are_empty = (newlines[1:] & newlines[:-1]).any()
+        if known > _MOST_CACHED or np.count_nonzero(newlines) != len(tokens) + 1 or some_are_empty:
             return self.number(tokens)
         pieces = self.splitter.split(block)
         self.ids = append(self.ids, known, self.number(pieces.new.decode("utf-8", "surrogatepass").split("\n")[:-1]))
-        return self.ids[pieces.numbers >> 1]
+        return self.ids.take(pieces.numbers >> 1)

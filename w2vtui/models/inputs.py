@@ -177,19 +177,20 @@ def _list_digest(sentences: Sequence[Any]) -> str | None:
     """None if a token is an object of the user's, whose content cannot be told."""
     digest = hashlib.sha256()
     for start in range(0, len(sentences), _BATCH):
-        batch = sentences[start : start + _BATCH]
+        lengths = list(map(len, batch := sentences[start : start + _BATCH]))
         try:
-            digest.update(marshal.dumps([list(map(len, batch)), _spelled(batch)], 2))
+            digest.update(marshal.dumps([lengths, _spelled(batch, lengths)], 2))
         except ValueError:
             return None
     return digest.hexdigest()
 
 
-def _spelled(batch: Sequence[Any]) -> bytes | list[Any]:
+def _spelled(batch: Sequence[Any], lengths: list[int]) -> bytes | list[Any]:
     """The tokens in a form that `marshal` takes. Strings are quickest when joined."""
     try:
         text = "\0".join(map("\0".join, batch)).encode("utf-8", "surrogatepass")
-        if text.count(0) == sum(max(1, len(sentence)) for sentence in batch) - 1:
+        separators = len(text) - np.count_nonzero(np.frombuffer(text, np.uint8))
+        if separators == sum(lengths) + lengths.count(0) - 1:  # no token holds one
             return text
     except TypeError:
         pass

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from w2vtui.corpus.encoded import Corpus, spread_sample
-from w2vtui.corpus.sentences import UNKNOWN, encode_batches, look_up
+from w2vtui.corpus.sentences import UNKNOWN, SentenceEncoder, look_up
 
 WORDS = 100_000
 STRETCH = 500
@@ -54,7 +54,7 @@ class StockText:
         return self._text
 
     def _add(self, sentences: Iterable[Any]) -> None:
-        for ids in encode_batches(sentences, self._key_to_index, WORDS):
+        for ids in SentenceEncoder.for_vocabulary(self._key_to_index).batches(sentences, WORDS):
             self._taken += len(ids)
             self._parts.append(ids[ids != UNKNOWN])
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from w2vtui.analysis.health import Alert, loss_alert, subsampling_alert
 from w2vtui.corpus.encoded import spread_sample
-from w2vtui.corpus.sentences import BREAK, encode_batches, look_up
+from w2vtui.corpus.sentences import BREAK, SentenceEncoder, look_up
 from w2vtui.corpus.spill import read_only
 from w2vtui.errors import TrainingError
 from w2vtui.models.inputs import CorpusFile, Sentences, Stored, word_lists
@@ -72,6 +72,7 @@ class WindowJob(Job):
             self.lookup = trainable(look_up(self.source.corpus.tokens, wv.key_to_index), wv)
         else:
             self.lookup = trainable(np.arange(len(wv), dtype=np.int32), wv)
+            self.encoder = SentenceEncoder.for_vocabulary(wv.key_to_index)
 
     def _make_trainer(self) -> None:
         self.trainer = WindowTrainer(self.model, self.records)
@@ -114,7 +115,7 @@ class WindowJob(Job):
             yield self.source.corpus.ids, self._share(self.source.corpus.words)
             return
         self.examples = words = 0
-        for ids in encode_batches(word_lists(self.source), self.model.wv.key_to_index, self.size):
+        for ids in self.encoder.batches(word_lists(self.source), self.size):
             if ids.max() >= len(self.lookup):
                 raise TrainingError("wv.key_to_index points past the words that training began with.")
             breaks = int(np.count_nonzero(ids == BREAK))
