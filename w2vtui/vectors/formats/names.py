@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Literal
 
 from w2vtui.errors import InputError
-from w2vtui.files.archives import uncompressed
 from w2vtui.text import visible
 
 Format = Literal["kv", "model", "word2vec-text", "word2vec-binary", "glove", "fasttext", "numpy", "npz", "projector"]
@@ -35,6 +34,8 @@ ENDINGS: dict[str, Format] = {
 
 def format_of(path: Path) -> Format:
     """The format that a file's name asks for."""
+    from w2vtui.files.archives import uncompressed
+
     if (ending := uncompressed(path).suffix.lower()) not in ENDINGS:
         raise InputError(
             f"The name {visible(path)} does not say which format to write. End it with one of {' '.join(ENDINGS)}, "
