@@ -14,7 +14,7 @@ import msgspec
 
 from w2vtui.analysis.scoring.judgements import STANDARD, Judgements
 from w2vtui.analysis.scoring.scores import RESTRICT_VOCAB, Score
-from w2vtui.corpus.encoded import Corpus, is_saved_corpus
+from w2vtui.corpus.encoded import is_saved_corpus, load_corpus, save_corpus
 from w2vtui.errors import InputError
 from w2vtui.files.atomic import atomic
 from w2vtui.files.paths import is_file
@@ -82,6 +82,11 @@ class Outcome(msgspec.Struct, frozen=True, omit_defaults=True):
     scores: list[Score] = []
     losses: dict[str, float] = {}
     error: str = ""
+
+    @property
+    def figures(self) -> dict[str, float]:
+        """Its scores and losses, by name."""
+        return {score.name: score.value for score in self.scores if score.value is not None} | self.losses
 
 
 def parse_grid(assignments: Sequence[str]) -> dict[str, list[str]]:
@@ -178,8 +183,8 @@ def prepare(folder: Path, plan: Plan) -> None:
         request = plan.trials[0].request
         corpus = request.read(request.sources)
         if not (is_saved_corpus(folder / CORPUS) and any(folder.glob(f"*/{REQUEST}"))):
-            corpus.save(folder / CORPUS)
-        elif Corpus.load(folder / CORPUS).fingerprint != corpus.fingerprint:
+            save_corpus(corpus, folder / CORPUS)
+        elif load_corpus(folder / CORPUS).fingerprint != corpus.fingerprint:
             raise InputError(f"{folder} holds trials on another corpus, or this one has changed. Choose another --run.")
         reopen(folder, plan)
         with atomic(folder / PLAN) as partial:

@@ -9,8 +9,7 @@ from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 import numpy as np
 from gensim.models import KeyedVectors
 
-from w2vtui.corpus.budget import budget
-from w2vtui.corpus.cooccurrence import CELL_BYTES, Counts, expected_cells
+from w2vtui.corpus.cooccurrence import CELL_BYTES, Counts, budget, expected_cells
 from w2vtui.corpus.spill import IN_MEMORY
 from w2vtui.errors import DivergedError, InputError, TrainingError
 from w2vtui.models.base import Model

@@ -9,7 +9,7 @@ import numpy as np
 
 from w2vtui.analysis.health import Alert, loss_alert, subsampling_alert
 from w2vtui.corpus.encoded import spread_sample
-from w2vtui.corpus.sentences import BREAK, encode_batches, look_up
+from w2vtui.corpus.sentences import BREAK, SentenceEncoder, look_up
 from w2vtui.corpus.spill import read_only
 from w2vtui.errors import TrainingError
 from w2vtui.models.inputs import CorpusFile, Sentences, Stored, word_lists
@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 
 CHUNK_COST = 2e8
 """Multiplications in a chunk: about 10 ms."""
+TOY_WORDS = 1000
+"""A corpus of fewer words would always trip the alerts."""
 
 
 class WindowJob(Job):
@@ -44,7 +46,7 @@ class WindowJob(Job):
         super().__init__()
         self.model, self.given = model, (sentences, corpus_file)
         self.total_examples, self.total_words = total_examples, total_words
-        self.epochs, self.call = model.epochs, model.train_count
+        self.epochs, self.call, self.threads = model.epochs, model.train_count, model.workers
         self.examples, self.most_done = 0, 0.0
         """The sentences of the latest epoch, and the furthest that any has gone past its start, by the totals."""
         self.wanted = 0
@@ -70,6 +72,7 @@ class WindowJob(Job):
             self.lookup = trainable(look_up(self.source.corpus.tokens, wv.key_to_index), wv)
         else:
             self.lookup = trainable(np.arange(len(wv), dtype=np.int32), wv)
+            self.encoder = SentenceEncoder.for_vocabulary(wv.key_to_index)
 
     def _make_trainer(self) -> None:
         self.trainer = WindowTrainer(self.model, self.records)
@@ -112,7 +115,7 @@ class WindowJob(Job):
             yield self.source.corpus.ids, self._share(self.source.corpus.words)
             return
         self.examples = words = 0
-        for ids in encode_batches(word_lists(self.source), self.model.wv.key_to_index, self.size):
+        for ids in self.encoder.batches(word_lists(self.source), self.size):
             if ids.max() >= len(self.lookup):
                 raise TrainingError("wv.key_to_index points past the words that training began with.")
             breaks = int(np.count_nonzero(ids == BREAK))
@@ -151,7 +154,7 @@ class WindowJob(Job):
 
     def alerts(self, total: Tally, losses: Sequence[float]) -> list[Alert]:
         """What a user who watched nothing should hear at the end."""
-        if not total.pairs or total.words < 1000 * self.epochs:  # toy examples would always trip these
+        if not total.pairs or total.words < TOY_WORDS * self.epochs:
             return []
         wv, settings = self.model.wv, window_settings(self.model)
         tables = Tables(path_starts=self.trainer.paths[0])
