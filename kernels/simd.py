@@ -162,7 +162,7 @@ def load_within(_: Any, array: Any, row: Any, offset: Any, size: Any) -> Any:
 
 @intrinsic(prefer_literal=True)
 def add_within(_: Any, array: Any, row: Any, offset: Any, size: Any, factor: Any, value: Any) -> Any:
-    """Add `factor * value` where `load_within` would load. It goes a vector at a time, and so needs just one register."""
+    """Add `factor * value` where `load_within` would load. Going a vector at a time, it needs one register."""
 
     def emit(b: Any, a: Any, r: Any, k: Any, _: Any, f: Any, x: Any) -> None:
         def access(lanes: int) -> None:

@@ -9,7 +9,7 @@ from w2vtui_kernels.pointers import Pointer
 from w2vtui_kernels.simd import LINE, prefetch_far, rolled
 
 NEXT, END, WORK, PACE, HEAD = range(5)
-"""The next entry to fetch, the end of the entries, the terms worked on in this tile, and the rows to fetch for 2¹⁶ terms."""
+"""The next entry, the end of the entries, the terms worked on in this tile, and the rows to fetch for 2¹⁶ terms."""
 
 
 @inline

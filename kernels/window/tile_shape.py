@@ -17,14 +17,16 @@ def tile_positions(skip_gram: bool, words: float) -> int:
     return int(max(1, min(32 if skip_gram else 64, words / 1000)))
 
 
-def noise_shape(skip_gram: bool, negative: int, pairs: float, positions: int) -> tuple[int, int]:
-    """How many draws of noise an input is scored against, and how many such sets a tile has.
+def noise_shape(skip_gram: bool, negative: int, pairs: float, positions: int, alpha: float) -> tuple[int, int]:
+    """How many draws of noise an input with so many pairs is scored against, and how many such sets a tile has.
 
-    Skip-gram's inputs share one set, in which a draw counts for about two. With more, analogies suffer. CBOW's
-    neighbouring windows have words in common, so they take turns with several sets.
+    Skip-gram's inputs share one set. Fewer draws than their pairs would have, each with more weight, save time, but
+    under four fifths they cost quality, and sooner at a high rate. CBOW's neighbouring windows have words in common,
+    so they take turns with several sets, each of which serves about five.
     """
     if skip_gram:
-        return max(negative, min(2 * math.ceil(negative * pairs / 4), 512)), 1
+        share = min(1, max(0.8, 32 * alpha))
+        return max(negative, min(2 * round(negative * pairs * share / 2), 512)), 1
     return negative, min(positions, 12)
 
 

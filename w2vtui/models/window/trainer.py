@@ -86,7 +86,7 @@ class WindowTrainer:
         )
         self.longest_path, self.most_ngrams = (int(np.diff(at[0]).max(initial=0)) for at in (self.paths, self.units))
         negative = int(self.model.negative) if len(self.noise) else 0
-        draws, sets = noise_shape(self.mode == SKIP_GRAM, negative, self.pairs, self.positions)
+        draws, sets = noise_shape(self.mode == SKIP_GRAM, negative, self.pairs, self.positions, self.model.alpha)
         top, code = min(TOP, node_count), code_for(size)
         self.shape = Shape(self.mode, size, padded(size), self.window, self.positions, negative, draws, sets, top, code)
         self.own = threading.local()
