@@ -1,6 +1,5 @@
 """The numbers that shape a tile. This loads no Numba, so that a trace can follow the kernel's steps without."""
 
-import math
 
 TOP = 8
 """So many nodes at the top of the Huffman tree are scored once for an input, however many of its paths cross them."""
