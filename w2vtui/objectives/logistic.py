@@ -67,7 +67,8 @@ class Logistic(Objective[WindowSettings]):
         notes, target = [], scored.example.target
         if target in scored.example.negatives:
             notes.append(f"'{embedding.words[target]}' was also drawn as noise, and that draw is left out.")
-        _, outputs, words = _guarded(scored, rate)
+        with np.errstate(all="ignore"):  # a diverged model is traced too
+            _, outputs, words = _guarded(scored, rate)
         if (least := min([*outputs, *words])) < 1:
             notes.append(f"Rows that are pulled so hard would overshoot, so their steps are cut, one to {least:.0%}.")
         return notes

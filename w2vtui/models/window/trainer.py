@@ -60,7 +60,7 @@ class WindowTrainer:
             _check_rows(self.paths[1], self.tables["nodes"], "Huffman paths")
         self.pairs: float = self.window + 1 if self.shrink else 2 * self.window
         """In a window, on average."""
-        self.positions = tile_positions(self.mode == SKIP_GRAM, math.inf)
+        self.positions = tile_positions(self.mode == SKIP_GRAM, math.inf, model.alpha)
         self.hot_visits = [np.zeros(0)] * 2
         self.damping = [np.ones(1, np.float32)] * 2
         self.watched = np.zeros(0, np.uint8)
@@ -105,7 +105,7 @@ class WindowTrainer:
         kept = counts * (self.keep / 2**32)
         share, inputs = kept / (kept.sum() or 1), min(self.pairs, sentence_length)
         self.pairs = min(self.pairs, 2 * sentence_length)  # most words are in the longer sentences
-        self.positions = tile_positions(self.mode == SKIP_GRAM, words or math.inf)
+        self.positions = tile_positions(self.mode == SKIP_GRAM, words or math.inf, model.alpha)
         held, threads = self.positions + (0 if self.mode == SKIP_GRAM else inputs), min(model.workers, usable_cpus())
         self.damping[0] = damping(share, share**2, threads, model.alpha * inputs, held)
         if len(self.units[1]):
