@@ -1,6 +1,5 @@
 """The numbers that shape a tile. This loads no Numba, so that a trace can follow the kernel's steps without."""
 
-
 TOP = 8
 """So many nodes at the top of the Huffman tree are scored once for an input, however many of its paths cross them."""
 BATCH = 96
@@ -42,5 +41,5 @@ def pull_limits(rate: float) -> tuple[float, float]:
     its limit, its step is scaled down. Past the highest sound rate the limits give way quickly: held down, such a run
     would end with useless vectors and a loss that raises no alarm.
     """
-    slack = max(1, rate / HIGHEST_RATE) ** 3
+    slack = min(max(1, rate / HIGHEST_RATE), 1000) ** 3
     return MOST_PULL * slack, max(MOST_NODE_PULL, rate) * slack
