@@ -12,6 +12,7 @@ from w2vtui_kernels.jit import inline
 from w2vtui_kernels.pointers import FLOATS, INTS, Pointer, routine, shifted
 from w2vtui_kernels.simd import (
     LANES,
+    LINE,
     REGISTERS,
     add_within,
     broadcast,
@@ -25,6 +26,7 @@ from w2vtui_kernels.simd import (
     maximum,
     padded,
     panel,
+    prefetch,
     rolled,
     splat,
     store,
@@ -38,6 +40,8 @@ from w2vtui_kernels.window.tile_shape import BATCH, HASH
 
 _FIELDS = tuple(range(6))
 """A group is six numbers, as in `tile.Group`."""
+AHEAD = 3
+"""While a row is scored, the one so many further on in the list is taken from any other core that has it."""
 _PAIRS = -2 if REGISTERS >= 32 else 0
 """A mask that leaves how many of a number of rows go two at a time."""
 _WIDE = 16
@@ -74,6 +78,9 @@ def score(
         last = r + rows
         while r < last:
             taken = 2 if (last - r) & _PAIRS else 1
+            for ahead in range(r + AHEAD, r + AHEAD + taken):
+                for k in range(0, size + LINE - 4, LINE):
+                    prefetch(table, offsets[ahead], k)
             for start in range(0, size, LANES * len(panel(size, 0))):
                 ks = panel(size, start)
                 a = load_within(table, offsets[r], ks, size)

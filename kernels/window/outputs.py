@@ -7,6 +7,7 @@ import numpy as np
 from w2vtui_kernels.jit import inline
 from w2vtui_kernels.pointers import Pointer, distance
 from w2vtui_kernels.simd import LANES, prefetch_shared, rolled
+from w2vtui_kernels.window.batch import AHEAD
 from w2vtui_kernels.window.hot_rows import HotRows
 from w2vtui_kernels.window.tile import Shape, fill
 from w2vtui_kernels.window.tile_shape import TOP
@@ -53,7 +54,7 @@ class Targets(NamedTuple):
         return cls(
             starts,
             names,
-            np.empty(outputs, np.int64),
+            np.zeros(outputs + AHEAD, np.int64),
             np.zeros(outputs, np.float32),
             np.zeros(tops + 2 * LANES, np.float32),
         )
