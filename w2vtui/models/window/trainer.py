@@ -104,7 +104,7 @@ class WindowTrainer:
         model, counts = self.model, self.model.wv.expandos.get("count", np.ones(1))[: len(self.keep)]
         kept = counts * (self.keep / 2**32)
         share, inputs = kept / (kept.sum() or 1), min(self.pairs, sentence_length)
-        self.pairs = min(self.pairs, 2 * sentence_length)  # most words are in the longer sentences
+        self.pairs = inputs
         self.positions = tile_positions(self.mode == SKIP_GRAM, words or math.inf, model.alpha)
         held, threads = self.positions + (0 if self.mode == SKIP_GRAM else inputs), min(model.workers, usable_cpus())
         self.damping[0] = damping(share, share**2, threads, model.alpha * inputs, held)
