@@ -106,7 +106,8 @@ class WindowTrainer:
         share, inputs = kept / (kept.sum() or 1), min(self.pairs, sentence_length)
         self.pairs = inputs
         self.positions = tile_positions(self.mode == SKIP_GRAM, words or math.inf, model.alpha)
-        held, threads = self.positions + (0 if self.mode == SKIP_GRAM else inputs), min(model.workers, usable_cpus())
+        held = self.positions + (0 if self.mode == SKIP_GRAM else inputs)
+        threads = min(model.workers, usable_cpus()) if model.workers > 1 else 1  # asking takes longer than a short call
         self.damping[0] = damping(share, share**2, threads, model.alpha * inputs, held)
         if len(self.units[1]):
             shares = np.repeat(share, np.diff(self.units[0]))

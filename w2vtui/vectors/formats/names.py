@@ -46,6 +46,8 @@ def format_of(path: Path) -> Format:
 
 def words_file(path: Path, format: Format) -> Path | None:
     """Where the words go, in the formats that keep them in a second file."""
+    from w2vtui.files.archives import uncompressed
+
     ending = {"numpy": ".vocab.txt", "projector": ".metadata.tsv"}.get(format)
     if ending is None:
         return None
