@@ -1,6 +1,7 @@
 """What the benchmarks share: taking turns, medians, peak memory and scores."""
 
 import multiprocessing
+import os
 import resource
 import statistics
 import sys
@@ -10,6 +11,7 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
+from unittest import mock
 
 
 @dataclass
@@ -35,6 +37,16 @@ def in_fresh_process(function: Callable[..., Any], *args: Any) -> Any:
     """So that each side has its own peak memory, and inherits nothing."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(function, *args).result()
+
+
+def with_eight_lanes(function: Callable[..., Any], *args: Any) -> Any:
+    """In a fresh process whose kernels are compiled as for an x86 processor with AVX2 and no AVX-512."""
+    from llvmlite import binding
+
+    features = binding.get_host_cpu_features()
+    features.update({name: False for name in features if name.startswith(("avx512", "avx10", "evex"))})
+    with mock.patch.dict(os.environ, NUMBA_CPU_NAME="znver3", NUMBA_CPU_FEATURES=features.flatten()):
+        return in_fresh_process(function, *args)
 
 
 def scores(wv: Any) -> dict[str, float]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from gensim.models.word2vec import LineSentence
-from harness import Result, in_fresh_process, interleave, scores, timed
+from harness import Result, in_fresh_process, interleave, scores, timed, with_eight_lanes
 
 PACKAGES = {"w2vtui": "w2vtui", "gensim": "gensim.models"}
 MODELS = {
@@ -75,11 +75,13 @@ def measure(package: str, name: str, part: str, corpus: Path, settings: dict, sc
     return result
 
 
-def compare(name: str, part: str, corpus: Path, settings: dict, rounds: int, score: bool) -> None:
+def compare(name: str, part: str, corpus: Path, settings: dict, rounds: int, score: bool, avx2: bool = False) -> None:
     runs = {
         side: partial(in_fresh_process, measure, package, name, part, corpus, settings, score)
         for side, package in PACKAGES.items()
     }
+    if avx2:
+        runs["8 lanes"] = partial(with_eight_lanes, measure, "w2vtui", name, part, corpus, settings, score)
     given = (f"{key}={value}" for key, value in settings.items())
     interleave(" ".join([f"{name} on {corpus.name}: {PARTS[part]}", *given]), runs, rounds)
 
@@ -93,10 +95,12 @@ def main() -> None:
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--no-scores", action="store_true")
+    parser.add_argument("--avx2", action="store_true", help="also time the kernels without AVX-512")
     args = parser.parse_args()
     settings = {name: ast.literal_eval(value) for name, value in (pair.split("=") for pair in args.set)}
     for name, part in product(args.models, args.parts):
-        compare(name, part, args.corpus, settings | {"workers": args.workers}, args.rounds, score=not args.no_scores)
+        given = settings | {"workers": args.workers}
+        compare(name, part, args.corpus, given, args.rounds, not args.no_scores, args.avx2)
 
 
 if __name__ == "__main__":
