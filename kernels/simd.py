@@ -26,7 +26,7 @@ LINE = 16
 """float32 values in a cache line."""
 
 _F32, _I32 = ir.FloatType(), ir.IntType(32)
-_VEC, _INTS = ir.VectorType(_F32, LANES), ir.VectorType(_I32, LANES)
+VECTOR, INT_VECTOR = ir.VectorType(_F32, LANES), ir.VectorType(_I32, LANES)
 
 
 class _VectorType(types.Type):
@@ -37,7 +37,7 @@ class _VectorType(types.Type):
 @register_model(_VectorType)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _VEC)
+        super().__init__(manager, kind, VECTOR)
 
 
 _vec = _VectorType()
@@ -60,7 +60,7 @@ def aligned(rows: int, width: int) -> np.ndarray:
     return raw[skip : skip + rows * width].reshape(rows, width)
 
 
-def _lifted(emit: Callable[..., Any], kinds: Sequence[Any], result: Any = _vec) -> Any:
+def lifted(emit: Callable[..., Any], kinds: Sequence[Any], result: Any = _vec) -> Any:
     """Type and generate `emit(builder, *values)`, once for each item of any tuples among the arguments.
 
     Arrays arrive as pointers, integers as machine words and floats as vectors.
@@ -93,40 +93,33 @@ def _lifted(emit: Callable[..., Any], kinds: Sequence[Any], result: Any = _vec) 
 
 def _spread(builder: Any, scalar: Any) -> Any:
     first = builder.insert_element(ir.VectorType(scalar.type, LANES)(ir.Undefined), scalar, _I32(0))
-    return builder.shuffle_vector(first, first, _INTS([0] * LANES))
+    return builder.shuffle_vector(first, first, INT_VECTOR([0] * LANES))
 
 
-def _call(builder: Any, name: str, *args: Any, result: Any = _VEC, **flags: Any) -> Any:
+def _call(builder: Any, name: str, *args: Any, result: Any = VECTOR, **flags: Any) -> Any:
     kind = ir.FunctionType(result, [arg.type for arg in args])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}"), args, **flags)
 
 
-def _math(builder: Any, name: str, *args: Any) -> Any:
+def llvm_math(builder: Any, name: str, *args: Any) -> Any:
     return _call(builder, f"{name}.v{LANES}f32", *args)
 
 
 def _at(builder: Any, data: Any, *offsets: Any) -> Any:
     for offset in offsets:
         data = builder.gep(data, [offset])
-    return builder.bitcast(data, _VEC.as_pointer())
-
-
-def _polynomial(builder: Any, x: Any, coefficients: Sequence[float]) -> Any:
-    value = _VEC([coefficients[0]] * LANES)
-    for coefficient in coefficients[1:]:
-        value = _math(builder, "fmuladd", value, x, _VEC([coefficient] * LANES))
-    return value
+    return builder.bitcast(data, VECTOR.as_pointer())
 
 
 @intrinsic
 def load(_: Any, array: Any, row: Any, offset: Any) -> Any:
     """The vector at `row + offset`."""
-    return _lifted(lambda b, *place: b.load(_at(b, *place), align=4), (array, row, offset))
+    return lifted(lambda b, *place: b.load(_at(b, *place), align=4), (array, row, offset))
 
 
 @intrinsic
 def store(_: Any, array: Any, row: Any, offset: Any, value: Any) -> Any:
-    return _lifted(lambda b, a, r, k, x: b.store(x, _at(b, a, r, k), align=4), (array, row, offset, value), types.none)
+    return lifted(lambda b, a, r, k, x: b.store(x, _at(b, a, r, k), align=4), (array, row, offset, value), types.none)
 
 
 def _within(builder: Any, offset: Any, size: int, access: Callable[[int], Any]) -> None:
@@ -151,13 +144,15 @@ def load_within(_: Any, array: Any, row: Any, offset: Any, size: Any) -> Any:
         def access(lanes: int) -> None:
             kind = ir.VectorType(_F32, lanes)
             part = b.load(b.bitcast(_at(b, a, r, k), kind.as_pointer()), align=4)
-            b.store(b.shuffle_vector(part, kind([0.0] * lanes), _INTS([min(i, lanes) for i in range(LANES)])), value)
+            b.store(
+                b.shuffle_vector(part, kind([0.0] * lanes), INT_VECTOR([min(i, lanes) for i in range(LANES)])), value
+            )
 
-        value = cgutils.alloca_once_value(b, _VEC([0.0] * LANES))
+        value = cgutils.alloca_once_value(b, VECTOR([0.0] * LANES))
         _within(b, k, size.literal_value, access)
         return b.load(value)
 
-    return _lifted(emit, (array, row, offset, size))
+    return lifted(emit, (array, row, offset, size))
 
 
 @intrinsic(prefer_literal=True)
@@ -172,7 +167,7 @@ def add_within(_: Any, array: Any, row: Any, offset: Any, size: Any, factor: Any
 
         _within(b, k, size.literal_value, access)
 
-    return _lifted(emit, (array, row, offset, size, factor, value), types.none)
+    return lifted(emit, (array, row, offset, size, factor, value), types.none)
 
 
 @intrinsic
@@ -180,9 +175,9 @@ def add(_: Any, array: Any, row: Any, offset: Any, factor: Any, value: Any) -> A
     """As `add_within`, for whole vectors."""
 
     def emit(b: Any, a: Any, r: Any, k: Any, f: Any, x: Any) -> None:
-        b.store(_math(b, "fmuladd", f, x, b.load(_at(b, a, r, k), align=4)), _at(b, a, r, k), align=4)
+        b.store(llvm_math(b, "fmuladd", f, x, b.load(_at(b, a, r, k), align=4)), _at(b, a, r, k), align=4)
 
-    return _lifted(emit, (array, row, offset, factor, value), types.none)
+    return lifted(emit, (array, row, offset, factor, value), types.none)
 
 
 def _prefetch(write: bool, locality: int = 3) -> Callable[..., None]:
@@ -196,19 +191,19 @@ def _prefetch(write: bool, locality: int = 3) -> Callable[..., None]:
 @intrinsic
 def prefetch(_: Any, array: Any, row: Any, offset: Any) -> Any:
     """Start fetching a cache line that is about to be written, which takes it from other cores. Any address is safe."""
-    return _lifted(_prefetch(write=True), (array, row, offset), types.none)
+    return lifted(_prefetch(write=True), (array, row, offset), types.none)
 
 
 @intrinsic
 def prefetch_shared(_: Any, array: Any, row: Any, offset: Any) -> Any:
     """Start fetching a cache line that is only to be read."""
-    return _lifted(_prefetch(write=False), (array, row, offset), types.none)
+    return lifted(_prefetch(write=False), (array, row, offset), types.none)
 
 
 @intrinsic
 def prefetch_far(_: Any, array: Any, row: Any, offset: Any) -> Any:
     """Start fetching a cache line into the second-level cache, which can wait for many more at once than the first."""
-    return _lifted(_prefetch(write=False, locality=2), (array, row, offset), types.none)
+    return lifted(_prefetch(write=False, locality=2), (array, row, offset), types.none)
 
 
 @intrinsic
@@ -254,36 +249,36 @@ def panel(_: Any, size: Any, start: Any) -> Any:
 @intrinsic
 def element(_: Any, array: Any, row: Any, offset: Any) -> Any:
     """The element at `row + offset`, as a number."""
-    return _lifted(lambda b, a, r, k: b.load(b.gep(b.gep(a, [r]), [k])), (array, row, offset), array.dtype)
+    return lifted(lambda b, a, r, k: b.load(b.gep(b.gep(a, [r]), [k])), (array, row, offset), array.dtype)
 
 
 @intrinsic
 def splat(_: Any, value: Any) -> Any:
     """A float in every lane."""
-    return _lifted(lambda b, x: x, (value,))
+    return lifted(lambda b, x: x, (value,))
 
 
 @intrinsic
 def broadcast(_: Any, array: Any, row: Any, offset: Any) -> Any:
     """The element at `row + offset` in every lane."""
-    return _lifted(lambda b, a, r, k: _spread(b, b.load(b.gep(b.gep(a, [r]), [k]))), (array, row, offset))
+    return lifted(lambda b, a, r, k: _spread(b, b.load(b.gep(b.gep(a, [r]), [k]))), (array, row, offset))
 
 
 @intrinsic
 def zeros_like(_: Any, block: Any) -> Any:
-    return _lifted(lambda b, x: _VEC([0.0] * LANES), (block,))
+    return lifted(lambda b, x: VECTOR([0.0] * LANES), (block,))
 
 
 @intrinsic
 def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
     """a * b + c."""
-    return _lifted(lambda builder, *args: _math(builder, "fmuladd", *args), (a, b, c))
+    return lifted(lambda builder, *args: llvm_math(builder, "fmuladd", *args), (a, b, c))
 
 
 @intrinsic
 def times(_: Any, a: Any, b: Any) -> Any:
     """a * b, for tuples too."""
-    return _lifted(lambda builder, x, y: builder.fmul(x, y), (a, b))
+    return lifted(lambda builder, x, y: builder.fmul(x, y), (a, b))
 
 
 @intrinsic
@@ -294,7 +289,7 @@ def dot(_: Any, a: Any, b: Any) -> Any:
         pairs = list(zip(*(cgutils.unpack_tuple(builder, value) for value in values), strict=True))
         sums = [builder.fmul(*pair) for pair in pairs[:2]]
         for i, pair in enumerate(pairs[2:]):
-            sums[i % 2] = _math(builder, "fmuladd", *pair, sums[i % 2])
+            sums[i % 2] = llvm_math(builder, "fmuladd", *pair, sums[i % 2])
         return reduce(builder.fadd, sums)
 
     return _vec(a, b), generate
@@ -302,26 +297,26 @@ def dot(_: Any, a: Any, b: Any) -> Any:
 
 @intrinsic
 def sqrt(_: Any, a: Any) -> Any:
-    return _lifted(lambda b, x: _math(b, "sqrt", x), (a,))
+    return lifted(lambda b, x: llvm_math(b, "sqrt", x), (a,))
 
 
 @intrinsic
 def maximum(_: Any, a: Any, b: Any) -> Any:
     """Lane by lane. A NaN in `b` comes through."""
-    return _lifted(lambda builder, x, y: builder.select(builder.fcmp_ordered(">", x, y), x, y), (a, b))
+    return lifted(lambda builder, x, y: builder.select(builder.fcmp_ordered(">", x, y), x, y), (a, b))
 
 
 @intrinsic
 def minimum(_: Any, a: Any, b: Any) -> Any:
     """Lane by lane. A NaN in `b` comes through."""
-    return _lifted(lambda builder, x, y: builder.select(builder.fcmp_ordered("<", x, y), x, y), (a, b))
+    return lifted(lambda builder, x, y: builder.select(builder.fcmp_ordered("<", x, y), x, y), (a, b))
 
 
 @intrinsic
 def where_negative(_: Any, a: Any, then: Any, otherwise: Any) -> Any:
     """Lane by lane."""
-    zero = _VEC([0.0] * LANES)
-    return _lifted(lambda b, x, y, z: b.select(b.fcmp_ordered("<", x, zero), y, z), (a, then, otherwise))
+    zero = VECTOR([0.0] * LANES)
+    return lifted(lambda b, x, y, z: b.select(b.fcmp_ordered("<", x, zero), y, z), (a, then, otherwise))
 
 
 @intrinsic
@@ -331,7 +326,7 @@ def total(_: Any, a: Any) -> Any:
     def emit(b: Any, x: Any) -> Any:
         return _call(b, f"vector.reduce.fadd.v{LANES}f32", _F32(0), x, result=_F32, fastmath=("reassoc", "nsz"))
 
-    return _lifted(emit, (a,), types.float32)
+    return lifted(emit, (a,), types.float32)
 
 
 @intrinsic
@@ -339,12 +334,12 @@ def totals(_: Any, block: Any) -> Any:
     """Lane i is the sum of the lanes of block[i], for up to LANES vectors. The other lanes are zero."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        zero = _VEC([0.0] * LANES)
+        zero = VECTOR([0.0] * LANES)
 
         def fold(x: Any, y: Any, picks: list[int], partner: int) -> Any:
             if x is zero and y is zero:
                 return zero
-            left, right = (builder.shuffle_vector(x, y, _INTS([i + step for i in picks])) for step in (0, partner))
+            left, right = (builder.shuffle_vector(x, y, INT_VECTOR([i + step for i in picks])) for step in (0, partner))
             return builder.fadd(left, right)
 
         # Add neighbours inside each group of four lanes, where shuffles are cheapest, and then neighbouring groups.
@@ -360,47 +355,10 @@ def totals(_: Any, block: Any) -> Any:
     return (_vec(block), generate) if len(block) <= LANES else None
 
 
-@intrinsic
-def exp(_: Any, a: Any) -> Any:
-    """For |a| < 87. The relative error is about 2e-7, plus |a| times float32's precision."""
-
-    def emit(b: Any, x: Any) -> Any:
-        scaled = b.fmul(x, _VEC([1.4426950408889634] * LANES))
-        whole = _math(b, "rint", scaled)
-        series = (0.0013264727, 0.0096715126, 0.0555073374, 0.2402224208, 0.6931469776, 1.0)
-        mantissa = _polynomial(b, b.fsub(scaled, whole), series)
-        exponent = b.shl(b.fptosi(whole, _INTS), _INTS([23] * LANES))
-        return b.bitcast(b.add(b.bitcast(mantissa, _INTS), exponent), _VEC)
-
-    return _lifted(emit, (a,))
-
-
-@intrinsic
-def log(_: Any, a: Any) -> Any:
-    """For finite, normal a > 0, to about float32's precision."""
-
-    def emit(b: Any, x: Any) -> Any:
-        bits, one = b.bitcast(x, _INTS), _VEC([1.0] * LANES)
-        exponent = b.ashr(b.sub(bits, _INTS([0x3F3504F3] * LANES)), _INTS([23] * LANES))  # leaves √½ <= mantissa < √2
-        mantissa = b.bitcast(b.sub(bits, b.shl(exponent, _INTS([23] * LANES))), _VEC)
-        z = b.fdiv(b.fsub(mantissa, one), b.fadd(mantissa, one))
-        series = b.fmul(z, _polynomial(b, b.fmul(z, z), (2 / 7, 2 / 5, 2 / 3, 2.0)))
-        return _math(b, "fmuladd", b.sitofp(exponent, _VEC), _VEC([0.6931471805599453] * LANES), series)
-
-    return _lifted(emit, (a,))
-
-
-@intrinsic
-def log1p(_: Any, a: Any) -> Any:
-    """log(1 + a) for 0 <= a <= 1. The relative error is under 1e-6."""
-    series = (-0.00857411, 0.04421264, -0.1078522, 0.17756976, -0.24499618, 0.33276184, -0.49997451, 0.99999981)
-    return _lifted(lambda b, x: b.fmul(x, _polynomial(b, x, series)), (a,))
-
-
 def _arithmetic(op: Callable[..., Any], instruction: str) -> None:
     @intrinsic
     def apply(_: Any, a: Any, b: Any) -> Any:
-        return _lifted(lambda builder, x, y: getattr(builder, instruction)(x, y), (a, b))
+        return lifted(lambda builder, x, y: getattr(builder, instruction)(x, y), (a, b))
 
     @overload(op, jit_options={"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True})
     def _(a, b):  # type: ignore[no-untyped-def]  # Numba requires the lambda's very signature

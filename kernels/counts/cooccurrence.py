@@ -5,7 +5,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from w2vtui_kernels.jit import inline, kernel
 from w2vtui_kernels.simd import prefetch_shared
-from w2vtui_kernels.window.plan import BREAK, _survivor
+from w2vtui_kernels.window.plan import BREAK, survivor
 
 AHEAD = 12
 
@@ -17,7 +17,7 @@ def subsample(
     """The words of ids[start:stop] that survive, as they do in `plan_windows`, and its sentence breaks."""
     kept, count = np.empty(stop - start, np.int32), 0
     for at in range(start, stop):
-        word, survives = _survivor(ids, np.uint64(at), lookup, keep, seed)
+        word, survives = survivor(ids, np.uint64(at), lookup, keep, seed)
         kept[np.uint64(count)] = word
         count += survives | (word == BREAK)
     return kept[:count]

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from w2vtui_kernels.elementary import exp, log
 from w2vtui_kernels.jit import bare_kernel, inline, kernel
 from w2vtui_kernels.rng import below, bits
-from w2vtui_kernels.simd import LANES, LINE, exp, fma, load, log, maximum, minimum, prefetch, splat, store, total
+from w2vtui_kernels.simd import LANES, LINE, fma, load, maximum, minimum, prefetch, splat, store, total
 from w2vtui_kernels.team import advance, wait_for
 
 CELL = np.dtype([("row", np.uint32), ("column", np.uint32), ("count", np.float32)])

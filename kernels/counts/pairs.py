@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from w2vtui_kernels.elementary import exp
 from w2vtui_kernels.jit import bare_kernel
-from w2vtui_kernels.simd import LANES, exp, fma, load, maximum, splat, store, total
+from w2vtui_kernels.simd import LANES, fma, load, maximum, splat, store, total
 
 PAIR = np.dtype([("centre", np.int32), ("context", np.int32), ("weight", np.float32)])
 

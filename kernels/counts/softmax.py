@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from w2vtui_kernels.counts.product import ROWS, multiply
+from w2vtui_kernels.elementary import exp
 from w2vtui_kernels.jit import bare_kernel, inline
 from w2vtui_kernels.simd import (
     LANES,
     LINE,
     aligned,
-    exp,
     fma,
     load,
     maximum,

@@ -8,6 +8,7 @@ None stores in its inner loop, since a vector's store costs two or three of its 
 import numpy as np
 from numba.types import CPointer, int64, intp, none
 
+from w2vtui_kernels.elementary import exp, log1p
 from w2vtui_kernels.jit import inline
 from w2vtui_kernels.pointers import FLOATS, INTS, Pointer, routine, shifted
 from w2vtui_kernels.simd import (
@@ -18,11 +19,9 @@ from w2vtui_kernels.simd import (
     broadcast,
     dot,
     element,
-    exp,
     fma,
     load,
     load_within,
-    log1p,
     maximum,
     padded,
     panel,

@@ -24,7 +24,7 @@ class Windows(NamedTuple):
 
 
 @inline
-def _survivor(ids: np.ndarray, at: int, lookup: np.ndarray, keep: np.ndarray, seed: np.uint64) -> tuple[int, bool]:
+def survivor(ids: np.ndarray, at: int, lookup: np.ndarray, keep: np.ndarray, seed: np.uint64) -> tuple[int, bool]:
     word = lookup[np.uint32(ids[at])] if ids[at] >= 0 else ids[at]
     return word, (word >= 0) & (np.uint32(bits(seed, at)) <= keep[min(np.uint32(word), np.uint32(len(keep) - 1))])
 
@@ -49,10 +49,10 @@ def plan_windows(
     low, before = start, 0
     while low > 0 and before < window and ids[low - 1] != BREAK:
         low -= 1
-        before += _survivor(ids, low, lookup, keep, seed)[1]
+        before += survivor(ids, low, lookup, keep, seed)[1]
     high, after = stop, 0
     while high < len(ids) and after < window and ids[high] != BREAK and ids[stop - 1] != BREAK:
-        after += _survivor(ids, high, lookup, keep, seed)[1]
+        after += survivor(ids, high, lookup, keep, seed)[1]
         high += 1
 
     words, begins = np.empty(high - low + 1, np.int32), np.empty(high - low + 1, np.int32)
@@ -60,7 +60,7 @@ def plan_windows(
     count = begin = breaks = 0
     for at in range(low, high):
         prefetch_shared(lookup, ids[np.uint64(min(at + 64, high - 1))], 0)
-        word, survives = _survivor(ids, np.uint64(at), lookup, keep, seed)
+        word, survives = survivor(ids, np.uint64(at), lookup, keep, seed)
         begin = count if ids[np.uint64(at)] == BREAK else begin
         breaks += ids[np.uint64(at)] == BREAK
         words[np.uint64(count)], begins[np.uint64(count)] = word, begin
