@@ -9,6 +9,8 @@ from itertools import chain, islice
 from w2vtui.errors import InputError
 
 MODES = ("words", "whitespace")
+SEQUENCES, BASKETS = ITEM_MODES = ("sequences", "baskets")
+"""The modes of a corpus of events, with times and without. Their ids are taken as typed, as under "whitespace"."""
 
 # Typographic apostrophes and hyphens become the typed ones; soft hyphens and word joiners are only layout.
 _TYPOGRAPHY = {"’": "'", "\u2010": "-", "\u2011": "-", "\xad": "", "\u2060": ""}
@@ -19,7 +21,7 @@ _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー]{7,}|[\p{Thai}\p{Lao}\p{Khmer}
 
 def normalise(query: str, mode: str) -> str:
     """The query as a corpus read in this mode would spell it. Punctuation is left, so that a query keeps its signs."""
-    if mode == "whitespace":
+    if mode != "words":
         return query
     if not query.isascii():
         for typeset, typed in _TYPOGRAPHY.items():
@@ -31,7 +33,7 @@ def split_pieces(text: str, mode: str) -> tuple[list[str], list[int] | None]:
     """Given pieces with a newline after each: all their words, and how many each has, or None if each has one."""
     text = normalise(text, mode)
     pieces = text.split("\n")[:-1]
-    if mode == "whitespace":
+    if mode != "words":
         if "".join(pieces).isprintable():  # of all white space, only the ASCII space is printable
             return pieces, None
         words = [piece.split() for piece in pieces]
@@ -43,7 +45,7 @@ def split_pieces(text: str, mode: str) -> tuple[list[str], list[int] | None]:
 
 
 def check_mode(mode: str) -> None:
-    if mode not in MODES:
+    if mode not in MODES + ITEM_MODES:
         raise InputError(f"tokens must be {' or '.join(map(repr, MODES))}, not {mode!r}.")
 
 

@@ -2,17 +2,18 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from w2vtui.corpus.tables.reader import DelimitedTable, RecordTable, select
-from w2vtui.corpus.tables.records import listed
+from w2vtui.corpus.tables.records import listed, matching, no_field
 from w2vtui.errors import InputError
 
 LONGEST_TOKEN = 300
 _BATCH = 1 << 16
+_NOT_IDS = (bool, bytes, list, tuple, dict, np.ndarray)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 Contents = Iterator[str | list]
@@ -41,11 +42,28 @@ def _is_instance(thing: object, library: str, *classes: str) -> bool:
 
 def from_column(column: Any, field: str | None, progress: Callable[[None], None]) -> Contents:
     """`column` is anything that passes `is_column`."""
-    if _is_instance(column, "pandas", "DataFrame") or _is_instance(column, "pyarrow", "Table"):
+    if _is_frame(column):
         raise InputError("read_corpus takes one column of a table, such as table['text'].")
     if field not in (None, "[]"):
         raise InputError("A column has no fields. Leave out `field`, or pass '[]' if its lists hold texts.")
     return _from_cells(enumerate(_values(column, progress)), field == "[]", "The column, position")
+
+
+def frame_rows(frame: Any, fields: Sequence[str], progress: Callable[[None], None]) -> Iterator[tuple[str, Sequence]]:
+    """Each row's place and its cells in these columns, with numbers and dates as their text."""
+    if not _is_frame(frame):
+        raise InputError("group_by needs a whole table, and this is one column.")
+    names = {str(name): name for name in getattr(frame, "column_names", frame)}
+    found = [matching("The table", names, field) for field in fields]
+    if not all(found):
+        raise no_field("The table", fields, names)
+    for number, row in enumerate(zip(*(_values(frame[names[name]], progress) for [name] in found), strict=True)):
+        cells = [None if _is_null(cell) else cell if isinstance(cell, _NOT_IDS) else str(cell) for cell in row]
+        yield f"The table, position {number}", cells
+
+
+def _is_frame(thing: object) -> bool:
+    return _is_instance(thing, "pandas", "DataFrame") or _is_instance(thing, "pyarrow", "Table")
 
 
 def _values(column: Any, progress: Callable[[None], None]) -> Iterator[object]:
@@ -67,12 +85,12 @@ def _from_cells(cells: Iterable[tuple[int, object]], texts: bool, place: str) ->
                 batch.append(item)
                 size += len(item) + 1
             if batch and (size > _BATCH or not isinstance(item, str)):
-                yield _encodable("\n".join([*batch, ""]))
+                yield encodable("\n".join([*batch, ""]))
                 batch, size = [], 0
             if not isinstance(item, str):
                 yield item
     if batch:
-        yield _encodable("\n".join([*batch, ""]))
+        yield encodable("\n".join([*batch, ""]))
 
 
 def _sentences(value: object, texts: bool, place: str) -> Contents:
@@ -107,8 +125,8 @@ def _tokens(items: list | tuple, place: str) -> list:
     joined = "".join(words)
     if len(joined) > LONGEST_TOKEN and max(map(len, words)) > LONGEST_TOKEN:
         raise InputError(f"{place}: this list holds texts, not tokens. To split them, put [] after the field.")
-    if _encodable(joined) is not joined:
-        return [_encodable(token) if isinstance(token, str) else token for token in tokens]
+    if encodable(joined) is not joined:
+        return [encodable(token) if isinstance(token, str) else token for token in tokens]
     return tokens
 
 
@@ -117,7 +135,7 @@ def _is_null(value: object) -> bool:
     return value is None or (isinstance(value, float) and value != value) or bool(pandas and value is pandas.NA)
 
 
-def _encodable(text: str) -> str:
+def encodable(text: str) -> str:
     """JSON can hold half of a surrogate pair, as in an emoji that was cut off. No file of vectors can."""
     try:
         text.encode()

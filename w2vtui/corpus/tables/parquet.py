@@ -31,8 +31,8 @@ def records(file: InputFile, stream: IO[bytes], fields: Sequence[str] | None) ->
         with _as_path(stream, name) as path, _database().cursor() as cursor:
             names = _column_names(cursor, path)
             wanted = names if fields is None else [_column_for(name, names, field) for field in fields]
-            if not wanted:
-                raise no_field(name, [], names)
+            if not wanted or (fields and not all(wanted)):
+                raise no_field(name, fields or [], names)
             types = [column[1] for column in cursor.execute(f"FROM {_TABLE} LIMIT 0", [path]).description]
             places = [names.index(column) for column in wanted]
             plain = [str(types[place]) == "VARCHAR" for place in places]
@@ -88,6 +88,5 @@ def _column_names(cursor: "DuckDBPyConnection", path: str) -> list[str]:
 
 
 def _column_for(name: str, names: list[str], field: str) -> str:
-    if found := matching(name, names, field) or matching(name, names, field.partition(".")[0]):
-        return found[0]
-    raise no_field(name, [field], names)
+    """The column that holds the field, or "" if none does."""
+    return next(iter(matching(name, names, field) or matching(name, names, field.partition(".")[0])), "")

@@ -45,6 +45,10 @@ def listed(names: Iterable[str]) -> str:
 
 
 def no_field(name: str, fields: Sequence[str], names: Iterable[str], advice: str = "") -> InputError:
+    if len(fields) > 1:
+        names = list(names)
+        absent = [field for field in fields if not matching(name, names, field)] or fields
+        return InputError(f"{name} has no field {quoted(absent)}. Its fields are: {listed(names)}.")
     cause = f"has no field {quoted(fields)}" if fields else "is a table"
     return InputError(f"{name} {cause}. Choose the text with --field; its fields are: {listed(names)}.{advice}")
 
