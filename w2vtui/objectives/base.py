@@ -13,11 +13,15 @@ from w2vtui.specs.settings import Settings
 from w2vtui.vectors.embedding import Embedding
 
 if TYPE_CHECKING:
+    from scipy import sparse
+
     from w2vtui.objectives.forward import Forward
 
 S = TypeVar("S", bound=Settings)
 Styled = list[str | tuple[str, str]]
 """Pieces of text, each plain or with the name of a style."""
+Predictor = Callable[["sparse.csr_array"], np.ndarray]
+"""From rows of weights on input words to rows of log P(c | those words) for every c, each up to a constant."""
 
 
 class Token(NamedTuple):
@@ -170,6 +174,11 @@ class Objective(Generic[S]):
     def predicted(self, embedding: Embedding, u: np.ndarray, row: int | None, total: Callable[[], float]) -> np.ndarray:
         """P(c | word) for every c. `total` gives the word's count of pairs in the corpus, or 0 if it is not known."""
         return softmax(context_scores(embedding, u))[0]
+
+    def predictor(self, embedding: Embedding) -> Predictor:
+        """It pools the words' u into one input, as CBOW does."""
+        tables = embedding.tables
+        return lambda mix: (mix @ tables.centre) @ tables.context.T + tables.get("context_bias", 0)
 
     def optimum(
         self, embedding: Embedding, centres: np.ndarray, contexts: np.ndarray, counts: np.ndarray, shares: np.ndarray

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from w2vtui.objectives.base import Example, Term
+from w2vtui.objectives.base import Example, Predictor, Term
 from w2vtui.objectives.logistic import Logistic
 from w2vtui.objectives.negative_sampling import NegativeSampling
 from w2vtui.specs.window import WindowSettings
@@ -43,6 +43,22 @@ class HierarchicalSoftmax(Logistic):
         scores = np.asarray(tables.nodes @ u, np.float64)
         turns = -np.logaddexp(0, np.array([-scores, scores]))[tables.path_codes, tables.path_nodes]
         return np.exp(np.diff(np.append(0, np.cumsum(turns))[tables.path_starts]))
+
+    def predictor(self, embedding: Embedding) -> Predictor:
+        from scipy import sparse
+
+        tables = embedding.tables
+        turns = tables.path_nodes + len(tables.nodes) * tables.path_codes.astype(np.int64)
+        shape = len(embedding.words), 2 * len(tables.nodes)
+        paths = sparse.csr_array((np.ones(len(turns), np.float32), turns, tables.path_starts), shape)
+        pathless = np.where(np.diff(tables.path_starts), 0, np.inf).astype(np.float32)  # added to wv by hand
+
+        def log_probabilities(mix: sparse.csr_array) -> np.ndarray:
+            scores = tables.nodes @ (mix @ tables.centre).T
+            losses = np.logaddexp(0, -scores)
+            return -np.ascontiguousarray((paths @ np.vstack([losses, losses + scores])).T) - pathless
+
+        return log_probabilities
 
 
 class WithNegatives(NegativeSampling):

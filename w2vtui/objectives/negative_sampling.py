@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from w2vtui.objectives.base import Example, Optimum, Term, context_scores, dots, softmax
+from w2vtui.objectives.base import Example, Optimum, Predictor, Term, context_scores, dots, softmax
 from w2vtui.objectives.logistic import Logistic
 from w2vtui.specs.window import WindowSettings
-from w2vtui.vectors.distributions import noise_distribution
+from w2vtui.vectors.distributions import frequencies, keep_probabilities, noise_distribution
 from w2vtui.vectors.embedding import Embedding
 
 
@@ -44,6 +44,20 @@ class NegativeSampling(Logistic):
     def predicted(self, embedding: Embedding, u: np.ndarray, row: int | None, total: Callable[[], float]) -> np.ndarray:
         """It fits u·v to log(P(c|o) / (K noise(c))), so its P is noise(c) exp(u·v), normalised."""
         return softmax(context_scores(embedding, u) + np.log(noise_distribution(embedding)))[0]
+
+    def predictor(self, embedding: Embedding) -> Predictor:
+        """Skip-gram trains each pair both ways round, and so has two estimates of log P(c|o). This is their mean.
+
+        One is u_o·v_c + log noise(c). The other is u_c·v_o + log P(c), by Bayes' rule.
+        """
+        u, v = embedding.tables.centre, embedding.tables.context
+        with np.errstate(divide="ignore"):
+            noise = np.log(noise_distribution(embedding), dtype=np.float32)
+            prior = np.log(frequencies(embedding) * keep_probabilities(embedding), dtype=np.float32)
+        if self.pools_window:
+            return lambda mix: (mix @ u) @ v.T + noise
+        outputs, bias = np.hstack([v, u]).T, (noise + prior) / 2
+        return lambda mix: (np.hstack([mix @ u, mix @ v]) / 2) @ outputs + bias
 
     def optimum(
         self, embedding: Embedding, centres: np.ndarray, contexts: np.ndarray, counts: np.ndarray, shares: np.ndarray
