@@ -131,3 +131,12 @@ async def test_pinned_words_follow_new_vectors(drive, make_run, make_embedding):
         await ui.until(lambda: "+ rocket" in ui.panel("near").splitlines()[1])
         await ui.press("x", "P", "tab", "enter")
         assert "Plato" not in ui.panel("near")
+
+
+async def test_item_scores_are_drawn_over_their_baselines(drive, make_run):
+    levels = {"hit_rate_popularity": 0.023, "hit_rate_cooccurrence": 0.111}
+    levels |= {"ndcg_popularity": 0.012, "ndcg_cooccurrence": 0.061}
+    measures = [events.Measure({"hit_rate": n / 40, "ndcg": n / 80} | levels, words=n * 1e6) for n in range(1, 6)]
+    async with drive(make_run(state="training", extra=measures), size=(160, 48)) as ui:
+        assert "hit rate at 10" in ui.text and "0.125" in ui.text and "scores" not in ui.text
+        assert "popularity 0.023" in ui.panel("hit_rate") and "co-occurrence 0.061" in ui.panel("ndcg")

@@ -24,7 +24,9 @@ MARKS = {
     "early stop": ("■", "good"),
     "resume": ("↺", "good"),
 }
-SCORE_TITLES = {"wordsim353": "WS-353", "simlex999": "SimLex"}
+SCORE_TITLES = {"wordsim353": "WS-353", "simlex999": "SimLex", "hit_rate": "hit rate", "ndcg": "NDCG"}
+ITEM_SCORES = ("hit_rate", "ndcg")
+BASELINES = {"cooccurrence": ("co-occurrence", "second"), "popularity": ("popularity", "muted")}
 
 
 def four_digits(value: float) -> str:
@@ -32,7 +34,8 @@ def four_digits(value: float) -> str:
 
 
 def score_names(scene: Scene) -> list[str]:
-    return [name for name in scene.curves if name not in (*POINT_CURVES, "churn", "validation")]
+    baselines = [f"{score}_{baseline}" for score in ITEM_SCORES for baseline in BASELINES]
+    return [name for name in scene.curves if name not in (*POINT_CURVES, "churn", "validation", *baselines)]
 
 
 def epoch_axis(status: Status | None) -> tuple[Axis, float]:
@@ -75,6 +78,17 @@ def scores_view(scene: Scene, state: object, size: Size) -> View:
         words, _, values = scene.curves[name]
         lines.append(Polyline(words / unit, values, series(number), f"{SCORE_TITLES.get(name, name)} {values[-1]:.2f}"))
     return View(Plot(lines, axis))
+
+
+def item_score_view(name: str, scene: Scene, state: object, size: Size) -> View:
+    """The model's curve, over the level of each baseline."""
+    axis, unit = epoch_axis(scene.status)
+    words, _, values = scene.curves[name]
+    lines = []
+    for baseline, (title, style) in BASELINES.items():
+        level = scene.curves[f"{name}_{baseline}"].values[-1]
+        lines.append(Polyline([0, words[-1] / unit], [level, level], style, f"{title} {level:.3f}"))
+    return View(Plot([*lines, Polyline(words / unit, values, name="model")], axis, Axis(0)), f"{values[-1]:.3f}")
 
 
 def trend_view(name: str, label: Callable[[float], str], style: str, scene: Scene, state: object, size: Size) -> View:

@@ -54,6 +54,9 @@ class TrainPage(Page[TrainState]):
             with Stack(classes="rows"):
                 yield self.panel("loss", self.view_loss, "loss", "lower is better", LOSS_HELP, "live")
                 yield self.panel("scores", curves.scores_view, "scores", "higher is better", SCORES_HELP, "live short")
+                for name in curves.ITEM_SCORES:
+                    view, title = partial(curves.item_score_view, name), f"{curves.SCORE_TITLES[name]} at 10"
+                    yield self.panel(name, view, title, "higher is better", ITEMS_HELP, "live short")
             yield self.panel("near", self.view_near, "neighbours", "by cosine; + new, ↑ risen", NEAR_HELP, "narrow")
         with Stack(id="trends", classes="columns"):
             yield self.panel("rate", view_rate, "rate", "the learning rate", RATE_HELP, "live")
@@ -62,9 +65,12 @@ class TrainPage(Page[TrainState]):
         yield self.panel("health", facts.health_view, "health", "", HEALTH_HELP, "live fit")
 
     def unused(self, scene: Scene) -> Iterable[str]:
-        if not (scores := curves.score_names(scene)):
+        scores = curves.score_names(scene)
+        yield from (name for name in curves.ITEM_SCORES if name not in scores)
+        if not set(scores) - set(curves.ITEM_SCORES):
             yield "scores"
-        if self.app.size.height < (46 if scores else 36) or scene.status is None:
+        least_height = 56 if "hit_rate" in scores else 46 if scores else 36
+        if self.app.size.height < least_height or scene.status is None:
             yield from TRENDS
         if scene.status is None:
             yield "health"
@@ -125,6 +131,9 @@ that is not trained on: when it rises, more epochs only memorise. For full softm
 floor, and one that knows only word frequencies scores the upper line."""
 SCORES_HELP = """Word similarity (Spearman's correlation with people's ratings) and analogies (the share right), on \
 the items whose words are in the vocabulary. `train --eval` asks for them."""
+ITEMS_HELP = """The last items of some groups are not trained on. Hit rate is the share of them that are among the ten \
+predicted, and NDCG also rewards a high place there. Popularity offers the best-sellers, and co-occurrence the items \
+most often counted near the history's. Up to 2,000 groups are scored here, and all by `w2vtui eval`."""
 NEAR_HELP = """The nearest words to each pinned word, in the newest vectors that the trainer has published. + marks \
 one that has just come into the list, and ↑ one that has moved up."""
 RATE_HELP = """The learning rate, with your changes to it."""
