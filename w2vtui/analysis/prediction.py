@@ -1,7 +1,7 @@
 """What comes next after some items, by the model's own probability."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 from scipy import sparse
@@ -82,9 +82,8 @@ def _known_rows(embedding: Embedding, histories: Iterable[Iterable[Hashable]]) -
             raise InputError(f"Each history is a list of items, not {history!r:.40}. Give one history as [[a, b]].")
         rows = []
         for item in history:
-            whole = isinstance(item, float | np.floating) and item.is_integer()  # pandas has made 242.0 of 242
-            spellings = [str(item), str(int(item))] if whole else [str(item)]  # type: ignore[call-overload]
-            found = [exact.get(item), *(row_of(embedding, spelling) for spelling in spellings)]
+            spellings = str(item), str(item).removesuffix(".0"), f"{item}.0"  # pandas makes 242.0 of 242
+            found = chain([exact.get(item)], (row_of(embedding, spelling) for spelling in spellings))
             if (row := next((row for row in found if row is not None), None)) is None:
                 unknown, first = unknown + 1, first or visible(item)
             else:

@@ -15,7 +15,7 @@ from w2vtui.errors import InputError, notify
 
 ROWS_AT_ONCE = 1 << 18
 _BUCKETS = 1 << 10
-_NULLS = frozenset({"NA", "N/A", "#N/A", "NaN", "nan", "NaT", "NULL", "null", "None", "<NA>", "\\N"})
+_NULLS = frozenset({"na", "n/a", "#n/a", "nan", "nat", "null", "none", "<na>", "\\n"})
 _EVENT = np.dtype([("group", "<u8", 2), ("date", "<i4"), ("whole", "<i8"), ("fraction", "<f8"), ("item", "<i4")])
 """A group is a 128-bit hash of its id, so that memory does not grow with the number of groups."""
 _pack = struct.Struct("<16siqdi").pack
@@ -68,11 +68,11 @@ def _records(rows: Iterable[Row], fields: Sequence[str], items: dict[str, int], 
     skipped, first_skipped, doubtful = 0, "", ""
     for place, cells in rows:
         item, group, *time = [cell.strip() if isinstance(cell, str) else _not_text(cell, place) for cell in cells]
-        if not (item and group) or (time and (not time[0] or time[0] in _NULLS)):
+        if not (item and group) or (time and (not time[0] or time[0].lower() in _NULLS)):
             skipped, first_skipped = skipped + 1, first_skipped or place
             continue
-        if not doubtful and (item in _NULLS or group in _NULLS):
-            doubtful = item if item in _NULLS else group
+        if not doubtful and (item.lower() in _NULLS or group.lower() in _NULLS):
+            doubtful = item if item.lower() in _NULLS else group
             notify(f"{place}: '{doubtful}' is taken for an id. If it means that there is none, leave such cells empty.")
         if not item.isascii():
             item = encodable(item)
