@@ -16,6 +16,8 @@ from llvmlite import binding
 from numba.core import caching, event
 from numba.core.runtime import rtsys
 
+from w2vtui_kernels.collector import no_collections
+
 FEATURES: str = numba.config.CPU_FEATURES or ""
 if numba.config.CPU_FEATURES is None:
     with suppress(RuntimeError):  # LLVM cannot list the features of every processor
@@ -30,6 +32,7 @@ def kernel(function: Callable[..., Any], **options: Any) -> Any:
     compiled = numba.njit(nogil=True, **_OPTIONS, **options)(function)
     with suppress(RuntimeError):  # nowhere to write: compile in each process
         compiled._cache = _Cache(function)
+    compiled.compile = no_collections()(compiled.compile)
     return compiled
 
 

@@ -4,7 +4,6 @@ Threads take numbered tasks from a counter, and a task waits only for tasks with
 threads finishes the work, and none needs the GIL between tasks that last microseconds.
 """
 
-import os
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,6 @@ from numba.extending import intrinsic
 from w2vtui_kernels.jit import inline
 
 SPINS = 2000
-_YIELD = "SwitchToThread" if os.name == "nt" else "sched_yield"
 
 
 def counters(count: int) -> np.ndarray:
@@ -48,9 +46,11 @@ def count_of(_: Any, board: Any, counter: Any) -> Any:
 
 
 @intrinsic
-def _give_way(_: Any) -> Any:
+def give_way(_: Any) -> Any:
+    """Let another thread have this core."""
+
     def generate(context: Any, builder: Any, *call: Any) -> Any:
-        function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(ir.IntType(32), []), _YIELD)
+        function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(ir.IntType(32), []), "sched_yield")
         return builder.call(function, [])
 
     return types.int32(), generate
@@ -62,4 +62,4 @@ def wait_for(board: np.ndarray, counter: int, value: int) -> None:
     while count_of(board, counter) < value:
         spins += 1
         if spins > SPINS:
-            _give_way()
+            give_way()

@@ -16,10 +16,10 @@ from w2vtui_kernels.window.plan import Windows
 def window_step(trainer, words, middle, negatives, rate):
     """Train a tile that holds the one window `words`, whose middle word is words[middle], against this noise."""
     count, reach = len(words), max(middle, len(words) - 1 - middle)
+    trainer.bind()
     assert reach <= trainer.window and len(negatives) == trainer.shape.negative
     begins, ends, reaches = (np.full(count, value, np.int32) for value in (0, count, 0))
     reaches[middle] = reach
-    trainer.bind()
     trainer.shape = trainer.shape._replace(positions=count, draws=len(negatives), sets=1)
     windows = Windows(np.array(words, np.int32), begins, ends, reaches, 0, count)
     loss, pairs = trainer.run(windows, np.array(2 * list(negatives), np.int32), count, (rate, rate))

@@ -15,7 +15,7 @@ import w2vtui
 DOCS = Path(__file__).parents[1] / "docs"
 TOP, MODULES = re.split(r"^## .*", (DOCS / "reference.md").read_text(), flags=re.MULTILINE)[1:3]
 SECTIONS = {re.match(r"`(\w+)", text)[1]: text for text in TOP.split("\n### ")[1:]}
-LIKE = {"FastText": "Word2Vec", "SoftmaxSkipGram": "GloVe"}
+LIKE = {"FastText": "Word2Vec", "Doc2Vec": "Word2Vec", "SoftmaxSkipGram": "GloVe"}
 CALLBACK_HOOKS = re.compile(r"on_\w+|reads_live_arrays")
 
 
@@ -49,7 +49,7 @@ def test_a_section_lists_real_members_and_all_of_ours(name):
     public = {member for base in ours for member in vars(base) if member[0] != "_"}
     known = {*members, *listed(SECTIONS[LIKE.get(name, name)])}
     if issubclass(found, gensim.models.Word2Vec):
-        known |= set(dir(gensim.models.FastText))
+        known |= {*dir(gensim.models.FastText), *dir(gensim.models.Doc2Vec)}
     assert not {member for member in public - known if not CALLBACK_HOOKS.fullmatch(member)}
 
 

@@ -1,16 +1,16 @@
 """Fast gensim-compatible word vectors, with a terminal dashboard to see inside them."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+from w2vtui_kernels.collector import no_collections
 
 if TYPE_CHECKING:
     from w2vtui.corpus.encoded import Corpus as Corpus
     from w2vtui.corpus.reading import read_corpus as read_corpus
     from w2vtui.errors import InputError as InputError
     from w2vtui.errors import Notice as Notice
+    from w2vtui.models.doc2vec import Doc2Vec as Doc2Vec
     from w2vtui.models.fasttext import FastText as FastText
     from w2vtui.models.glove import GloVe as GloVe
     from w2vtui.models.softmax import SoftmaxSkipGram as SoftmaxSkipGram
@@ -27,6 +27,7 @@ __version__ = "0.1.0"
 # gensim and Numba take a second to load, so each name is imported on first use.
 _HOMES = {
     "Corpus": "corpus.encoded",
+    "Doc2Vec": "models.doc2vec",
     "FastText": "models.fasttext",
     "GloVe": "models.glove",
     "InputError": "errors",
@@ -47,24 +48,9 @@ __all__ = [*_HOMES, "__version__"]
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    with _no_collections():
+    with no_collections():
         globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
     return globals()[name]
-
-
-@contextmanager
-def _no_collections() -> Iterator[None]:
-    """Imports make many objects and next to no garbage, so their objects go to the oldest generation unexamined."""
-    if not gc.isenabled() or gc.get_freeze_count():  # the program manages the collector itself
-        yield
-        return
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.unfreeze()
-        gc.enable()
 
 
 def __dir__() -> list[str]:

@@ -51,7 +51,8 @@ _BATCH = _LONGS, intp, FLOATS, _LONGS, _LONGS
 
 
 @inline
-def _sum_lanes(products: Pointer, count: int, scores: Pointer) -> None:
+def sum_lanes(products: Pointer, count: int, scores: Pointer) -> None:
+    """Turn each vector of products into its score."""
     for j in range(0, count, LANES):
         rolled()
         store(scores, j, 0, totals(load(products, j * LANES, _EACH_LANE)))
@@ -102,7 +103,7 @@ def score(
                 fetch_some(queue, table, taken * n, size)
             r, copies, waiting = r + taken, shifted(copies, taken * padded(size)), waiting + taken * n
             if waiting >= BATCH or (r == last and g == count - 1):
-                _sum_lanes(products, waiting, scores)
+                sum_lanes(products, waiting, scores)
                 scores, waiting = shifted(scores, waiting), 0
 
 

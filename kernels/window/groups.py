@@ -15,11 +15,11 @@ from w2vtui_kernels.window.tile_shape import HASH, TOP
 
 
 @inline
-def _predictors(windows: Windows, p: int, span: Span, shape: Shape) -> tuple[int, int, int]:
+def _predictors(windows: Windows, p: int, span: Span, tile: Tile, shape: Shape) -> tuple[int, int, int]:
     """The tile's inputs that predict position p: the first, how many, and which to pass over."""
-    begin, end = window_of(windows, p)
     if shape.mode != SKIP_GRAM:
-        return p - span.start, np.int64(end - begin > 1), 1
+        return p - span.start, np.int64(tile.inputs.units[p - span.start] > 0), 1
+    begin, end = window_of(windows, p)
     begin, end = min(max(begin, span.start), span.stop), max(min(end, span.stop), span.start)
     inside = (begin <= p) & (p < end)
     return begin - span.start, end - begin - inside, p - begin if inside else end - begin
@@ -28,7 +28,7 @@ def _predictors(windows: Windows, p: int, span: Span, shape: Shape) -> tuple[int
 @inline
 def own_group(term: int, windows: Windows, targets: Targets, p: int, span: Span, tile: Tile, shape: Shape) -> Group:
     """List position p's own outputs, and count it as a target of its inputs."""
-    first, count, skip = _predictors(windows, p, span, shape)
+    first, count, skip = _predictors(windows, p, span, tile, shape)
     names, rows = targets.starts[p], targets.starts[p + 1] - targets.starts[p]
     tile.targeted[windows.words[p] & HASH] = span.start
     for r in range(rows):
@@ -80,7 +80,7 @@ def noise_group(
         for p in range(span.first_target, span.last_target if tile.targeted[word & HASH] == span.start else 0):
             rolled()
             if windows.words[p] == word:
-                start, inputs, skip = _predictors(windows, p, span, shape)
+                start, inputs, skip = _predictors(windows, p, span, tile, shape)
                 for j in range(inputs):
                     turn, rest = divmod(start + j + (j >= skip), shape.sets)
                     if rest == first:

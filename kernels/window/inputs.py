@@ -71,6 +71,7 @@ def read_inputs(inputs: Inputs, windows: Windows, span: Span, tile: Tile, shape:
         words.units[j] = 1 + count
     for i in range(0 if shape.mode == SKIP_GRAM else span.stop - span.start):
         begin, end = window_of(windows, span.start + i)
+        means.units[i] = 0
         if end - begin > 1:
             first, mean = begin - span.first_word, shifted(means.vectors, i * shape.width)
             window = shifted(words.vectors, first * shape.width), end - begin - 1, span.start + i - begin

@@ -129,7 +129,7 @@ class Tile(NamedTuple):
             pulls=floats(HASH + 1),
             targeted=np.zeros(HASH + 1, np.int32),
             limits=floats(2),
-            queue=np.zeros(HEAD + 1 + shape.sets * shape.draws + n * (most_outputs + 1 + most_ngrams), np.int64),
+            queue=np.zeros(HEAD + 1 + shape.sets * shape.draws + n * (most_outputs + 2 + most_ngrams), np.int64),
             locks=np.full(most_ngrams, ngram_lock, np.float32),
         )
 

@@ -26,12 +26,13 @@ def noise_shape(skip_gram: bool, negative: int, pairs: float, positions: int, al
 
     Skip-gram's inputs share one set. Fewer draws than their pairs would have, each with more weight, save time, but
     under four fifths they cost quality, and sooner at a high rate. CBOW's neighbouring windows have words in common,
-    so they take turns with several sets, each of which serves about five.
+    so they take turns with several sets, each of which serves about five. Inputs with one pair come from
+    different documents, and can share more widely.
     """
     if skip_gram:
         share = min(1, 0.8 * max(1, alpha / USUAL_RATE))
         return max(negative, min(2 * round(negative * pairs * share / 2), 512)), 1
-    return negative, min(positions, 12)
+    return negative, min(positions, 12 if pairs > 1 else 4)
 
 
 def pull_limits(rate: float) -> tuple[float, float]:

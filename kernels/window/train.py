@@ -1,4 +1,4 @@
-"""Skip-gram and CBOW, with or without n-grams, a tile of positions at a time.
+"""Skip-gram and CBOW, with or without n-grams or a document's tags, a tile of positions at a time.
 
 Each position has one input: its word for skip-gram, and its window's mean for CBOW. A tile copies its inputs, takes
 them through groups of outputs, and then adds to each what it has gathered. The groups are each target's own outputs,
@@ -11,6 +11,7 @@ from w2vtui_kernels.jit import bare_kernel, inline
 from w2vtui_kernels.pointers import Pointer, pointers, shifted
 from w2vtui_kernels.simd import rolled
 from w2vtui_kernels.window.batch import find_errors
+from w2vtui_kernels.window.documents import Tags, queue_tags, read_tags, write_tags
 from w2vtui_kernels.window.fetching import HEAD, restart
 from w2vtui_kernels.window.groups import noise_group, own_group, top_group
 from w2vtui_kernels.window.hot_rows import borrow, give_back
@@ -34,7 +35,7 @@ def _span(windows: Windows, start: int, noise: int, shape: Shape) -> Span:
     high = min(windows.ends[stop - 1], stop + shape.window)
     if shape.mode == SKIP_GRAM:
         return Span(start, stop, start, stop, low, high, noise)
-    return Span(start, stop, low, high, start, stop, noise)
+    return Span(start, stop, low, high if shape.window else low, start, stop, noise)
 
 
 @inline
@@ -47,9 +48,11 @@ def _queue_next_tile(
     span: Span,
     tile: Tile,
     shape: Shape,
+    queued: int,
 ) -> None:
-    end, pool, n = HEAD, shape.sets * shape.draws, shape.positions
-    for at in range(span.last_word, span.last_word + n):
+    """The queue already has so many entries."""
+    end, pool, n = HEAD + queued, shape.sets * shape.draws, shape.positions
+    for at in range(span.last_word, span.last_word + (n if shape.window else 0)):
         end += queue_word(inputs, windows.words, at, count - 1, outputs.contexts, shifted(tile.queue, end), shape.size)
     own = targets.starts[span.last_target], targets.starts[min(span.last_target + n, count)]
     for first, last in own, (span.noise + pool, span.noise + 2 * pool):
@@ -91,12 +94,14 @@ def train_windows(
     last_rate: float,
     watch: np.ndarray,
     records: np.ndarray,
+    tags: Tags | None,
 ) -> tuple[float, int, int]:
     """Train a chunk as the rate moves in a line. Return the summed loss, the pairs and the records that were filled."""
     windows, end = pointers(planned), len(planned.words)
     inputs, outputs, targets, tile = pointers(model[0]), pointers(model[1]), pointers(model[2]), pointers(model[3])
     slope = (last_rate - first_rate) / max(1, windows.last - windows.first)
-    loss, pairs, recorded, merges, drawn = 0.0, 0, 0, model[1].merges, shape.top
+    zero = np.int64(0)  # for a plain 0, each part that takes it would be compiled twice
+    loss, pairs, recorded, merges, drawn = 0.0, 0, zero, model[1].merges, shape.top
     list_targets(outputs, windows.words, end, pointers(noise), len(noise), targets, shape)
     hot = outputs.hot_contexts, outputs.hot_nodes
     merged = borrow(hot, merges, shape.size, shape.width)
@@ -106,10 +111,15 @@ def train_windows(
         owned = span.last_target - span.first_target
         tile.limits[0], tile.limits[1] = _pull_limits(rate)
         read_inputs(inputs, windows, span, tile, shape)
+        queued = zero
+        if tags is not None:  # decided as the kernel is compiled
+            read_tags(pointers(tags), span, tile, shape)
+            following = span.stop, min(span.stop + shape.positions, windows.last)
+            queued = queue_tags(pointers(tags), *following, outputs.contexts, shifted(tile.queue, HEAD), shape.size)
         recorded = record_tile(records, recorded, pointers(watch), rate, windows, outputs, targets, span, tile, shape)
-        _queue_next_tile(windows, end, inputs, outputs, targets, span, tile, shape)
-        fill(tile.pairs, 0, shape.positions + 2, 0.0)
-        groups = terms = 0
+        _queue_next_tile(windows, end, inputs, outputs, targets, span, tile, shape, queued)
+        fill(tile.pairs, zero, shape.positions + 2, 0.0)
+        groups = terms = zero
         last = owned + (shape.sets if shape.draws else 0)
         for g in range(last + 1):
             if g < owned:
@@ -126,10 +136,12 @@ def train_windows(
             groups, terms = groups + (group.rows * group.inputs > 0), terms + group.rows * group.inputs
             if terms >= BATCH or g == last:
                 loss += _train_batch(groups, terms, rate, outputs, targets, tile, shape)
-                groups = terms = 0
+                groups = terms = zero
         _forget_pulls(targets.names, targets.starts[span.first_target], targets.starts[span.last_target], tile)
         _forget_pulls(targets.names, drawn, drawn + shape.sets * shape.draws, tile)
-        _forget_pulls(targets.names, 0, shape.top, tile)
+        _forget_pulls(targets.names, zero, shape.top, tile)
+        if tags is not None:
+            write_tags(pointers(tags), span, tile, shape)
         write_inputs(inputs, windows, span, tile, shape)
         drawn += shape.sets * shape.draws
 

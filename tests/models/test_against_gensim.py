@@ -12,6 +12,7 @@ from pathlib import Path
 import gensim.models
 import numpy as np
 import pytest
+from gensim.models.doc2vec import TaggedDocument
 from gensim.models.word2vec import LineSentence
 from hypothesis import settings
 from hypothesis import strategies as st
@@ -143,7 +144,7 @@ class Machine(RuleBasedStateMachine):
 
 class AgainstGensim(Machine):
     @initialize(
-        name=st.sampled_from(["Word2Vec", "FastText"]),
+        name=st.sampled_from(["Word2Vec", "FastText", "Doc2Vec"]),
         options=st.fixed_dictionaries(
             {"min_count": st.integers(1, 2), "sg": st.integers(0, 1)},
             optional={
@@ -158,14 +159,23 @@ class AgainstGensim(Machine):
     )
     def create(self, name, options):
         options |= {"vector_size": SIZE, "workers": 1, "sample": 0} | ({"bucket": 97} if name == "FastText" else {})
+        if name == "Doc2Vec":
+            options |= {"dm": 1 - options.pop("sg"), "dbow_words": 1}
         self.models = [getattr(package, name)(**options) for package in (w2vtui, gensim.models)]
-        self.subwords = name == "FastText"
+        self.subwords, self.tagged = name == "FastText", name == "Doc2Vec"
+
+    def source(self, text, form):
+        """Doc2Vec always gets the same tag, since gensim's cannot add any."""
+        if self.tagged:
+            documents = [TaggedDocument(words, ["tag"]) for words in [[], *text]]
+            return source(documents, "list" if form in ("tuples", "LineSentence") else form)
+        return source(text, form)
 
     @rule(text=TEXTS, form=FORMS)
     def build(self, text, form):
         update, before = bool(self.has_words()), self.vectors()
         for model in self.models:
-            model.build_vocab(source(text, form), update=update)
+            model.build_vocab(self.source(text, form), update=update)
         self.assert_unchanged(before)
         self.added -= {word for word in self.added if self.ours.wv.get_vecattr(word, "count")}
 
@@ -180,17 +190,18 @@ class AgainstGensim(Machine):
     )
     def train(self, text, form, examples, words, epochs, alpha):
         text = [[word for word in line if word not in self.added] for line in [*text, ["a", "b"]]]
-        lines = list(source(text, form))
+        lines = list(self.source(text, form))
         totals = {"total_examples": examples and examples * len(lines), "total_words": words and words * 99}
         options = {**totals, "epochs": epochs, "start_alpha": alpha}
         before, (ours, theirs) = self.vectors(), self.models
-        result = outcome(lambda: ours.train(source(text, form), **options))
-        assert result == outcome(lambda: theirs.train(lines, **options))
+        result = outcome(lambda: ours.train(self.source(text, form), **options))
+        expected = outcome(lambda: theirs.train(lines, **options))
+        assert result == expected or (self.tagged and expected is None and isinstance(result, tuple))
         if isinstance(result, type):
             theirs.epochs, theirs.alpha = ours.epochs, ours.alpha  # gensim takes them before it checks
             self.assert_unchanged(before)
             return
-        share = 1 / examples if examples else sum(map(len, lines)) / totals["total_words"]
+        share = 1 / examples if examples else sum(map(len, text)) / totals["total_words"]
         rate = ours.alpha - (ours.alpha - ours.min_alpha) * (epochs - 1 + share) / epochs
         assert ours.min_alpha_yet_reached == pytest.approx(max(rate, ours.min_alpha))
         trained = in_pairs(text, before) - self.locked

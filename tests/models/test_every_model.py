@@ -1,4 +1,4 @@
-"""One behaviour suite for all five models."""
+"""One behaviour suite for all the models."""
 
 import errno
 import pickle
@@ -18,6 +18,7 @@ MODELS = {
     "sgns": partial(w2vtui.Word2Vec, sg=1, sample=0),
     "cbow": partial(w2vtui.Word2Vec, sg=0, sample=0),
     "fasttext": partial(w2vtui.FastText, sg=1, sample=0, bucket=5000),
+    "doc2vec": partial(w2vtui.Doc2Vec, dm=0, dbow_words=1, sample=0),
     "glove": w2vtui.GloVe,
     "softmax": w2vtui.SoftmaxSkipGram,
 }
@@ -26,8 +27,18 @@ RNG = np.random.default_rng(0)
 LINES = [RNG.choice(TOPICS[i % 2] if i % 25 else TOPICS[0] + TOPICS[1], 8).tolist() for i in range(1200)]
 
 
+class Document(list):
+    """A sentence that Doc2Vec takes too."""
+
+    def __init__(self, words, number=0):
+        super().__init__(words)
+        self.words, self.tags = words, [number]
+
+
 @pytest.fixture(params=MODELS)
-def make(request):
+def make(request, monkeypatch):
+    if request.param == "doc2vec":
+        monkeypatch.setitem(globals(), "LINES", list(map(Document, LINES, range(len(LINES)))))
     return partial(MODELS[request.param], vector_size=20, min_count=1, workers=1, epochs=10)
 
 
@@ -114,7 +125,7 @@ def test_an_empty_vocabulary_says_why(make):
     with pytest.raises(RuntimeError, match="corpus is empty"):
         make([])
     with pytest.raises(RuntimeError, match=r"min_count=9.*highest count in the corpus is 3"):
-        make([["a", "b", "a", "a"]], min_count=9)
+        make([Document(["a", "b", "a", "a"])], min_count=9)
     with pytest.raises(RuntimeError, match="build_vocab"):
         train(make())
 

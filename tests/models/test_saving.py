@@ -202,7 +202,7 @@ def test_a_loaded_model_keeps_its_kind_and_its_methods():
     gensim.models.Doc2Vec([TaggedDocument(line, [0]) for line in LINES], **SMALL).save("doc2vec")
     for kind in w2vtui.Word2Vec, w2vtui.FastText:
         found = [type(kind.load(name)) for name in ("fasttext", "word2vec", "doc2vec")]
-        assert found == [w2vtui.FastText, w2vtui.Word2Vec, gensim.models.Doc2Vec]
+        assert found == [w2vtui.FastText, w2vtui.Word2Vec, w2vtui.Doc2Vec]
     Theirs(LINES, **SMALL).save("theirs")
     assert w2vtui.Word2Vec.load("theirs", trusted=True).greet() == "hello"
     Mine(LINES, **SMALL).save("mine")

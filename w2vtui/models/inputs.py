@@ -76,7 +76,7 @@ class Reader:
         refuse_text(sentences)
         source = self.read(sentences, corpus_file, workers)
         if not isinstance(source, Stored):
-            self._key, self._stored = None, (source := _store(word_lists(source)))
+            self._key, self._stored = None, (source := stored(source))
         return source
 
     def passes(self, iterator: Iterator[Any]) -> Sentences:
@@ -148,6 +148,11 @@ def check_sentence(number: int, sentence: Any, once: bool = False) -> None:
 def is_list(sentences: Any) -> bool:
     """Whether going through these sentences has no effect of its own."""
     return type(sentences) in (list, tuple) and set(map(type, sentences)) <= {list, tuple, np.ndarray}
+
+
+def stored(source: Stored | Sentences) -> Stored:
+    """One pass of a source that `Reader.read` gave, as word ids."""
+    return source if isinstance(source, Stored) else _store(word_lists(source))
 
 
 def _store(sentences: Sentences) -> Stored:

@@ -44,24 +44,39 @@ class FastVocabulary(Model, gensim.models.Word2Vec):
         trim_rule: TrimRule | None = None,
     ) -> tuple[int, int]:
         self._require_idle()
-        self._text_seen = None
         source = self._reader.read(corpus_iterable, corpus_file, self.workers)
-        if self._defers_to_gensim(hooks.SCANNING):
-            as_given = corpus_iterable is not None and not isinstance(corpus_iterable, Iterator)
-            scanned = source.corpus if isinstance(source, Stored) and not as_given else corpus_iterable
-            words, sentences = self._scan_vocab(scanned, progress_per, trim_rule)
-        elif not isinstance(source, Stored):
+        if not self._defers_to_gensim(hooks.SCANNING):
+            return self._scan(source, progress_per, trim_rule, corpus_iterable)
+        as_given = corpus_iterable is not None and not isinstance(corpus_iterable, Iterator)
+        scanned = source.corpus if isinstance(source, Stored) and not as_given else corpus_iterable
+        self._text_seen = None
+        return self._scanned(*self._scan_vocab(scanned, progress_per, trim_rule))
+
+    def _scan(
+        self, source: Stored | Sentences, progress_per: int, trim_rule: TrimRule | None, given: Any = None
+    ) -> tuple[int, int]:
+        """Count the words into `raw_vocab`. Pruning goes by sentences, so it takes a `given` list as it is."""
+        self._text_seen = None
+        if not isinstance(source, Stored):
             checked = self._checked(source)
-            words, sentences = (
-                self._scan_vocab(checked, progress_per, trim_rule) if self.max_vocab_size else self._count(checked)
-            )
+            if self.max_vocab_size:
+                words, sentences = self._scan_vocab(map(self._example, checked), progress_per, trim_rule)
+            else:
+                words, sentences = self._count(checked)
         elif self.max_vocab_size:
-            scanned = corpus_iterable if is_list(corpus_iterable) else source.corpus
+            scanned = map(self._example, given if is_list(given) else source.corpus)
             words, sentences = self._scan_vocab(scanned, progress_per, trim_rule)[0], source.examples
         else:
             corpus = source.corpus
             self.raw_vocab = defaultdict(int, zip(corpus.tokens, corpus.counts.tolist(), strict=True))
             words, sentences = corpus.words, source.examples
+        return self._scanned(words, sentences)
+
+    def _example(self, sentence: Any) -> Any:
+        """A sentence as gensim's `_scan_vocab` takes it."""
+        return sentence
+
+    def _scanned(self, words: int, sentences: int) -> tuple[int, int]:
         self._highest_count = max(self.raw_vocab.values(), default=0)
         logger.info("collected %i word types from %i raw words and %i sentences", len(self.raw_vocab), words, sentences)
         return words, sentences
@@ -83,7 +98,7 @@ class FastVocabulary(Model, gensim.models.Word2Vec):
             if isinstance(sentence, str):
                 if not self._text_seen:
                     self._text_seen = number, sentence[:60]
-                    self._scan_vocab([sentence], 1, None)  # for gensim's line in the log
+                    self._scan_vocab([self._example(sentence)], 1, None)  # for gensim's line in the log
                     message = f"Sentence {number} is a string, not a list of words, so its letters count as words."
                     notify(message)
             elif type(sentence) is not list:

@@ -29,7 +29,7 @@ class Word2Vec(FastVocabulary):
     `losses` lists the mean loss per pair of each epoch of the latest `train` call.
     """
 
-    _stock: ClassVar[type] = gensim.models.Word2Vec
+    _stock: ClassVar[type[Any]] = gensim.models.Word2Vec
     _input_table: ClassVar[str] = "vectors"
     """The table of `wv` that holds each word's own trained row."""
     losses: Sequence[float] = ()
@@ -37,8 +37,12 @@ class Word2Vec(FastVocabulary):
     @reports_errors
     @wraps(gensim.models.Word2Vec.__init__)
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        refuse_text(args[0] if args else kwargs.get("sentences"))
+        self._refuse_text(args[0] if args else kwargs.get("sentences"))
         super().__init__(*args, **kwargs)
+
+    @staticmethod
+    def _refuse_text(sentences: Any) -> None:
+        refuse_text(sentences)
 
     def _check_corpus_sanity(self, corpus_iterable: Any = None, corpus_file: Any = None, passes: int = 1) -> None:
         check_source(corpus_iterable, corpus_file)
@@ -135,14 +139,21 @@ class Word2Vec(FastVocabulary):
 
     def _require_table(self, owner: object, name: str, rows: int, or_more: bool = False) -> None:
         """One that is read-only, strided or not float32 is replaced by a copy."""
-        table, size = getattr(owner, name, None), self.wv.vector_size
+        setattr(owner, name, np.require(self._table(owner, name, rows, or_more), np.float32, ["C", "A", "W"]))
+
+    def _table(self, owner: object, name: str, rows: int, or_more: bool = False) -> np.ndarray:
+        table, size = getattr(owner, name, None), self._output_size if owner is self else self.wv.vector_size
         shape: tuple[int, ...] = table.shape if isinstance(table, np.ndarray) else ()
         if len(shape) != 2 or shape[1] != size or shape[0] < rows or (shape[0] > rows and not or_more):
             raise TrainingError(
                 f"The model's {name} should have {rows:,} rows of {size}, but is {shape or 'missing'}. "
                 "Settings or vocabulary were changed without build_vocab."
             )
-        setattr(owner, name, np.require(table, np.float32, ["C", "A", "W"]))
+        return cast(np.ndarray, table)
+
+    @property
+    def _output_size(self) -> int:
+        return self.wv.vector_size
 
     def _trained_tables(self) -> dict[str, np.ndarray]:
         """The arrays that training changes, under their names in a checkpoint."""
@@ -176,7 +187,7 @@ class Word2Vec(FastVocabulary):
         """As gensim's: returns the number of words trained, and of words read."""
         callbacks = tuple(callbacks)
         with phase(callbacks, "reading"):
-            refuse_text(corpus_iterable)
+            self._refuse_text(corpus_iterable)
             self.alpha, self.min_alpha = start_alpha or self.alpha, end_alpha or self.min_alpha
             self._check_corpus_sanity(corpus_iterable, corpus_file)
             self._require_words()
@@ -187,13 +198,7 @@ class Word2Vec(FastVocabulary):
                 return self._train_by_gensim(corpus_iterable, corpus_file, callbacks, **totals, **pace, **kwargs)
             self._check_training_sanity(epochs=epochs, total_examples=total_examples, total_words=total_words)
             self.epochs, self.compute_loss, self.running_training_loss = len(range(epochs or 0)), compute_loss, 0.0
-            job: WindowJob
-            if not callbacks and not self._derives_vectors and suits_excerpt(self, corpus_iterable):
-                super()._check()
-                job = ExcerptJob(self, corpus_iterable, total_examples, total_words)
-            else:
-                self._check()
-                job = WindowJob(self, corpus_iterable, corpus_file, total_examples, total_words)
+            job = self._job(corpus_iterable, corpus_file, total_examples, total_words, watched=bool(callbacks))
         self.add_lifecycle_event(
             "train", msg=f"training with {self.workers} workers on {len(self.wv)} words, by w2vtui"
         )
@@ -221,19 +226,31 @@ class Word2Vec(FastVocabulary):
         training.finish()
         return int(total.trained), int(total.words)
 
+    def _job(
+        self, sentences: Sentences | None, corpus_file: CorpusFile | None, *totals: Any, watched: bool
+    ) -> WindowJob:
+        if not watched and not self._derives_vectors and suits_excerpt(self, sentences):
+            super()._check()
+            return ExcerptJob(self, sentences, *totals)
+        self._check()
+        return WindowJob(self, sentences, corpus_file, *totals)
+
+    def _for_gensim(self, sentences: Sentences | None) -> Sentences | None:
+        return self._reader.passes(sentences) if isinstance(sentences, Iterator) else sentences
+
     def _train_by_gensim(
         self, sentences: Sentences | None, corpus_file: CorpusFile | None, callbacks: Sequence[object], **options: Any
     ) -> tuple[int, int]:
-        if isinstance(sentences, Iterator):
-            sentences = self._reader.passes(sentences)
-        elif corpus_file is not None:
+        sentences = self._for_gensim(sentences)
+        if corpus_file is not None:
             corpus_file = os.fspath(corpus_file)
             gensim.models.Word2Vec._check_corpus_sanity(self, corpus_file=corpus_file)
         self._check()
         with self._training():
-            counts = super().train(sentences, corpus_file, callbacks=[*callbacks, _CheckAfterCallbacks()], **options)
+            callbacks = [*callbacks, _CheckAfterCallbacks()]
+            counts = super().train(sentences, corpus_file, callbacks=callbacks, **options)
         check_finite(self._trained_tables().values(), self.epochs, self.min_alpha_yet_reached)
-        if not counts[0]:
+        if counts and not counts[0]:  # Doc2Vec returns none
             notify("Nothing was trained: the corpus gave no word of the vocabulary.")
         return counts
 
@@ -259,8 +276,8 @@ class Word2Vec(FastVocabulary):
 
     @classmethod
     def _from_saved(cls, loaded: Any) -> Self | None:
-        """A stock Word2Vec or FastText becomes ours. Any other model of gensim's family stays what it is."""
-        for ours in (cls, w2vtui.Word2Vec, w2vtui.FastText):
+        """A stock Word2Vec, FastText or Doc2Vec becomes ours. Any other model of gensim's family stays what it is."""
+        for ours in (cls, w2vtui.Word2Vec, w2vtui.FastText, w2vtui.Doc2Vec):
             if type(loaded) is ours._stock:
                 loaded.__class__ = ours
                 cast(Word2Vec, loaded)._adopt()

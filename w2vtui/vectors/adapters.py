@@ -120,10 +120,10 @@ def padded(table: np.ndarray, rows: int) -> np.ndarray:
     return np.concatenate([table, np.zeros((missing, *table.shape[1:]), table.dtype)]) if missing > 0 else table
 
 
-def huffman_paths(wv: KeyedVectors) -> Tables:
-    """A word that was added by hand has an empty path."""
+def huffman_paths(wv: KeyedVectors, rows: np.ndarray | slice = slice(None)) -> Tables:
+    """Of these words. A word that was added by hand has an empty path."""
     points, codes = (
-        [np.zeros(0) if type(path) is int else path for path in padded(wv.expandos[name], len(wv)).tolist()]
+        [np.zeros(0) if type(path) is int else path for path in padded(wv.expandos[name], len(wv))[rows].tolist()]
         for name in ("point", "code")
     )
     (starts, nodes), (code_starts, turns) = flatten(points, np.int32), flatten(codes, np.uint8)

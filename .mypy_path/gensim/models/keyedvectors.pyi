@@ -1,8 +1,10 @@
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 from gensim.utils import SaveLoad
+
+def pseudorandom_weak_vector(size: int, seed_string: str, hashfxn: Callable[[str], int]) -> np.ndarray: ...
 
 class KeyedVectors(SaveLoad):
     vector_size: int

@@ -58,7 +58,7 @@ def test_a_chunk_alone_trains_the_same_with_copies_as_without(lee):
         assert (
             len(trainer.outputs.hot_contexts.rows) == len(trainer.outputs.hot_nodes.rows) == 256 * (model.workers - 1)
         )
-        tally = trainer.train(ids, (0, len(ids)), np.arange(len(model.wv), dtype=np.int32), np.uint64(1), (0.02, 0.02))
+        tally = trainer.train(ids, np.arange(len(model.wv), dtype=np.int32), np.uint64(1), (0, len(ids)), (0.02, 0.02))
         results.append((tally.loss, trainer.records[0]["outputs"].tolist()))
     assert results[0][0] == pytest.approx(results[1][0], rel=1e-5)
     assert results[0][1] == results[1][1]

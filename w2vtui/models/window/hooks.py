@@ -18,7 +18,7 @@ TRAINING = (
     "_log_epoch_progress",
 )
 _STOCK = {
-    name: {getattr(stock, name) for stock in (gensim.models.Word2Vec, gensim.models.FastText)}
+    name: {getattr(stock, name) for stock in (gensim.models.Word2Vec, gensim.models.FastText, gensim.models.Doc2Vec)}
     for name in SCANNING + TRAINING
 }
 

@@ -1,9 +1,9 @@
 """One `train` call of Word2Vec or FastText, cut into chunks along gensim's schedule."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from w2vtui.corpus.encoded import spread_sample
 from w2vtui.corpus.sentences import BREAK, SentenceEncoder, look_up
 from w2vtui.corpus.spill import read_only
 from w2vtui.errors import TrainingError
-from w2vtui.models.inputs import CorpusFile, Sentences, Stored, word_lists
+from w2vtui.models.inputs import CorpusFile, Sentences, Stored, stored, word_lists
 from w2vtui.models.layout import trainable
 from w2vtui.models.window.trainer import WindowTrainer
 from w2vtui.objectives.base import objective_for
@@ -34,6 +34,8 @@ TOY_WORDS = 1000
 
 class WindowJob(Job):
     """A source that the reader stores is trained from its ids. Any other is read each epoch, while the kernels run."""
+
+    _trainer_class: ClassVar[type[WindowTrainer]] = WindowTrainer
 
     def __init__(
         self,
@@ -63,11 +65,17 @@ class WindowJob(Job):
         # Threads that run at once must be near each other in the schedule, so a small corpus gets small chunks.
         self.size = int(np.clip(min(CHUNK_COST / self.trainer.cost, self.words / 32), 1000, 60_000))
 
+    def _open(self) -> Stored | Sentences:
+        return self.model._reader.read(*self.given, self.model.workers)
+
+    def _reads_again(self) -> bool:
+        return self.pass_used if isinstance(self.given[0], Iterator) else self.called_back
+
     def _read(self) -> None:
         """Without totals to go by, the schedule needs the source's real length."""
-        reader, wv = self.model._reader, self.model.wv
-        read = reader.read if self.total_examples or self.total_words else reader.store
-        self.source: Stored | Sentences = read(*self.given, self.model.workers)
+        wv, self.source = self.model.wv, self._open()
+        if not (self.total_examples or self.total_words):
+            self.source = stored(self.source)
         if isinstance(self.source, Stored):
             self.lookup = trainable(look_up(self.source.corpus.tokens, wv.key_to_index), wv)
         else:
@@ -75,7 +83,7 @@ class WindowJob(Job):
             self.encoder = SentenceEncoder.for_vocabulary(wv.key_to_index)
 
     def _make_trainer(self) -> None:
-        self.trainer = WindowTrainer(self.model, self.records)
+        self.trainer = self._trainer_class(self.model, self.records)
         self.trainer.share_rows(self.words * self.epochs, self.sentence_length)
 
     def refresh(self) -> None:
@@ -83,7 +91,7 @@ class WindowJob(Job):
         self.called_back = True
 
     def chunks(self, epoch: int) -> Iterator[Chunk]:
-        if self.pass_used if isinstance(self.given[0], Iterator) else self.called_back:
+        if self._reads_again():
             self._read()
         if self.called_back:
             self._make_trainer()
@@ -92,13 +100,13 @@ class WindowJob(Job):
         self.trainer.bind()
         seed, before, words = self.model.seed or 0, 0.0, 0
         for number, (ids, after) in enumerate(self._batches()):
-            train = partial(self._train, read_only(ids), seed_for(seed, self.call, epoch, number))
+            train = self._trainer_for(read_only(ids), seed_for(seed, self.call, epoch, number))
             size = self.size if len(ids) > 2 * self.size else max(1, len(ids))
             for start in range(0, len(ids), size):
                 span = start, min(start + size, len(ids))
                 done = [before + (after - before) * at / len(ids) for at in span]
                 rates = [self._rate(epoch + share) for share in done]
-                yield Chunk(partial(train, span, rates), min(1.0, done[1]), rates[1])
+                yield Chunk(partial(_at_rates, train, span, rates), min(1.0, done[1]), rates[1])
             before, words = after, words + len(ids)
         self.most_done = max(self.most_done, before)
         may_run_dry = isinstance(self.given[0], Iterator) or not isinstance(self.source, Stored)
@@ -135,10 +143,9 @@ class WindowJob(Job):
         first, last = self.model.alpha, self.model.min_alpha
         return float(max(last, first - (first - last) * epochs_done / self.epochs))
 
-    def _train(
-        self, ids: np.ndarray, seed: np.uint64, span: tuple[int, int], rates: list[float], factor: float
-    ) -> Tally:
-        return self.trainer.train(ids, span, self.lookup, seed, (rates[0] * factor, rates[1] * factor))
+    def _trainer_for(self, ids: np.ndarray, seed: np.uint64) -> Callable[..., Tally]:
+        """What trains a span of these ids between two rates."""
+        return partial(self.trainer.train, ids, self.lookup, seed)
 
     def notices(self, total: Tally) -> list[str]:
         """What makes this call's result other than it seems."""
@@ -176,3 +183,7 @@ class WindowJob(Job):
             return spread_sample(self.source.corpus.ids, limit, self.lookup)
         self.wanted = limit
         return spread_sample(np.concatenate([np.zeros(0, np.int32), *self.seen]), limit)
+
+
+def _at_rates(train: Callable[..., Tally], span: tuple[int, int], rates: list[float], factor: float) -> Tally:
+    return train(span, (rates[0] * factor, rates[1] * factor))

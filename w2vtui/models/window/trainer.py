@@ -18,6 +18,7 @@ from w2vtui.vectors.ngrams import buckets_of
 from w2vtui_kernels.records import PER_CHUNK, RECORD
 from w2vtui_kernels.simd import padded
 from w2vtui_kernels.team import counters
+from w2vtui_kernels.window.documents import Tags
 from w2vtui_kernels.window.hot_rows import HotRows
 from w2vtui_kernels.window.inputs import Inputs
 from w2vtui_kernels.window.outputs import Outputs, Targets
@@ -36,7 +37,7 @@ _RELEASE = 1 << 20
 
 
 class WindowTrainer:
-    """For a model that has passed its `_check`. Settings are read once, as this is made."""
+    """For a model that has passed its `_check`. Settings are read once, as this is made. `bind` comes next."""
 
     def __init__(self, model: "Word2Vec", records: deque[np.ndarray] | None = None) -> None:
         wv = model.wv
@@ -48,16 +49,17 @@ class WindowTrainer:
         self.short_keep = self.keep[: np.flatnonzero(self.keep != self.keep[-1]).max(initial=0) + 2]
         self.noise = np.zeros((0, 2), np.uint32)
         if model.negative:
-            self.noise = alias_table(np.diff(model.cum_table.astype(np.float64), prepend=0))
+            self.noise = noise_table(model.cum_table)
         self.tables = {name: np.asarray(table) for name, table in model._trained_tables().items()}
         self.units = np.zeros(0, np.int64), np.zeros(0, np.uint32)
         if isinstance(wv, FastTextKeyedVectors) and wv.bucket:
             self.units = buckets_of(wv)
-            _check_rows(self.units[1], self.tables["ngrams"], "n-grams")
+            check_rows(self.units[1], self.tables["ngrams"], "n-grams")
         self.paths: tuple[np.ndarray, ...] = np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0, np.uint8)
         if model.hs:
             self.paths = tuple(huffman_paths(wv).values())
-            _check_rows(self.paths[1], self.tables["nodes"], "Huffman paths")
+            check_rows(self.paths[1], self.tables["nodes"], "Huffman paths")
+        self.longest_path, self.most_ngrams = (int(np.diff(at[0]).max(initial=0)) for at in (self.paths, self.units))
         self.pairs: float = self.window + 1 if self.shrink else 2 * self.window
         """In a window, on average."""
         self.positions = tile_positions(self.mode == SKIP_GRAM, math.inf, model.alpha)
@@ -65,7 +67,7 @@ class WindowTrainer:
         self.damping = [np.ones(1, np.float32)] * 2
         self.watched = np.zeros(0, np.uint8)
         self.records: deque[np.ndarray] = deque() if records is None else records
-        self.bind()
+        self.merges = counters(2)
 
     def bind(self) -> None:
         """Put together the kernel's arguments."""
@@ -82,9 +84,8 @@ class WindowTrainer:
         hot_contexts, hot_nodes = (HotRows.of(*rows) for rows in self.hot)
         starts, path_nodes, codes = self.paths
         self.outputs = Outputs(
-            contexts, nodes, node_count, starts, path_nodes, codes, hot_contexts, hot_nodes, counters(2)
+            contexts, nodes, node_count, starts, path_nodes, codes, hot_contexts, hot_nodes, self.merges
         )
-        self.longest_path, self.most_ngrams = (int(np.diff(at[0]).max(initial=0)) for at in (self.paths, self.units))
         negative = int(self.model.negative) if len(self.noise) else 0
         draws, sets = noise_shape(self.mode == SKIP_GRAM, negative, self.pairs, self.positions, self.model.alpha)
         top, code = min(TOP, node_count), code_for(size)
@@ -94,7 +95,7 @@ class WindowTrainer:
     @property
     def cost(self) -> float:
         """Roughly, the multiplications that one word takes."""
-        outputs = self.longest_path * 0.6 + self.shape.negative + 1
+        outputs = self.longest_path * 0.6 + self.model.negative + 1
         inputs = min(self.window, 100) * (1 if self.shrink else 2) + 1
         pairs = inputs * outputs if self.mode == SKIP_GRAM else inputs + outputs
         return max(self.model.wv.vector_size, 32) * (pairs + 4 * len(self.units[1]) / len(self.keep))
@@ -107,7 +108,7 @@ class WindowTrainer:
         self.pairs = inputs
         self.positions = tile_positions(self.mode == SKIP_GRAM, words or math.inf, model.alpha)
         held = self.positions + (0 if self.mode == SKIP_GRAM else inputs)
-        threads = min(model.workers, usable_cpus()) if model.workers > 1 else 1  # asking takes longer than a short call
+        threads = threads_at_once(model.workers)
         self.damping[0] = damping(share, share**2, threads, model.alpha * inputs, held)
         if len(self.units[1]):
             shares = np.repeat(share, np.diff(self.units[0]))
@@ -123,16 +124,24 @@ class WindowTrainer:
             self.hot_visits[1] = hottest(visits[::-1], summed_rate / 4, model.workers)[::-1]  # nodes need more
 
     def train(
-        self, ids: np.ndarray, span: tuple[int, int], lookup: np.ndarray, seed: np.uint64, rates: tuple[float, float]
+        self, ids: np.ndarray, lookup: np.ndarray, seed: np.uint64, span: tuple[int, int], rates: tuple[float, float]
     ) -> Tally:
         """Train ids[start:stop]. `seed` is that of the whole array: random numbers go by position."""
+        windows, noise, widest, tally = self.plan(ids, lookup, seed, span)
+        loss, pairs = self.run(windows, noise, widest, rates)
+        return Tally(tally.words, tally.trained, pairs, loss)
+
+    def plan(
+        self, ids: np.ndarray, lookup: np.ndarray, seed: np.uint64, span: tuple[int, int]
+    ) -> tuple[Windows, np.ndarray, int, Tally]:
+        """The chunk's windows, their noise, the words in the widest, and a tally of its words."""
         shape = self.shape
         how = self.short_keep, self.window, self.shrink, self.noise, shape.positions, shape.sets * shape.draws
         windows, noise, breaks, longest = plan_chunk(ids, span, lookup, *how, seed)
         if span[0] // _RELEASE < span[1] // _RELEASE or span[1] == len(ids):
             release(ids[: span[0]][-4 * _RELEASE :])  # the system maps pages around those asked for
-        loss, pairs = self.run(windows, noise, min(longest, 2 * self.window + 1), rates)
-        return Tally(span[1] - span[0] - breaks, windows.last - windows.first, pairs, loss)
+        tally = Tally(span[1] - span[0] - breaks, windows.last - windows.first)
+        return windows, noise, min(longest, 2 * self.window + 1), tally
 
     def _workspace(self, words: int, widest: int) -> Workspace:
         """This thread's own, kept from chunk to chunk: time spent holding the GIL is what limits many threads."""
@@ -148,16 +157,26 @@ class WindowTrainer:
             )
         return own.workspace
 
-    def run(self, windows: Windows, noise: np.ndarray, widest: int, rates: tuple[float, float]) -> tuple[float, int]:
+    def run(
+        self, windows: Windows, noise: np.ndarray, widest: int, rates: tuple[float, float], tags: Tags | None = None
+    ) -> tuple[float, int]:
         """Train windows of up to `widest` words, and return their summed loss and their pairs."""
         records = np.zeros(PER_CHUNK if len(self.watched) else 0, RECORD)
         workspace = self._workspace(len(windows.words), widest)
         loss, pairs, recorded = train_windows(
-            windows, noise, workspace, self.shape, *map(float, rates), self.watched, records
+            windows, noise, workspace, self.shape, *map(float, rates), self.watched, records, tags
         )
         if recorded:
             self.records.append(records[:recorded])
         return loss, pairs
+
+
+def noise_table(cum_table: np.ndarray) -> np.ndarray:
+    return alias_table(np.diff(cum_table.astype(np.float64), prepend=0))
+
+
+def threads_at_once(workers: int) -> int:
+    return min(workers, usable_cpus()) if workers > 1 else 1  # asking takes longer than a short call
 
 
 def _combined(locks: np.ndarray, damping: np.ndarray) -> np.ndarray:
@@ -166,6 +185,6 @@ def _combined(locks: np.ndarray, damping: np.ndarray) -> np.ndarray:
     return np.array(locks[:1] if (locks == locks[0]).all() else locks)
 
 
-def _check_rows(rows: np.ndarray, table: np.ndarray, what: str) -> None:
+def check_rows(rows: np.ndarray, table: np.ndarray, what: str) -> None:
     if len(rows) and not 0 <= rows.min() <= rows.max() < len(table):
         raise TrainingError(f"The {what} in wv point past the end of their table. Call build_vocab.")
