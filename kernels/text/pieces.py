@@ -15,22 +15,38 @@ PADDING = 8
 _BATCH = 256
 
 
+def _address(context: Any, builder: Any, kind: Any, array: Any, at: Any) -> Any:
+    data = context.make_array(kind)(context, builder, array).data
+    return builder.bitcast(builder.gep(data, [at]), ir.IntType(64).as_pointer())
+
+
 @intrinsic
 def _eight(_: Any, array: Any, at: Any) -> Any:
     """Eight bytes from any address, as a little-endian number."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        data = context.make_array(signature.args[0])(context, builder, values[0]).data
-        return builder.load(builder.bitcast(builder.gep(data, [values[1]]), ir.IntType(64).as_pointer()), align=1)
+        return builder.load(_address(context, builder, signature.args[0], *values), align=1)
 
     return types.uint64(array, types.intp), generate
+
+
+@intrinsic
+def copy_eight(_: Any, source: Any, at: Any, target: Any, place: Any) -> Any:
+    """Copy eight bytes between any two addresses."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        here, there = (_address(context, builder, signature.args[n], values[n], values[n + 1]) for n in (0, 2))
+        builder.store(builder.load(here, align=1), there, align=1)
+        return context.get_dummy_value()
+
+    return types.none(source, types.intp, target, types.intp), generate
 
 
 @inline
 def _head(text: np.ndarray, at: int, length: int) -> np.uint64:
     """The first `length` bytes at `at`, or the first eight."""
-    spare = np.uint64(64 - 8 * length if length < 8 else 0)
-    return (_eight(text, at) << spare) >> spare
+    wanted = (np.uint64(1) << np.uint64(8 * length)) - np.uint64(1) if length < 8 else ~np.uint64(0)
+    return _eight(text, at) & wanted
 
 
 @kernel
@@ -60,8 +76,9 @@ def number_pieces(
 ) -> int:
     """Write each piece's number to `out`, doubled, plus one if a line ends after it. Return how many are now known.
 
-    A row of `slots` is a piece's first eight bytes, then its length and number; it must stay under full.
+    A row of `slots` is a piece's first eight bytes, then its length plus one and its number; it must stay under full.
     Piece n, with a newline after it, is store[starts[n]:starts[n + 1]]. `edges` ends with one more start.
+    If `known` is -1, nothing is added, and a new piece has the number -1.
     """
     mask = np.uint64(len(slots) - 1)
     for first in range(0, len(out), _BATCH):
@@ -87,7 +104,7 @@ def number_pieces(
             while True:
                 entry = np.int64(slots[slot, 1])
                 number = entry & 0xFFFFFFFF
-                if entry >> 32 == length and slots[slot, 0] == head:
+                if entry >> 32 == length + 1 and slots[slot, 0] == head:
                     same = 8
                     while same < length and _head(text, at + same, length - same) == _head(
                         store, starts[number] + same, length - same
@@ -96,8 +113,11 @@ def number_pieces(
                     if same >= length:
                         break
                 elif entry == 0:
-                    number, place = np.int64(known), starts[known]
-                    slots[slot, 0], slots[slot, 1] = head, length << 32 | number
+                    number = np.int64(known)
+                    if known < 0:
+                        break
+                    place = starts[known]
+                    slots[slot, 0], slots[slot, 1] = head, (length + 1) << 32 | number
                     for k in range(length):
                         store[place + k] = text[at + k]
                     store[place + length] = 10

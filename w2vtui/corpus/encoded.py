@@ -126,6 +126,28 @@ def count_examples(corpus: Corpus) -> int:
     return count
 
 
+def sentence_blocks(corpus: Corpus, cut: bool, size: int = 1 << 15) -> Iterator[np.ndarray]:
+    """Whole sentences, about `size` ids at a time. With `cut`, long ones end where iterating would end them."""
+    ids, at, reach = corpus.ids, 0, size + LONGEST_SENTENCE
+    while at < len(ids):
+        block = ids[at : at + reach]
+        ends = np.flatnonzero(block == BREAK)
+        starts = np.r_[0, ends + 1]
+        long = np.flatnonzero(np.r_[ends, len(block)] - starts > LONGEST_SENTENCE)
+        if cut and len(long):
+            block = block[: starts[long[0]] + LONGEST_SENTENCE]
+            yield np.append(block, np.int32(BREAK))
+        elif len(ends):
+            yield (block := block[: ends[-1] + 1])
+        elif at + reach < len(ids):
+            reach *= 2
+            continue
+        else:
+            yield np.append(block, np.int32(BREAK))
+        release(block)
+        at += len(block)
+
+
 def is_saved_corpus(folder: Path) -> bool:
     return (folder / "tokens.json").is_file()
 
