@@ -5,6 +5,8 @@ import numpy as np
 from w2vtui_kernels.jit import bare_kernel
 from w2vtui_kernels.text.pieces import copy_eight
 
+_BASE = np.uint64(0x9E3779B97F4A7C15)
+
 
 @bare_kernel
 def spell_candidates(
@@ -13,24 +15,25 @@ def spell_candidates(
     starts: np.ndarray,
     gap: int,
     is_connector: np.ndarray,
-    with_words: bool,
+    repeats: np.ndarray,
+    most_repeats: int,
     text: np.ndarray,
     edges: np.ndarray,
     firsts: np.ndarray,
     lasts: np.ndarray,
-) -> tuple[int, int]:
-    """Spell the ids into `text` and list their candidates. Return how many, or -1 if `text` is too short, and its need.
+) -> int:
+    """Spell the ids into `text` and list their candidates. Return how many, or if `text` is short, minus its need.
 
     Token n, with a delimiter of `gap` bytes after it, is spellings[starts[n]:starts[n + 1]]. A candidate runs from one
     word to the next, over any connector words: it is text[edges[2k]:edges[2k + 1]], and ids[firsts[k]:lasts[k] + 1].
-    `with_words` lists each word alone too, before the candidate that it ends.
+    A word is listed alone too, before the candidate that it ends, until its count in `repeats` reaches `most_repeats`.
     """
     size = 0
     for i in range(len(ids)):
         if ids[i] >= 0:
             size += starts[np.uint64(ids[i] + 1)] - starts[np.uint64(ids[i])]
     if size + 16 > len(text):
-        return -1, size + 16
+        return -(size + 16)
     found, at, first, first_at = 0, 0, -1, 0
     for i in range(len(ids)):
         if ids[i] < 0:
@@ -44,14 +47,65 @@ def spell_candidates(
         for k in range(16, length, 8):
             copy_eight(spellings, source + k, text, at + k)
         if not is_connector[token]:
-            for begin, begin_at, wanted in ((i, at, with_words), (first, first_at, first >= 0)):
-                edges[np.uint64(2 * found)], edges[np.uint64(2 * found + 1)] = begin_at, at + length - gap
-                firsts[np.uint64(found)], lasts[np.uint64(found)] = begin, i
-                found += wanted
+            if repeats[token] < most_repeats:
+                edges[2 * found], edges[2 * found + 1], firsts[found], lasts[found] = at, at + length - gap, i, i
+                found += 1
+            repeats[token] += 1
+            edges[np.uint64(2 * found)], edges[np.uint64(2 * found + 1)] = first_at, at + length - gap
+            firsts[np.uint64(found)], lasts[np.uint64(found)] = first, i
+            found += first >= 0
             first, first_at = i, at
         at += length
     edges[2 * found] = 0
-    return found, size + 16
+    return found
+
+
+@bare_kernel
+def hash_spans(text: np.ndarray, edges: np.ndarray, ending: np.ndarray, out: np.ndarray) -> None:
+    """For each string with `ending` after it, a hash h and a factor f such that h(a + b) = h(a) f(b) + h(b)."""
+    for k in range(len(out)):
+        value, factor = np.uint64(0), np.uint64(1)
+        for part in (text[edges[2 * k] : edges[2 * k + 1]], ending[:]):
+            for at in range(len(part)):
+                value, factor = (value + np.uint64(part[at])) * _BASE, factor * _BASE
+        out[k, 0], out[k, 1] = value, factor
+
+
+@bare_kernel
+def shortlist(
+    ids: np.ndarray, hashes: np.ndarray, is_connector: np.ndarray, marks: np.ndarray, shift: np.uint64, out: np.ndarray
+) -> int:
+    """List the places of each candidate whose hash >> shift is marked, with -1 after each. Return how many that is."""
+    found, first, value = 0, -1, np.uint64(0)
+    for i in range(len(ids)):
+        if ids[i] < 0:
+            first = -1
+            continue
+        token = np.uint64(ids[i])
+        value = value * hashes[token, 1] + hashes[token, 0]
+        is_word = not is_connector[token]
+        if marks[value >> shift] & is_word & (first >= 0):
+            for place in range(first, i + 2):
+                out[found] = place if place <= i else -1
+                found += 1
+        first, value = i if is_word else first, hashes[token, 0] if is_word else value
+    return found
+
+
+@bare_kernel
+def split_ends(text: np.ndarray, edges: np.ndarray, delimiter: np.ndarray, out: np.ndarray) -> None:
+    """Write the edges of each string's first and last part, as `str.split` finds them."""
+    for k in range(len(edges) // 2):
+        at, end = np.int64(edges[2 * k]), np.int64(edges[2 * k + 1])
+        out[4 * k], out[4 * k + 1], out[4 * k + 2], out[4 * k + 3] = at, end, at, end
+        while at + len(delimiter) <= end:
+            same = 0
+            while same < len(delimiter) and text[at + same] == delimiter[same]:
+                same += 1
+            if same == len(delimiter):
+                out[4 * k + 1], out[4 * k + 2] = min(np.int64(out[4 * k + 1]), at), at + same
+                at += same - 1
+            at += 1
 
 
 @bare_kernel

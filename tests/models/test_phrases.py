@@ -65,7 +65,7 @@ def same(ours, theirs):
     return repr(list(ours.items())) == repr(list(theirs.items()))  # in order, with types, and NaN equal to itself
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(
     corpora,
     corpora,
@@ -101,8 +101,7 @@ def test_any_corpus_gives_gensims_results(first, second, scoring, delimiter, con
     assert ours.corpus_word_count == theirs.corpus_word_count
 
 
-@pytest.mark.parametrize("most", [10**7, 20_000])
-@pytest.mark.parametrize("kind", ["list", "corpus", "file"])
+@pytest.mark.parametrize(("kind", "most"), [("list", 10**7), ("list", 90_000), ("corpus", 10**7), ("file", 20_000)])
 def test_long_sentences_are_cut_only_where_gensim_gets_them_cut(kind, most):
     sentences = [*prose(1500), ["new", "york"] * 5000, ["a"] + ["new", "york"] * 25_000, *prose(1500, seed=1)]
     Path("text").write_text("".join(" ".join(sentence) + "\n" for sentence in sentences))

@@ -46,15 +46,18 @@ class Spans(NamedTuple):
 class KeyCounts(Splitter):
     """Like a dictionary from strings to counts. Each key has a row, in the order of first appearance."""
 
-    def __init__(self) -> None:
+    def __init__(self, expected: int = 0) -> None:
         super().__init__(lines=True)
-        self.slots = np.zeros((64, 2), np.uint64)
-        self.counts = np.zeros(1, np.int64)
-        """By row. Its last place is never used, so that row -1 has a count of zero."""
+        self.slots, self.store = (
+            np.zeros((4 << (expected // 2).bit_length(), 2), np.uint64),
+            np.zeros(16 * expected, np.uint8),
+        )
+        self.starts, self.counts = np.zeros((2, expected + 1), np.int64)
+        """`counts` is by row. Its last place is never used, so that row -1 has a count of zero."""
 
     @classmethod
     def of(cls, keys: Collection[str], counts: np.ndarray | int = 1) -> Self:
-        table = cls()
+        table = cls(len(keys))
         table.add(Spans.of(keys), counts)
         return table
 
@@ -82,6 +85,13 @@ class KeyCounts(Splitter):
         number_pieces(read_only(spans.text), spans.edges, *table, -1, scratch, rows.view(np.uint32))
         return rows >> 1
 
+    def at_least(self, count: float) -> np.ndarray:
+        """The rows of the keys that were counted at least so often."""
+        return np.flatnonzero(self.counts[: self.known] >= count)
+
+    def spans(self, rows: np.ndarray) -> Spans:
+        return Spans.lines(*self._gather(rows))
+
     def keys(self, rows: np.ndarray) -> list[str]:
         return _decode(*self._gather(rows))
 
@@ -92,11 +102,11 @@ class KeyCounts(Splitter):
         self.add(Spans.lines(other.store, other.starts[: len(other) + 1]), other.counts[: len(other)])
 
     def pruned(self, least: float) -> "KeyCounts":
-        """Only the keys that were counted at least so often."""
-        rows, kept = np.flatnonzero(self.counts[: self.known] >= least), KeyCounts()
+        rows = self.at_least(least)
         if len(rows) == self.known:
             return self
-        kept.add(Spans.lines(*self._gather(rows)), self.counts[rows])
+        kept = KeyCounts(len(rows))
+        kept.add(self.spans(rows), self.counts[rows])
         return kept
 
     def _gather(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

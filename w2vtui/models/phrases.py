@@ -2,8 +2,8 @@
 
 import logging
 import os
-from collections.abc import Iterator, Sequence
-from functools import cached_property, lru_cache, partial
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, lru_cache
 from inspect import getattr_static
 from itertools import chain
 from typing import IO, Any, ClassVar, Self, cast
@@ -12,8 +12,8 @@ import numpy as np
 from gensim.models import phrases as stock
 from gensim.utils import SaveLoad, prune_vocab
 
-from w2vtui.corpus.key_counts import KeyCounts, Spans
-from w2vtui.corpus.phrasing import Joiner, NotStringsError, Test, check_strings
+from w2vtui.corpus.key_counts import KeyCounts
+from w2vtui.corpus.phrasing import Joiner, NotStringsError, check_strings, end_words
 from w2vtui.models import saving
 from w2vtui.models.base import WrongModelError
 from w2vtui.models.inputs import NotSentencesError, Sentences, check_source, refuse_text, word_lists
@@ -64,8 +64,7 @@ class _PhraseModel(stock._PhrasesTransformation, _Loader):
         for ids, firsts, lasts, rows in joiner.matches(text, token_rows):
             counts = np.c_[word_counts[ids[firsts]], word_counts[ids[lasts]], table.counts[rows]]
             found.update(zip(rows.tolist(), counts.tolist(), strict=True))
-        keys = table.keys(np.fromiter(found, int))
-        return {key: self._score(key, *counts) for key, counts in zip(keys, found.values(), strict=True)}
+        return self._scores(table.keys(np.fromiter(found, int)), np.reshape(list(found.values()), (-1, 3)))
 
     def save(self, fname_or_handle: saving.Place | IO[bytes], *args: Any, **kwargs: Any) -> None:
         """Save with gensim's arguments, all or nothing. The file names gensim's class, so plain gensim opens it."""
@@ -83,8 +82,8 @@ class _PhraseModel(stock._PhrasesTransformation, _Loader):
         """The model as it stands, or None if only gensim's loops can do its work."""
         raise NotImplementedError
 
-    def _score(self, phrase: str, first: int, last: int, both: int) -> float:
-        """A phrase's score, given the counts of its first word, its last word and itself."""
+    def _scores(self, phrases: list[str], counts: np.ndarray) -> dict[str, float]:
+        """`counts` has a row a phrase: those of its first word, its last word and itself."""
         raise NotImplementedError
 
 
@@ -139,16 +138,12 @@ class Phrases(_PhraseModel, stock.Phrases):
         """Every phrase that passes the threshold, with its score."""
         if (table := self._kept()) is None or self._overridden() or not self.delimiter:
             return super().export_phrases()
-        rows = np.flatnonzero(table.counts[: len(table)] >= self._least_count())
-        keys = table.keys(rows)
-        ends = [word for key in keys for words in (key.split(self.delimiter),) for word in (words[0], words[-1])]
-        word_rows = table.rows(Spans.of(ends)).reshape(-1, 2)
-        counts = np.c_[table.counts[word_rows], table.counts[rows]]
-        joined = np.flatnonzero(word_rows[:, 0] != rows)
-        chosen = joined[self._test()(*counts[joined].T)].tolist()
-        return {
-            keys[at]: self._score(keys[at], *three) for at, three in zip(chosen, counts[chosen].tolist(), strict=True)
-        }
+        joiner = self._joiner_of(table)
+        rows = table.at_least(joiner.least)
+        word_rows = table.rows(end_words(table.spans(rows), self.delimiter)).reshape(-1, 2)
+        rows = np.c_[word_rows, rows][word_rows[:, 0] != rows]
+        rows = rows[joiner.passing(*table.counts[rows].T)]
+        return self._scores(table.keys(rows[:, 2]), table.counts[rows])
 
     def freeze(self) -> "FrozenPhrases":
         """A small model that joins phrases and counts no more."""
@@ -176,32 +171,35 @@ class Phrases(_PhraseModel, stock.Phrases):
             if (counts := np.array(list(self.vocab.values()))).dtype != np.int64:
                 return None
             table = KeyCounts.of(self.vocab, counts)
-        return Joiner(table, self._test())
+        return self._joiner_of(table)
 
-    def _least_count(self) -> float:
-        """No rarer candidate can pass."""
-        rule = self.scoring is stock.npmi_scorer or (self.scoring is stock.original_scorer and self.threshold >= 0)
-        return max(1, self.min_count) if rule else 1
-
-    def _test(self) -> Test:
+    def _joiner_of(self, table: KeyCounts) -> Joiner:
         """gensim's default scorer is worked out on arrays. Any other is called once for each set of counts."""
-        least, score = self._least_count(), lru_cache(1 << 20)(partial(self._score, ""))
+        score, is_default = lru_cache(1 << 20)(self._scorer()), self.scoring is stock.original_scorer
 
         def test(first: np.ndarray, last: np.ndarray, both: np.ndarray) -> np.ndarray:
-            passes = (first > 0) & (last > 0) & (both >= least)
-            first, last, both = first[passes], last[passes], both[passes]
-            if self.scoring is stock.original_scorer:
-                scores = (both - self.min_count) / (first.astype(float) * last) * self._size()
+            if is_default:
+                scores = (both - self.min_count) / (first.astype(float) * last) * len(table)
             else:
                 scores = np.fromiter(map(score, first.tolist(), last.tolist(), both.tolist()), float, len(both))
-            passes[passes] = ~(scores <= self.threshold)
-            return passes
+            return ~(scores <= self.threshold)  # as in gensim, NaN passes
 
-        return test
+        heeds_min_count = self.scoring is stock.npmi_scorer or (is_default and self.threshold >= 0)
+        return Joiner(table, max(1, self.min_count) if heeds_min_count else 1, test)
 
-    def _score(self, phrase: str, first: int, last: int, both: int) -> float:
-        totals = {"len_vocab": self._size(), "min_count": self.min_count, "corpus_word_count": self.corpus_word_count}
-        return self.scoring(worda_count=first, wordb_count=last, bigram_count=both, **totals)
+    def _scorer(self) -> Callable[[int, int, int], float]:
+        scoring, size, least, words = self.scoring, self._size(), self.min_count, self.corpus_word_count
+        return lambda first, last, both: scoring(
+            worda_count=first,
+            wordb_count=last,
+            bigram_count=both,
+            len_vocab=size,
+            min_count=least,
+            corpus_word_count=words,
+        )
+
+    def _scores(self, phrases: list[str], counts: np.ndarray) -> dict[str, float]:
+        return dict(zip(phrases, map(self._scorer(), *counts.T.tolist()), strict=True))
 
 
 class FrozenPhrases(_PhraseModel, stock.FrozenPhrases):
@@ -214,8 +212,8 @@ class FrozenPhrases(_PhraseModel, stock.FrozenPhrases):
             return None
         return Joiner(KeyCounts.of([phrase for phrase, score in self.phrasegrams.items() if score > self.threshold]))
 
-    def _score(self, phrase: str, first: int, last: int, both: int) -> float:
-        return self.phrasegrams[phrase]
+    def _scores(self, phrases: list[str], counts: np.ndarray) -> dict[str, float]:
+        return {phrase: self.phrasegrams[phrase] for phrase in phrases}
 
 
 _USUAL = [getattr_static(kind, name, None) for kind in (Phrases, FrozenPhrases) for name in _HOOKS]
