@@ -2,10 +2,17 @@
 
 import numpy as np
 
-from w2vtui_kernels.jit import bare_kernel
+from w2vtui_kernels.jit import bare_kernel, inline
+from w2vtui_kernels.simd import prefetch_shared
 from w2vtui_kernels.text.pieces import copy_eight
 
 _BASE = np.uint64(0x9E3779B97F4A7C15)
+
+
+@inline
+def _soon(ids: np.ndarray, at: int) -> int:
+    """An id that lies ahead, or else 0. Rare words' entries are not in the cache, and are fetched beforehand."""
+    return max(0, ids[np.uint64(min(at, len(ids) - 1))])
 
 
 @bare_kernel
@@ -30,8 +37,11 @@ def spell_candidates(
     """
     size = 0
     for i in range(len(ids)):
+        prefetch_shared(starts, _soon(ids, i + 32), 0)
         if ids[i] >= 0:
             size += starts[np.uint64(ids[i] + 1)] - starts[np.uint64(ids[i])]
+            prefetch_shared(spellings, starts[np.uint64(ids[i])], 0)
+            prefetch_shared(repeats, ids[i], 0)
     if size + 16 > len(text):
         return -(size + 16)
     found, at, first, first_at = 0, 0, -1, 0
@@ -73,23 +83,33 @@ def hash_spans(text: np.ndarray, edges: np.ndarray, ending: np.ndarray, out: np.
 
 @bare_kernel
 def shortlist(
-    ids: np.ndarray, hashes: np.ndarray, is_connector: np.ndarray, marks: np.ndarray, shift: np.uint64, out: np.ndarray
+    ids: np.ndarray, hashes: np.ndarray, marks: np.ndarray, shift: np.uint64, firsts: np.ndarray, out: np.ndarray
 ) -> int:
-    """List the places of each candidate whose hash >> shift is marked, with -1 after each. Return how many that is."""
-    found, first, value = 0, -1, np.uint64(0)
+    """List the places of each candidate whose hash >> shift is a set bit, with -1 after each. Return how many that is.
+
+    A factor is odd, so in `hashes` an even one marks a connector word. `firsts` is scratch, as long as `ids`.
+    """
+    first, value, one = -1, np.uint64(0), np.uint64(1)
     for i in range(len(ids)):
+        prefetch_shared(hashes, 2 * _soon(ids, i + 32), 0)
         if ids[i] < 0:
-            first = -1
+            firsts[i] = first = -1
             continue
-        token = np.uint64(ids[i])
-        value = value * hashes[token, 1] + hashes[token, 0]
-        is_word = not is_connector[token]
-        if marks[value >> shift] & is_word & (first >= 0):
-            for place in range(first, i + 2):
-                out[found] = place if place <= i else -1
-                found += 1
-        first, value = i if is_word else first, hashes[token, 0] if is_word else value
-    return found
+        own, factor = hashes[np.uint64(ids[i]), 0], hashes[np.uint64(ids[i]), 1]
+        value, is_word = value * (factor | one) + own, np.int64(factor & one)
+        bit = value >> shift
+        firsts[i] = first | ((np.int64(marks[bit >> np.uint64(3)] >> (bit & np.uint64(7))) & is_word) - 1)
+        first += (i - first) & -is_word
+        value ^= (value ^ own) & np.uint64(-is_word)
+    written = 0
+    for last in range(len(ids)):
+        if firsts[last] >= 0:
+            for place in range(firsts[last], last + 1):
+                out[np.uint64(written)] = place
+                written += 1
+            out[np.uint64(written)] = -1
+            written += 1
+    return written
 
 
 @bare_kernel
@@ -133,17 +153,23 @@ def write_joined(
             out[np.uint64(written)] = -1
             written += 1
         else:
+            prefetch_shared(key_of, _soon(ids, i + 48), 0)
+            prefetch_shared(numbers, key_of[np.uint64(_soon(ids, i + 24))], 0)
             key = key_of[np.uint64(token)]
             if i == firsts[np.uint64(phrase)]:
                 key, i = keys[phrase], lasts[phrase]
                 phrase += 1
+                prefetch_shared(numbers, _soon(keys, phrase + 8), 0)
             if key >= 0:
                 if numbers[np.uint64(key)] == 0:
                     order[known] = key
                     known += 1
                     numbers[key] = known
-                out[np.uint64(written)] = number = numbers[np.uint64(key)] - 1
-                counts[np.uint64(number)] += 1
+                out[np.uint64(written)] = numbers[np.uint64(key)] - 1
                 written += 1
         i += 1
+    for i in range(written):
+        prefetch_shared(counts, _soon(out, i + 32), 0)
+        if out[i] >= 0:
+            counts[np.uint64(out[i])] += 1
     return written, known

@@ -8,11 +8,14 @@ from numba import types
 from numba.extending import intrinsic
 
 from w2vtui_kernels.jit import inline, kernel
-from w2vtui_kernels.simd import prefetch
+from w2vtui_kernels.simd import prefetch, prefetch_shared
 
 PADDING = 8
 """Bytes are read and written eight at a time, so `text` and `store` need this many to spare."""
 _BATCH = 256
+_LARGE = 1 << 21
+"""With more slots than this, the stored pieces too are fetched before their turn."""
+_NUMBER = np.uint64(0xFFFFFFFF)
 
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, at: Any) -> Any:
@@ -100,6 +103,9 @@ def number_pieces(
             at = np.int64(edges[np.uint64(2 * (first + i))])
             end = np.int64(edges[np.uint64(2 * (first + i) + 1)])
             length, slot = end - at, hashes[np.uint64(i)]
+            if len(slots) > _LARGE and i + 16 < count:
+                prefetch_shared(starts, slots[hashes[np.uint64(i + 16)], 1] & _NUMBER, 0)
+                prefetch_shared(store, starts[slots[hashes[np.uint64(i + 8)], 1] & _NUMBER], 8)
             head = _head(text, at, length)
             while True:
                 entry = np.int64(slots[slot, 1])

@@ -48,11 +48,9 @@ class KeyCounts(Splitter):
 
     def __init__(self, expected: int = 0) -> None:
         super().__init__(lines=True)
-        self.slots, self.store = (
-            np.zeros((4 << (expected // 2).bit_length(), 2), np.uint64),
-            np.zeros(16 * expected, np.uint8),
-        )
-        self.starts, self.counts = np.zeros((2, expected + 1), np.int64)
+        self.slots = np.zeros((4 << (expected // 2).bit_length(), 2), np.uint64)
+        self.store = np.zeros(32 * expected, np.uint8)  # pages cost nothing until they are written
+        self.starts, self.counts = np.zeros((2, 2 * expected + 1), np.int64)
         """`counts` is by row. Its last place is never used, so that row -1 has a count of zero."""
 
     @classmethod

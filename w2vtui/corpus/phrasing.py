@@ -102,14 +102,16 @@ class PhraseText:
 
     def likely(self, keys: Spans) -> Iterator[tuple[np.ndarray, Candidates]]:
         """Blocks of whole sentences, each with its candidates that are among the keys, and a few that are not."""
-        hashes, bits = self._hashes(self.tokens), min(26, len(keys.edges).bit_length() + 3)
+        hashes, bits = self._hashes(self.tokens), min(26, len(keys.edges).bit_length() + 4)
         marks, shift, repeats = np.zeros(1 << bits, bool), np.uint64(64 - bits), np.zeros(len(hashes), np.int64)
         marks[self._hashes(keys)[:, 0] >> shift] = True
+        marks = np.packbits(marks, bitorder="little")
+        hashes[:, 1] -= self._is_connector
         for ids in map(read_only, sentence_blocks(self.corpus, self.cut, 1 << 17)):
-            places = np.empty(3 * len(ids), np.int32)
-            places = places[: shortlist(ids, hashes, self._is_connector, marks, shift, places)]
-            spans, firsts, lasts = self._candidates(ids[places], repeats, 0)  # place -1 is a BREAK
-            yield ids, Candidates(spans, places[firsts], places[lasts])
+            scratch, places = np.empty_like(ids), np.empty(3 * len(ids), np.int32)
+            places = places[: shortlist(ids, hashes, marks, shift, scratch, places)]
+            spans, firsts, lasts = self._candidates(ids.take(places), repeats, 0)  # place -1 is a BREAK
+            yield ids, Candidates(spans, places.take(firsts), places.take(lasts))
 
     def _hashes(self, spans: Spans) -> np.ndarray:
         hashes = np.empty((len(spans.edges) // 2, 2), np.uint64)
@@ -129,7 +131,7 @@ class PhraseText:
 
 @dataclass(frozen=True)
 class Joiner:
-    """Joins the candidates that have a count of at least `least` in the table, and pass any `test`."""
+    """Joins the candidates that are in the table. With a `test`, they must pass it and have a count of `least`."""
 
     table: KeyCounts
     least: float = 1
@@ -141,21 +143,23 @@ class Joiner:
 
     def passing(self, first: np.ndarray, last: np.ndarray, both: np.ndarray) -> np.ndarray:
         """The places of the phrases, given the counts of candidates' first words, last words and themselves."""
-        if self.test is None:
-            return np.flatnonzero(both >= self.least)
         places = np.flatnonzero((first > 0) & (last > 0) & (both >= self.least))
-        return places[self.test(first[places], last[places], both[places])]
+        return places[self.test(first[places], last[places], both[places])] if self.test else places
 
     def matches(self, text: PhraseText, token_rows: np.ndarray) -> Iterator[Matches]:
         """From left to right, so that a word which ends one phrase begins no other."""
         counts, word_counts = self.table.counts, self.table.counts[token_rows]
         for ids, (spans, firsts, lasts) in text.likely(self._keys):
             rows = self.table.rows(spans)
-            chosen = self.passing(word_counts[ids[firsts]], word_counts[ids[lasts]], counts[rows])
-            chosen = chosen[~text.is_empty[ids[firsts[chosen]]]]
+            rows[text.is_empty.take(ids.take(firsts))] = -1
+            if self.test:
+                chosen = self.passing(word_counts[ids[firsts]], word_counts[ids[lasts]], counts[rows])
+            else:
+                chosen = np.flatnonzero(rows >= 0)
+            firsts, lasts, rows = firsts[chosen], lasts[chosen], rows[chosen]
             # Of a chain of phrases that overlap, every second one is taken.
-            places, overlaps = np.arange(len(chosen)), firsts[chosen] == np.r_[-1, lasts[chosen]][:-1]
-            chosen = chosen[(places - np.maximum.accumulate(np.where(overlaps, 0, places))) % 2 == 0]
+            places, overlaps = np.arange(len(rows)), firsts == np.append(-1, lasts)[:-1]
+            chosen = (places - np.maximum.accumulate(places * ~overlaps)) & 1 == 0
             yield Matches(ids, firsts[chosen], lasts[chosen], rows[chosen])
 
     def join(self, text: PhraseText) -> Corpus:

@@ -28,12 +28,12 @@ class _Loader(SaveLoad):
     """Comes after gensim's class among the bases, whose `load` calls this one and then upgrades an old model."""
 
     @classmethod
-    def load(cls, fname: saving.Place, mmap: str | None = None, *, trusted: bool = False) -> Self:
-        loaded = saving.load(fname, mmap, trusted, cls)
+    def load(cls, fname: saving.Place, mmap: str | None = None, *, trusted: bool | None = None) -> Self:
+        loaded = saving.load(fname, mmap, cast(bool, trusted), cls)
         if not isinstance(loaded, stock._PhrasesTransformation):
             raise WrongModelError(f"{fname} holds a {type(loaded).__name__}, not a {cls.__name__}.")
-        for ours in (cls, Phrases, FrozenPhrases):
-            if type(loaded) is cast(_PhraseModel, ours)._stock:
+        for ours in (cast(type[_PhraseModel], cls), Phrases, FrozenPhrases):
+            if type(loaded) is ours._stock:
                 loaded.__class__ = ours
         return cast(Self, loaded)
 
@@ -99,7 +99,9 @@ class Phrases(_PhraseModel, stock.Phrases):
     @cached_property
     def vocab(self) -> dict[str, int]:
         """The count of each word and of each candidate phrase."""
-        return {} if self._counts is None else vars(self).pop("_counts").as_dict()
+        vocab = vars(self).setdefault("vocab", {} if (table := self._counts) is None else table.as_dict())
+        vars(self).pop("_counts", None)  # only now, since another thread may be asking too
+        return vocab
 
     def add_vocab(self, sentences: Sentences) -> None:
         """Count more sentences."""
