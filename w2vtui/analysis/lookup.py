@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from w2vtui.corpus.collocations import DELIMITER
 from w2vtui.corpus.tokens import normalise
 from w2vtui.errors import InputError
 from w2vtui.text import visible
@@ -15,19 +16,42 @@ from w2vtui.vectors.ngrams import ngram_vectors
 
 SPELLINGS_TRIED = 20_000
 """Near spellings are sought among this many likely words, the most frequent first."""
+LONGEST_PHRASE = 8
+"""In words."""
 
 _listings: WeakKeyDictionary[Embedding, str] = WeakKeyDictionary()
 """A line a word: one string is searched many times faster than a million."""
 
 
 def row_of(embedding: Embedding, typed: str) -> int | None:
-    """The row of a word as typed, as the corpus would have had it, or as the screen spells its control characters."""
-    for word in (typed, normalise(typed, embedding.tokens)):
+    """The row of a word as typed, as the corpus would have had it, or as the screen spells its control characters.
+
+    `new york` finds the phrase `new_york`.
+    """
+    spellings = typed, normalise(typed, embedding.tokens)
+    for word in (
+        *spellings,
+        *(DELIMITER.join(spelling.split()) for spelling in spellings if len(spelling.split()) > 1),
+    ):
         if word in embedding.index:
             return embedding.index[word]
     if "\\" in typed:
         return next((row for row, word in enumerate(embedding.words) if visible(word) == typed), None)
     return None
+
+
+def split_words(embedding: Embedding, typed: str) -> list[str]:
+    """The text split at white space, with the vocabulary's phrases spelled as it has them. Each may follow a sign."""
+    parts, words, at = typed.split(), [], 0
+    while at < len(parts):
+        word, length = parts[at], 1
+        sign = word[0] if word[0] in "-+−" and word[1:] else ""
+        for size in range(2, min(len(parts) - at, LONGEST_PHRASE) + 1):
+            if (row := row_of(embedding, " ".join(parts[at : at + size]).removeprefix(sign))) is not None:
+                word, length = sign + embedding.words[row], size
+        words.append(word)
+        at += length
+    return words
 
 
 def find_word(embedding: Embedding, typed: str) -> int:

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from w2vtui.analysis.lookup import row_of, word_vector
+from w2vtui.analysis.lookup import row_of, split_words, word_vector
 from w2vtui.errors import InputError
 from w2vtui.text import visible
 from w2vtui.vectors.embedding import Embedding
@@ -28,17 +28,29 @@ class SignedWord(NamedTuple):
 
 def neighbours(embedding: Embedding, query: str, top: int = 10) -> list[Neighbour]:
     """The words nearest to a query, without its own words. As in gensim, each term is first scaled to length one."""
-    terms = parse_query(embedding, query)
-    rows = (row_of(embedding, term.word) for term in terms)
-    return nearest(embedding, query_vector(embedding, query), top, [row for row in rows if row is not None])
+    return _highest_words(embedding, query_cosines(embedding, query), top)
 
 
 def nearest(embedding: Embedding, vector: np.ndarray, top: int = 10, exclude: Iterable[int] = ()) -> list[Neighbour]:
     """The words nearest to a vector. Rows that are zero or not finite are never among them."""
+    return _highest_words(embedding, _cosines(embedding, vector, exclude), top)
+
+
+def query_cosines(embedding: Embedding, query: str) -> np.ndarray:
+    """Each word's cosine with the query. It is -inf for the query's own words, and for rows with no direction."""
+    rows = (row_of(embedding, term.word) for term in parse_query(embedding, query))
+    return _cosines(embedding, query_vector(embedding, query), [row for row in rows if row is not None])
+
+
+def _cosines(embedding: Embedding, vector: np.ndarray, exclude: Iterable[int]) -> np.ndarray:
     with np.errstate(all="ignore"):
         cosines = embedding.vectors @ unit(vector).astype(np.float32) * inverse_lengths(embedding)
     cosines[np.isnan(cosines)] = -np.inf
     cosines[list(exclude)] = -np.inf
+    return cosines
+
+
+def _highest_words(embedding: Embedding, cosines: np.ndarray, top: int) -> list[Neighbour]:
     rows = (row for row in highest(cosines, top).tolist() if cosines[row] > -np.inf)
     return [Neighbour(embedding.words[row], min(1.0, max(-1.0, float(cosines[row]))), row) for row in rows]
 
@@ -60,7 +72,7 @@ def query_vector(embedding: Embedding, query: str) -> np.ndarray:
 
 
 def parse_query(embedding: Embedding, query: str) -> list[SignedWord]:
-    """Signed words. Whatever is a key of the vocabulary, such as `c++` or `red oak`, is taken whole."""
+    """Signed words. Whatever is a key of the vocabulary, such as `c++` or `red oak` for `red_oak`, is one."""
     if row_of(embedding, query) is not None and len(query.split()) == 1:
         return [SignedWord(1, query)]
     if not query.strip():
@@ -69,7 +81,7 @@ def parse_query(embedding: Embedding, query: str) -> list[SignedWord]:
     pieces = re.split(r"\s([-+−])\s", f" {query} ")
     for sign, piece in zip(["+", *pieces[1::2]], map(str.strip, pieces[::2]), strict=True):
         whole = piece in embedding.index
-        for number, part in enumerate([piece] if whole else piece.split()):
+        for number, part in enumerate([piece] if whole else split_words(embedding, piece)):
             terms += _signed(embedding, part, -1 if sign != "+" and not number else 1)
     return terms or [SignedWord(1, query.strip())]
 

@@ -23,6 +23,7 @@ SNAPSHOTS = "snapshots"
 UPDATES = "updates.arrays"
 CHECKPOINT = "checkpoint.arrays"
 BEST = "best.arrays"
+PHRASES = "phrases.json"
 VECTORS = "vectors.kv"
 
 

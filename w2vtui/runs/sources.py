@@ -10,6 +10,7 @@ import numpy as np
 from w2vtui.errors import InputError, notify
 from w2vtui.runs import folder
 from w2vtui.runs.home import lookup_run
+from w2vtui.runs.phrases import read_phrases
 from w2vtui.runs.reader import Run
 from w2vtui.vectors.embedding import Embedding
 
@@ -25,7 +26,7 @@ FIRST_TIMEOUT = 30.0
 def open_source(source: str | os.PathLike[str]) -> Embedding:
     """The vectors, with all else that the source holds. A live run gives them as they stand."""
     if path := lookup_run(source):
-        return _embedding_of(Run(path))
+        return replace(_embedding_of(Run(path)), phrases=read_phrases(path))
     from w2vtui.vectors.reading import read_embedding
 
     return read_embedding(source)

@@ -3,12 +3,16 @@
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from w2vtui.errors import InputError
 from w2vtui.specs.settings import NgramLayout, Settings
 from w2vtui.vectors.tables import Tables
+
+if TYPE_CHECKING:
+    from w2vtui.corpus.collocations import Collocations
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +32,8 @@ class Embedding:
     """The model's own keys, if some are not strings. `words` then spells them as text."""
     bare_ngrams: NgramLayout | None = None
     """For FastText's vectors without their model, which have no settings to say this."""
+    phrases: "Collocations | None" = None
+    """What a run joined in its corpus. Other text needs `phrases.join` before its words are looked up."""
 
     @cached_property
     def index(self) -> Mapping[str, int]:
