@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated
 
 import msgspec
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from w2vtui.cli.flags import Json, Source
 from w2vtui.text import aligned, visible
@@ -13,16 +13,32 @@ from w2vtui.vectors.formats.names import ENDINGS, Format, WhichVectors
 
 
 def similar(
-    source: Source,
-    query: Annotated[list[str], Argument(help="A word, or a sum such as king - man + woman.")],
+    source: Annotated[str, Argument(help="A run, a gensim model, a vector file, gensim:NAME, or a sweep with seeds.")],
+    query: Annotated[list[str] | None, Argument(help="A word, a phrase, or a sum such as king - man + woman.")] = None,
     top: Annotated[int, Option(min=1, metavar="N", help="How many neighbours.")] = 10,
+    also: Annotated[
+        list[str] | None, Option(metavar="SOURCE", help="Another seed, to see which neighbours hold. May be repeated.")
+    ] = None,
+    every_word: Annotated[bool, Option("--all", help="Every word's neighbours, as CSV or into --out.")] = False,
+    out: Annotated[Path | None, Option(metavar="FILE", help="With --all: a .csv or .parquet file.")] = None,
+    force: Annotated[bool, Option("--force", help="Replace a file that exists.")] = False,
     as_json: Json = False,
 ) -> None:
     """List the nearest words, by cosine."""
     from w2vtui.analysis.neighbours import neighbours
+    from w2vtui.cli.similar import print_stability, seeds_of, write_all
     from w2vtui.runs.sources import open_source
 
-    found = neighbours(open_source(source), " ".join(query), top)
+    if every_word and (query or also or as_json):
+        raise BadParameter("--all takes one source, and no query, --also or --json.")
+    if not every_word and (not query or out):
+        raise BadParameter("--out goes with --all." if query else "Give a word, or --all for every word.")
+    if not query:
+        return write_all(source, top, out, force)
+    sources = [seed for name in (source, *(also or ())) for seed in seeds_of(name)]
+    if len(sources) > 1:
+        return print_stability(sources, " ".join(query), top, as_json)
+    found = neighbours(open_source(sources[0]), " ".join(query), top)
     if as_json:
         print(json.dumps([{"word": each.word, "similarity": each.similarity} for each in found], indent=2))
     elif found:
