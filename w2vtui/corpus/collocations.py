@@ -27,11 +27,12 @@ class Collocations(msgspec.Struct, frozen=True):
     """The most frequent first."""
     connector_words: list[str]
 
-    def join(self, corpus: Corpus) -> Corpus:
+    def join(self, corpus: Corpus, cut: bool = False) -> Corpus:
+        """The same sentences, with these phrases joined. To bound memory, `cut` ends each after 10,000 words."""
         from w2vtui.corpus.key_counts import KeyCounts  # these load Numba
         from w2vtui.corpus.phrasing import Joiner, PhraseText
 
-        return Joiner(KeyCounts.of(self.phrases)).join(PhraseText(corpus, DELIMITER, set(self.connector_words)))
+        return Joiner(KeyCounts.of(self.phrases)).join(PhraseText(corpus, DELIMITER, set(self.connector_words), cut))
 
 
 def find_collocations(corpus: Corpus, min_count: int = LEAST_COUNT) -> Collocations:

@@ -31,4 +31,4 @@ def join_for_run(run: Path, corpus: Corpus, min_count: int) -> tuple[Corpus, Col
     """The corpus with the run's phrases joined. They are found and kept the first time, so a resume has the same."""
     if (phrases := read_phrases(run)) is None:
         write_phrases(run, phrases := find_collocations(corpus, min_count))
-    return phrases.join(corpus), phrases
+    return phrases.join(corpus, cut=True), phrases
