@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from w2vtui.models.doc2vec import Doc2Vec as Doc2Vec
     from w2vtui.models.fasttext import FastText as FastText
     from w2vtui.models.glove import GloVe as GloVe
+    from w2vtui.models.neighbours import all_neighbours as all_neighbours
+    from w2vtui.models.phrases import Phrases as Phrases
     from w2vtui.models.softmax import SoftmaxSkipGram as SoftmaxSkipGram
     from w2vtui.models.tracing import trace as trace
     from w2vtui.models.tracing import tracer as tracer
@@ -33,9 +35,11 @@ _HOMES = {
     "InputError": "errors",
     "Monitor": "monitor.callback",
     "Notice": "errors",
+    "Phrases": "models.phrases",
     "Run": "runs.reader",
     "SoftmaxSkipGram": "models.softmax",
     "Word2Vec": "models.word2vec",
+    "all_neighbours": "models.neighbours",
     "load_vectors": "runs.sources",
     "read_corpus": "corpus.reading",
     "trace": "models.tracing",

@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator, Sequence, Sized
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from gensim.models.word2vec import MAX_WORDS_IN_BATCH, LineSentence
@@ -42,6 +42,13 @@ class Stored:
     """Its sentences, as gensim would count them."""
 
 
+@runtime_checkable
+class Derived(Protocol):
+    """Sentences that are worked out from another source, such as `phrases[corpus]`, and can do that on word ids."""
+
+    def read_with(self, reader: "Reader", workers: int) -> Stored | Sentences: ...
+
+
 class Reader:
     """One model's reader. It keeps the word ids of the latest source, and is never saved or copied."""
 
@@ -52,6 +59,8 @@ class Reader:
     def read(self, sentences: Sentences | None, corpus_file: CorpusFile | None, workers: int = 1) -> Stored | Sentences:
         """One pass: word ids for the kinds of source above, and any other iterable as it is."""
         check_source(sentences, corpus_file)
+        if isinstance(sentences, Derived):
+            return sentences.read_with(self, workers)
         if isinstance(sentences, Corpus):
             check_ids(sentences)
             if self._stored is None or self._stored.corpus is not sentences:
@@ -60,7 +69,7 @@ class Reader:
         if sentences is None or _is_plain_file(sentences):
             return self._read_file(Path(corpus_file or getattr(sentences, "source", "")), workers)
         if isinstance(sentences, Iterator):
-            fresh = _store(word_lists(sentences, once=True))
+            fresh = encode(word_lists(sentences, once=True))
             if fresh.examples or sentences is not self._key or self._stored is None:
                 self._key, self._stored = sentences, fresh
             return self._stored
@@ -68,7 +77,7 @@ class Reader:
             return sentences
         digest = _list_digest(sentences)  # type: ignore[arg-type]
         if self._stored is None or not self._holds(digest):
-            self._key, self._stored = digest, _store(sentences)
+            self._key, self._stored = digest, encode(sentences)
         return self._stored
 
     def store(self, sentences: Sentences | None, corpus_file: CorpusFile | None, workers: int = 1) -> Stored:
@@ -152,10 +161,11 @@ def is_list(sentences: Any) -> bool:
 
 def stored(source: Stored | Sentences) -> Stored:
     """One pass of a source that `Reader.read` gave, as word ids."""
-    return source if isinstance(source, Stored) else _store(word_lists(source))
+    return source if isinstance(source, Stored) else encode(word_lists(source))
 
 
-def _store(sentences: Sentences) -> Stored:
+def encode(sentences: Sentences) -> Stored:
+    """One pass as word ids, with no check of the sentences."""
     corpus = Corpus.from_sentences(sentences)
     return Stored(corpus, corpus.sentences)
 

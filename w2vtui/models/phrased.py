@@ -9,7 +9,7 @@ from gensim.interfaces import TransformedCorpus
 
 from w2vtui.corpus.phrasing import Joiner, PhraseText
 from w2vtui.corpus.sentences import BREAK
-from w2vtui.models.inputs import Reader, Sentences, Stored, _store, is_list, word_lists
+from w2vtui.models.inputs import Reader, Sentences, Stored, encode, is_list, word_lists
 
 FEW_WORDS = 10_000
 """gensim's own loop is quicker for a list of fewer words than this."""
@@ -42,7 +42,7 @@ def read_once(sentences: Sentences) -> Stored:
     else:  # a list needs no digest, since it is read only once
         source = sentences if type(sentences) in (list, tuple) else reader.read(sentences, None)
     return (
-        source if isinstance(source, Stored) else _store(source if is_list(source) else word_lists(source, once=True))
+        source if isinstance(source, Stored) else encode(source if is_list(source) else word_lists(source, once=True))
     )
 
 
@@ -73,7 +73,7 @@ class JoinedStream:
 
     def __iter__(self) -> Iterator[list[str]]:
         sentences = word_lists(self.sentences, once=True)
-        while (batch := _store(_first_words(sentences))).examples:
+        while (batch := encode(_first_words(sentences))).examples:
             joined = self.joiner.join(phrase_text(self.model, batch))
             words = np.fromiter([*joined.tokens, None], object)[joined.ids].tolist()
             for before, end in pairwise([-1, *np.flatnonzero(joined.ids == BREAK).tolist()]):

@@ -19,7 +19,7 @@ from textual.geometry import Size
 from textual.screen import Screen
 from textual.strip import Strip
 
-from w2vtui.analysis.lookup import find_word
+from w2vtui.analysis.lookup import find_word, split_words
 from w2vtui.errors import UserError
 from w2vtui.text import visible
 from w2vtui.tui.palette import console
@@ -137,7 +137,9 @@ class Page(Screen[None], Generic[State]):
 
         def look_up(typed: str) -> None:
             embedding = self.scene.vectors()
-            self.call_later(then, tuple(embedding.words[find_word(embedding, word)] for word in typed.split()))
+            self.call_later(
+                then, tuple(embedding.words[find_word(embedding, word)] for word in split_words(embedding, typed))
+            )
 
         self.ask_words(label, lambda typed: self.dashboard.in_background(partial(look_up, typed)), hint)
 

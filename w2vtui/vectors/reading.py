@@ -105,6 +105,9 @@ def _drop_unused_rows(wv: "KeyedVectors") -> None:
 
 
 def _vectors_of(model: object) -> "KeyedVectors":
+    if hasattr(model, "score_candidate"):
+        kind = type(model).__name__
+        raise InputError(f"this is a gensim {kind} model, which joins words into phrases and holds no vectors.")
     wv: Any = getattr(model, "wv", getattr(model, "kv", model))
     vectors, words = getattr(wv, "vectors", None), getattr(wv, "index_to_key", None)
     if not (isinstance(vectors, np.ndarray) and vectors.ndim == 2 and vectors.size and vectors.dtype.kind == "f"):

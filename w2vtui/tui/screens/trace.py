@@ -12,7 +12,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.geometry import Size
 
-from w2vtui.analysis.lookup import row_of
+from w2vtui.analysis.lookup import row_of, split_words
 from w2vtui.errors import InputError, UserError
 from w2vtui.grid import sparkline
 from w2vtui.objectives.base import objective_for
@@ -247,7 +247,7 @@ class TracePage(Page[TraceState]):
 
 
 def _trace_typed(tracer: Tracer, typed: str) -> None:
-    centre, *context = typed.split()
+    centre, *context = split_words(tracer.embedding, typed)
     tracer.pair(centre, context)
 
 

@@ -34,10 +34,12 @@ CLASSES = {
     "gensim.models.fasttext": "FastText FastTextKeyedVectors FastTextTrainables FastTextVocab",
     "gensim.models.keyedvectors": "CompatVocab Doc2VecKeyedVectors EuclideanKeyedVectors FastTextKeyedVectors "
     "KeyedVectors Vocab Word2VecKeyedVectors",
+    "gensim.models.phrases": "FrozenPhrases Phraser Phrases",
     "gensim.models.poincare": "NegativesBuffer PoincareKeyedVectors PoincareModel",
     "gensim.models.word2vec": "Vocab Word2Vec Word2VecTrainables Word2VecVocab",
     "w2vtui.models.fasttext": "FastText",
     "w2vtui.models.glove": "GloVe",
+    "w2vtui.models.phrases": "FrozenPhrases Phrases",
     "w2vtui.models.softmax": "SoftmaxSkipGram",
     "w2vtui.models.word2vec": "Word2Vec",
 }
@@ -163,7 +165,12 @@ _IMMUTABLE: dict[str, Any] = {
     "builtins.long": int,
     "decimal.Decimal": decimal.Decimal,
 }
-_CLASS_ONLY = "gensim.utils.call_on_class_only"
+_FUNCTIONS = (
+    "gensim.models.phrases.npmi_scorer",
+    "gensim.models.phrases.original_scorer",
+    "gensim.utils.call_on_class_only",
+)
+"""An attribute may be one of these. It is put in once the file has been read, so that the file cannot call it."""
 
 
 class _Unpickler(pickle.Unpickler):
@@ -184,7 +191,7 @@ class _Unpickler(pickle.Unpickler):
         elif name in CLASSES.get(module, "").split():
             kind = getattr(import_module(module), name)
         else:
-            if full_name not in ("numpy.ndarray", _CLASS_ONLY):  # every model names these, and nothing calls them
+            if full_name not in ("numpy.ndarray", *_FUNCTIONS):  # models name these, and nothing calls them
                 self.refused.append(full_name)
             return _refused(full_name)
 
@@ -282,8 +289,6 @@ def _refusal(name: str, whole_file: bool = False) -> InputError:
     module, _, kind = visible(name).rpartition(".")
     if module.startswith("gensim.models.") and ("wrappers" in module or kind == "DocvecsArray"):
         return OldFileError(f"gensim 4 has no '{module}.{kind}'. Load the file with gensim 3.8.3 and save its .wv.")
-    if whole_file and module == "gensim.models.phrases":
-        return InputError(f"this is a gensim {kind} model, which joins words into phrases and holds no vectors.")
     if whole_file and module.startswith("gensim."):
         return InputError(f"this is a gensim {kind}, not a model of word vectors or a KeyedVectors.")
     return InputError(
@@ -313,7 +318,7 @@ def _side_file(base: Path, ending: str, *parts: str) -> str:
 
 def _replace_stand_ins(attributes: dict[str, Any]) -> None:
     """Put real objects in the place of the stand-ins among an instance's attributes."""
-    from gensim.utils import call_on_class_only
+    from pkgutil import resolve_name
 
     attributes.pop("buckets_word", None)  # row numbers, which gensim works out again
     for name, value in attributes.items():
@@ -321,8 +326,8 @@ def _replace_stand_ins(attributes: dict[str, Any]) -> None:
             attributes[name] = value.restored(attributes.get("seed"))
         elif isinstance(value, _Array):
             attributes[name] = np.asarray(value)
-        elif isinstance(value, type) and getattr(value, "name", None) == _CLASS_ONLY:
-            attributes[name] = call_on_class_only
+        elif isinstance(value, type) and issubclass(value, _Refused) and (function := value.name) in _FUNCTIONS:
+            attributes[name] = resolve_name(function)
     for name, value in attributes.get("expandos", {}).items():
         attributes["expandos"][name] = value = np.asarray(value)
         for row, item in enumerate(value if value.dtype.hasobject else ()):
