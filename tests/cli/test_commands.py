@@ -66,7 +66,7 @@ def test_dry_run_reports_and_makes_nothing(cli, model):
     Path("c.txt").write_text("a a b b\n" * 20 + "c d\n" * 4 + "e f g h i j k l m n o p")
     result = cli("train", "c.txt", "--dry-run", "--model", model, "--sample", 0.5 / 9, "--run", "run")
     lines = dict(line.split(maxsplit=1) for line in result.stdout.splitlines())
-    assert list(lines) == ["words", "vocabulary", "dropped", "memory", "disk", "time"]
+    assert list(lines) == ["words", "vocabulary", "chosen", "dropped", "memory", "disk", "time"]
     assert (lines["words"], lines["vocabulary"]) == ("100 in 25 sentences", "2 of 16 distinct words")
     assert lines["dropped"] == "20.0% of words by min_count 5, 44.4% by subsampling"  # each keeps 1/3 + 1/9
     assert not list_runs() and not Path("run").exists()

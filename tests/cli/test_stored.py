@@ -90,3 +90,15 @@ def test_a_half_done_sweep_opens_and_resumes(cli):
     after = json.loads(cli("status", "sweep", "--json").stdout)
     assert (after["state"], after["finished"]) == ("finished", 3) and before["leaderboard"][0] in after["leaderboard"]
     assert [Run(f"sweep/window-{window}_seed-1").status.trainers for window in (1, 2, 3)] == [1, 2, 1]
+
+
+@pytest.mark.parametrize("damaged", [False, True])
+def test_a_sweeps_own_command_goes_on_with_the_defaults_that_it_began_with(cli, damaged):
+    if damaged:
+        Path("sweep/sweep.json").write_text("{")
+    flags = "--set window=1,2,3 --vector-size 8 --epochs 4 --min-count 1 --sample 0 --workers 1 --pairs pairs.txt"
+    command = ["sweep", "corpus.txt", *flags.split(), "--parallel", 1, "--run", "sweep"]
+    assert "with preset gensim" in cli(*command, "--preset", "auto").stderr
+    assert cli(*command).exit_code == 0
+    runs = [Run(f"sweep/window-{window}_seed-1").status for window in (1, 2, 3)]
+    assert [(run.trainers, run.settings.alpha) for run in runs] == [(1, 0.025), (2, 0.025), (1, 0.025)]

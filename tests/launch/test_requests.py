@@ -197,10 +197,13 @@ def test_a_dry_run_times_a_small_model(engine, monkeypatch):
     assert model.wv.vectors_vocab.shape == model.wv.vectors_ngrams.shape == (20, 8)
 
 
-def test_a_tiny_corpus_is_not_subsampled_unless_asked():
+@pytest.mark.parametrize(("preset", "notice"), [("auto", "--sample 0"), ("gensim", "only 21 words")])
+def test_a_tiny_corpus_is_not_subsampled_unless_asked(preset, notice):
     Path("c.txt").write_text("oak elm ash\n" * 7)
-    with pytest.warns(Notice, match="only 21 words"):
-        run_request(run := create_run(RunRequest.make(["c.txt"], {"vector_size": 8}), Path("tiny")))
+    with pytest.warns(Notice, match=notice):
+        run_request(run := create_run(RunRequest.make(["c.txt"], {"vector_size": 8}, preset=preset), Path("tiny")))
     assert Run(run).start.kept == 1
     with pytest.raises(TrainingError, match="--sample 0"):
-        run_request(create_run(RunRequest.make(["c.txt"], {"vector_size": 8, "sample": 1e-9}), Path("asked")))
+        run_request(
+            create_run(RunRequest.make(["c.txt"], {"vector_size": 8, "sample": 1e-9}, preset=preset), Path("asked"))
+        )

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, BadParameter, Option
 
+from w2vtui.specs.rules import CHOSEN
 from w2vtui.specs.setting import Setting
 from w2vtui.specs.settings import SPECS, all_settings
 
@@ -48,13 +49,19 @@ def _setting_flag(by_model: dict[str, Setting[Any]]) -> Any:
     others = [f"{model} {default}" for model, default in defaults.items() if default != usual]
     text = first.help if len(by_model) == len(SPECS) else f"{', '.join(by_model)}: {first.help}"
     if usual is not None:
-        text += f" Default: {'; '.join([str(usual), *others])}."
+        lead = "from the corpus, or with --preset gensim " if first.name in CHOSEN else ""
+        text += f" Default: {lead}{'; '.join([str(usual), *others])}."
     return _flag(first.kind, text, **({"metavar": "SIZE", "parser": byte_count} if first.is_size else {}))
 
 
 _SETTINGS = {"model": _flag(Literal[tuple(SPECS)], f"What to train. Default: {next(iter(SPECS))}.")}
 _SETTINGS |= {name: _setting_flag(by_model) for name, by_model in all_settings().items()}
 _OPTIONS = {
+    "preset": _flag(
+        Literal["auto", "gensim"],
+        "Choose the rate, epochs, subsampling and window from the corpus, or keep their fixed defaults. "
+        "Default: auto, but gensim for a sample or with --init.",
+    ),
     "tokens": _flag(Literal["words", "whitespace"], "Lower-cased Unicode words (the default), or text as typed."),
     "encoding": _flag(str, "The encoding of files with no byte order mark. Default: utf-8.", metavar="NAME"),
     "field": _flag(str, "The column or key that holds the text, in a table.", metavar="NAME"),

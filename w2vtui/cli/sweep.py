@@ -1,6 +1,7 @@
 """sweep."""
 
 import os
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -47,10 +48,13 @@ def sweep(
     from w2vtui.analysis.scoring.judgements import STANDARD, own_sets
     from w2vtui.cli.leaderboard import follow, start_and_follow
     from w2vtui.sweeps.cluster import check_cluster
-    from w2vtui.sweeps.plan import Plan, is_running, is_sweep, make_folder, prepare, read_plan
+    from w2vtui.sweeps.plan import Plan, is_running, is_sweep, make_folder, prepare, read_plan, stored_preset
 
     if scheduler is not None and parallel:
         raise InputError("--parallel is for this machine. On Dask, each thread of a worker takes one trial.")
+    folder = run.expanduser().absolute()
+    if preset := stored_preset(folder):
+        flags = replace(flags, options={"preset": preset} | flags.options)
     trials = _trials(flags, assignments or [], seeds, parallel, local=scheduler is None)
     sets = own_sets(pairs or [], analogies or [])
     score = score or (sets[0].name if sets else next(iter(STANDARD)))
@@ -61,7 +65,6 @@ def sweep(
     if dry_run:
         print(*(trial.name for trial in trials), sep="\n")
         return
-    folder = run.expanduser().absolute()
     make_folder(folder, trials[0].request.sources)
     if is_sweep(folder) and is_running(folder):
         if read_plan(folder) != plan or detach:

@@ -9,11 +9,11 @@ from w2vtui.errors import notify
 from w2vtui.launch.request import RunRequest
 from w2vtui.models.counts.model import CountModel
 from w2vtui.runs.sources import load_vectors
+from w2vtui.specs.rules import TINY_CORPUS
 from w2vtui.specs.settings import Settings
 from w2vtui.vectors.adapters import window_settings
 
 Trainable: TypeAlias = Word2Vec | CountModel[Any]
-TINY_CORPUS = 200
 
 
 def empty_model(request: RunRequest) -> tuple[Trainable, KeyedVectors | None]:

@@ -9,12 +9,14 @@ from w2vtui.launch.building import empty_model, skip_subsampling_if_tiny
 from w2vtui.launch.estimate import estimate, timed_trial
 from w2vtui.launch.request import RunRequest
 from w2vtui.machine import free_memory
+from w2vtui.specs.settings import as_flags
 from w2vtui.text import duration, size
 
 
 def report(request: RunRequest) -> Iterator[str]:
     """Lines of text. After the figures, it is an error if the model would not fit in memory."""
     corpus = request.read_corpus()
+    request = request.fitted_to(corpus)
     model, _ = empty_model(request)
     skip_subsampling_if_tiny(request, model, corpus.words)
     needs, held = estimate(model, corpus), psutil.Process().memory_info().rss
@@ -22,6 +24,8 @@ def report(request: RunRequest) -> Iterator[str]:
     rare = f"min_count {settings.min_count}" + (" and the vocabulary cap" if settings.max_final_vocab else "")
     yield f"words       {corpus.words:,} in {corpus.sentences:,} sentences"
     yield f"vocabulary  {needs.vocabulary:,} of {len(corpus.tokens):,} distinct words"
+    if request.chosen:
+        yield f"chosen      {' '.join(as_flags(request.chosen))}"
     yield f"dropped     {needs.dropped:.1%} of words by {rare}, {needs.subsampled:.1%} by subsampling"
     yield f"memory      about {size(held + needs.memory)}, of {size(held + free_memory())} free"
     yield f"disk        up to {size(needs.disk + needs.spill)}"

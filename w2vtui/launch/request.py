@@ -13,16 +13,23 @@ from w2vtui.errors import InputError
 from w2vtui.files.decoding import check_encoding
 from w2vtui.files.paths import expand_user
 from w2vtui.machine import usable_cpus
+from w2vtui.specs.rules import Choice
 from w2vtui.specs.settings import Settings, parse_settings
 from w2vtui.specs.window import model_for
 
 if TYPE_CHECKING:
     from w2vtui.corpus.encoded import Corpus
 
+Preset = Literal["auto", "gensim"]
+
 
 class RunRequest(msgspec.Struct, frozen=True, kw_only=True):
     sources: list[str]
     settings: Settings
+    preset: Preset = "gensim"
+    """Whether the settings that were not given are chosen from the corpus. A request of format 1 names none."""
+    chosen: Choice | None = None
+    """Those of `settings` that were chosen. None until the corpus has been read, and never changed afterwards."""
     engine: Literal["numba", "gensim"] = "numba"
     tokens: Literal["words", "whitespace"] = "words"
     encoding: str = "utf-8"
@@ -40,10 +47,15 @@ class RunRequest(msgspec.Struct, frozen=True, kw_only=True):
 
     @classmethod
     def make(cls, sources: Sequence[str], settings: dict[str, Any] | None = None, **options: Any) -> Self:
-        """A checked request that works from any directory. For a sample, settings default to the sample's."""
+        """A checked request that works from any directory. For a sample, settings default to the sample's.
+
+        A run from other vectors keeps the fixed defaults, since the rate that suits a new model would wipe them out.
+        """
         given = {name: value for name, value in (settings or {}).items() if value is not None}
         suited: dict[str, Any] = {"model": model_for(given.get("sg"))}
-        if len(sources) == 1 and not is_path(sources[0]) and sources[0].startswith(samples.PREFIX):
+        is_sample = len(sources) == 1 and not is_path(sources[0]) and sources[0].startswith(samples.PREFIX)
+        options.setdefault("preset", "gensim" if is_sample or options.get("init") else "auto")
+        if is_sample:
             named = given.get("model", suited["model"] if given.get("sg") == 0 else None)
             suited = samples.find(sources[0]).settings_for(named)
             if options.get("init"):
@@ -65,6 +77,19 @@ class RunRequest(msgspec.Struct, frozen=True, kw_only=True):
 
     def with_sources(self, sources: Sequence[str]) -> Self:
         return msgspec.structs.replace(self, sources=list(map(_anchored, sources)))
+
+    @property
+    def must_choose(self) -> bool:
+        return self.preset == "auto" and self.chosen is None
+
+    def fitted_to(self, corpus: "Corpus") -> Self:
+        """The request with the settings that it leaves to its corpus."""
+        from w2vtui.models.suggestion import choose
+
+        if not self.must_choose:
+            return self
+        chosen = choose(self.settings, corpus.counts)
+        return msgspec.structs.replace(self, settings=self.settings.replace(**chosen), chosen=chosen)
 
     def check(self) -> None:
         check_encoding(self.encoding)

@@ -12,10 +12,11 @@ from w2vtui.corpus.tokens import normalise, segmenting_hint
 from w2vtui.errors import TrainingError, notify
 from w2vtui.launch.process import on_stop_signal, serve
 from w2vtui.launch.request import RunRequest
-from w2vtui.launch.run_files import MODEL, read_request
+from w2vtui.launch.run_files import MODEL, read_request, write_request
 from w2vtui.monitor.callback import Monitor
 from w2vtui.runs.folder import VECTORS
 from w2vtui.runs.reader import Run
+from w2vtui.specs.settings import as_flags
 
 if TYPE_CHECKING:
     from gensim.utils import SaveLoad
@@ -68,6 +69,11 @@ def _train(request: RunRequest, run: Path, monitor: Monitor) -> "dict[str, SaveL
     monitor.validation, monitor.trace = held_out, [normalise(word, corpus.mode) for word in request.trace]
     if hint := segmenting_hint(corpus.tokens, corpus.counts):
         monitor.notice(hint)
+    if request.must_choose and corpus.words:
+        write_request(run, request := request.fitted_to(corpus))
+        model, start = empty_model(request)
+        if request.chosen:
+            notify(f"Chosen for {corpus.words:,} words: {' '.join(as_flags(request.chosen))}")
     skip_subsampling_if_tiny(request, model, corpus.words)
     needs = estimate(model, corpus)
     needs.check_memory()

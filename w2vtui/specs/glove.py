@@ -3,6 +3,7 @@
 from typing import Any, ClassVar
 
 from w2vtui.specs.counts import CountSettings
+from w2vtui.specs.rules import Tuned
 from w2vtui.specs.setting import Setting
 
 
@@ -11,6 +12,7 @@ class GloVeSettings(CountSettings):
     model_class = "w2vtui.models.glove:GloVe"
     objective_class = "w2vtui.objectives.glove:WeightedLeastSquares"
     on_samples: ClassVar[dict[str, Any]] = {"sample": None}
+    tuned = (Tuned(1e5, 0.1, 15, 10, 0.5), Tuned(1e8, 0.05, 15, 10, 0.5))
 
     window = CountSettings.window.but(default=10)
     alpha = CountSettings.alpha.but(default=0.05)

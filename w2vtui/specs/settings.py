@@ -1,11 +1,13 @@
 """The base of every model's spec, and the list of models."""
 
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 import msgspec
 
 from w2vtui.errors import InputError
+from w2vtui.specs.rules import Choice, CorpusStatistics, Tuned, interpolate
 from w2vtui.specs.setting import Setting
 
 T = TypeVar("T")
@@ -128,7 +130,22 @@ class Settings:
             name: (ours.get(name), theirs.get(name)) for name in ours | theirs if ours.get(name) != theirs.get(name)
         }
 
+    def for_text(self, corpus: CorpusStatistics) -> Choice:
+        """What suits this model on a text, for the settings that were not given."""
+        if not self.tuned:
+            return {}
+        choice = interpolate(self.tuned, corpus)
+        if self.given.get("epochs", 0) > choice["epochs"]:  # at the full rate they would learn the text by heart
+            lowered = round(choice["alpha"] * choice["epochs"] / self.epochs, 3)
+            choice["alpha"] = min(choice["alpha"], max(self.alpha, lowered))
+        return {name: value for name, value in choice.items() if name not in self.given}
+
     # What each spec says about its model.
+
+    @property
+    def tuned(self) -> Sequence[Tuned]:
+        """The settings that suit it on texts of rising sizes. With none, its defaults hold for any text."""
+        return ()
 
     @property
     def objective_class(self) -> str:
@@ -167,11 +184,21 @@ def all_settings() -> dict[str, dict[str, Setting[Any]]]:
     return found
 
 
+def spec_named(model: str) -> type[Settings]:
+    if model not in SPECS:
+        raise InputError(f"There is no model {model!r}. Choose from: {', '.join(SPECS)}.")
+    return SPECS[model]
+
+
+def as_flags(settings: Mapping[str, Any]) -> list[str]:
+    """The command line's arguments for these settings."""
+    return [part for name, value in settings.items() for part in (f"--{name.replace('_', '-')}", str(value))]
+
+
 def parse_settings(given: dict[str, Any]) -> Settings:
     """Checked settings from the command line's values, which may be text. `model` is one of them."""
     values = {name: value for name, value in given.items() if name != "model" and value is not None}
-    if (spec := SPECS.get(given["model"])) is None:
-        raise InputError(f"There is no model {given['model']!r}. Choose from: {', '.join(SPECS)}.")
+    spec = spec_named(given["model"])
     for name, value in values.items():
         if (setting := spec.declared().get(name)) is None:
             models = all_settings()[name]

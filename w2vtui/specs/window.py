@@ -1,13 +1,16 @@
 """The models that slide a window over text: skip-gram, CBOW and FastText."""
 
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from w2vtui.errors import InputError
+from w2vtui.specs.rules import Tuned
 from w2vtui.specs.setting import Setting
 from w2vtui.specs.settings import MOST_32, NgramLayout, Settings, TableSizes
 
 MIN_ALPHA = Setting[float](float, 0.0001, "The last learning rate.", 0, 1e6)
 _NGRAMS_A_WORD = 25
+_SKIP_GRAM = (Tuned(1e5, 0.06, 20, 8, 0.5), Tuned(1e6, 0.06, 12, 8, 0.5), Tuned(1e8, 0.025, 5, 5, 0.5))
 
 
 class WindowSettings(Settings):
@@ -33,6 +36,10 @@ class WindowSettings(Settings):
             raise InputError(f"--sg {self.sg} contradicts --model {self.model}. Leave out --sg.")
         if command_line and not (self.negative or self.hs):
             raise InputError("--negative 0 leaves nothing to train. Add --hs 1.")
+
+    @property
+    def tuned(self) -> Sequence[Tuned]:
+        return _SKIP_GRAM
 
     @property
     def objective_class(self) -> str:

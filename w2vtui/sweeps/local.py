@@ -55,7 +55,7 @@ def places_for(folder: Path, trials: Sequence[Trial]) -> int:
     corpus, largest = load_corpus(folder / CORPUS), 0
     for request in {repr(trial.varied): trial.request for trial in trials}.values():
         with suppress(*EXPECTED):  # the trial will say so itself
-            largest = max(largest, estimate(empty_model(request)[0], corpus).memory)
+            largest = max(largest, estimate(empty_model(request.fitted_to(corpus))[0], corpus).memory)
     return max(1, min(places, free_memory() // (largest + corpus.ids.nbytes + PROCESS_BYTES)))
 
 

@@ -18,7 +18,7 @@ from w2vtui.corpus.encoded import is_saved_corpus, load_corpus, save_corpus
 from w2vtui.errors import InputError
 from w2vtui.files.atomic import atomic
 from w2vtui.files.paths import is_file
-from w2vtui.launch.request import RunRequest
+from w2vtui.launch.request import Preset, RunRequest
 from w2vtui.launch.run_files import CORPUS, REQUEST, keep_apart, read_request
 from w2vtui.objectives.base import objective_for
 from w2vtui.runs.control import send
@@ -210,6 +210,16 @@ def read_plan(folder: Path) -> Plan:
         raise InputError(f"{folder / PLAN} is damaged: {error}. Run the sweep's command again.") from None
 
 
+def stored_preset(folder: Path) -> Preset | None:
+    """The preset of the sweep in this folder, if there is one. Its trials say, even if its plan is damaged."""
+    for path in folder.glob(f"*/{REQUEST}"):
+        with suppress(InputError):
+            return read_request(path.parent).preset
+    with suppress(InputError, OSError):
+        return read_plan(folder).trials[0].request.preset
+    return None
+
+
 def read_outcome(folder: Path, name: str) -> Outcome | None:
     try:
         return msgspec.convert(json.loads(_result_file(folder, name).read_bytes()), Outcome)
@@ -234,7 +244,9 @@ def _as_json(data: Any) -> bytes:
 def _change(before: RunRequest, now: RunRequest) -> str:
     """The first difference that would alter a trial's vectors. The corpus is judged by its content."""
     old, new = (msgspec.structs.asdict(request) | request.settings.decisive() for request in (before, now))
-    for name in (old.keys() | new.keys()) - {"settings", "sources", "checkpoint_every", "evaluate", "trace"}:
+    old |= dict.fromkeys(before.chosen or ())
+    ignored = {"settings", "chosen", "sources", "checkpoint_every", "evaluate", "trace"}
+    for name in sorted((old.keys() | new.keys()) - ignored):
         if old.get(name) != new.get(name):
             return f"{name} {'at its default' if old.get(name) is None else old[name]}"
     return ""

@@ -1,0 +1,57 @@
+"""Settings chosen from a corpus. Each model's figures are in its spec. `choose` loads neither gensim nor Numba."""
+
+import os
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from w2vtui.corpus.encoded import Corpus
+from w2vtui.corpus.reading import read_corpus
+from w2vtui.errors import InputError
+from w2vtui.specs.rules import SAMPLES, Choice, CorpusStatistics
+from w2vtui.specs.settings import Settings, spec_named
+from w2vtui.specs.window import model_for
+from w2vtui.vectors.distributions import keep_chances
+
+
+def suggest(
+    corpus: str | os.PathLike[str] | Iterable[Iterable[Hashable]], model: str | None = None, **settings: Any
+) -> dict[str, Any]:
+    """Keyword arguments for the model's class, with the rate, epochs, subsampling and window that suit the corpus.
+
+    `corpus` is a Corpus, lists of tokens, or a file as `read_corpus` reads it. `model` is as on the command line, and
+    so skip-gram by default. Any other settings are kept as they are given, and the rest are chosen to go with them.
+    """
+    given = spec_named(model or model_for(settings.get("sg")))(**settings)
+    given.check()
+    return given.replace(**choose(given, _counts(corpus))).arguments()
+
+
+def choose(settings: Settings, counts: np.ndarray) -> Choice:
+    """Values for settings that were not given, for a text whose distinct words have these counts."""
+    return settings.for_text(statistics(settings, counts))
+
+
+def statistics(settings: Settings, counts: np.ndarray) -> CorpusStatistics:
+    vocabulary = np.sort(counts[counts >= settings.min_count])[::-1][: settings.max_final_vocab]
+    words = int(vocabulary.sum())
+    kept = {sample: float(vocabulary @ keep_chances(vocabulary, sample)) / max(1, words) for sample in SAMPLES}
+    return CorpusStatistics(words, kept)
+
+
+def _counts(corpus: str | os.PathLike[str] | Iterable[Iterable[Hashable]]) -> np.ndarray:
+    if isinstance(corpus, str | os.PathLike):
+        corpus = read_corpus(corpus)
+    if isinstance(corpus, Corpus):
+        return corpus.counts
+    if isinstance(corpus, Iterator):
+        raise InputError("An iterator would be used up before training. Pass Corpus.from_sentences(it) to both.")
+    from w2vtui.models.inputs import check_sentence  # loads gensim
+
+    counts: Counter[Hashable] = Counter()
+    for number, sentence in enumerate(corpus, 1):
+        check_sentence(number, sentence)
+        counts.update(iter(sentence))
+    return np.fromiter(counts.values(), np.int64)
