@@ -113,3 +113,21 @@ def test_stop_ends_trials_that_have_outlived_the_sweeps_process(sweep, command, 
     assert live_trials(Path("s"))
     command("stop s")
     assert not live_trials(Path("s"))
+
+
+def test_a_search_keeps_the_workers_busy_and_is_stopped_and_resumed(sweep, command, cluster, until):
+    def ended():
+        return json.loads(command("status s --json").stdout)["finished"]
+
+    pytest.importorskip("optuna")
+    command(f"sweep corpus.txt --vector-size 8 --budget 1h --run s --scheduler {cluster[0]} --detach")
+    try:
+        until(lambda: ended() >= 3)
+        command("stop s")
+        before = ended()
+        command("resume s --detach")
+        until(lambda: ended() > before)
+    finally:
+        command("stop s")
+    assert json.loads(command("status s --json").stdout)["best"]["command"].startswith("w2vtui train")
+    assert Run("s/trial-1").status.pid in cluster[1]

@@ -16,11 +16,14 @@ from w2vtui.launch.process import Child, on_stop_signal
 from w2vtui.launch.reporting import say
 from w2vtui.runs.folder import command_line
 from w2vtui.sweeps.board import Board, Figure
-from w2vtui.sweeps.plan import LOSSES, STOP, is_running, live_trials, locked, read_plan, reopen, stop_trials
-from w2vtui.text import aligned
+from w2vtui.sweeps.measures import LOSSES
+from w2vtui.sweeps.plan import STOP, is_running, live_trials, locked, read_plan, reopen, stop_trials
+from w2vtui.sweeps.winner import winner
+from w2vtui.text import aligned, duration, plural
 
 PROGRESS_EVERY = 30
 """Seconds between lines on the trials in hand."""
+SEARCH_ROWS = 10
 
 
 def start_and_follow(folder: Path, *, plain: bool, detach: bool, as_json: bool = False) -> None:
@@ -58,7 +61,8 @@ def follow(folder: Path, child: Child | None = None, *, plain: bool = False, as_
 def show_status(folder: Path, as_json: bool) -> None:
     board = Board(folder)
     board.refresh()
-    print(_as_json(board) if as_json else "\n\n".join(filter(None, [_summary(board), table(board), _in_hand(board)])))
+    parts = [_summary(board), table(board), _in_hand(board), _best(board)]
+    print(_as_json(board) if as_json else "\n\n".join(filter(None, parts)))
 
 
 def resume(folder: Path, *, plain: bool, detach: bool) -> None:
@@ -85,17 +89,21 @@ def stop(folder: Path) -> None:
 def table(board: Board) -> str:
     """Other losses are left out, since they may not measure the same thing."""
     plan, rows = board.plan, board.standings()
-    settings = list(dict.fromkeys(name for trial in plan.trials for name in trial.varied))
+    if plan.budget:
+        rows = [row for row in rows if row.finished][:SEARCH_ROWS]
+    settings = list(dict.fromkeys(name for trial in board.trials for name in trial.varied))
     others = [name for name in plan.set_names if name != plan.score]
-    lines = [("#", *settings, "seeds", plan.score, *([] if plan.score in LOSSES else ["coverage"]), *others)]
+    runs = "run" if plan.budget else "seeds"
+    lines = [("#", *settings, runs, plan.score, *([] if plan.score in LOSSES else ["coverage"]), *others)]
     for place, row in enumerate(rows, 1):
         first = row.scores.get(plan.score)
         covered = [] if plan.score in LOSSES else [f"{first.coverage or 0:.0%}" if first else ""]
+        seeds = f"{row.finished}/{len(row.runs)}" + (f", {row.failed} failed" if row.failed else "")
         lines.append(
             (
                 str(place) if first else "",
                 *(str(row.settings.get(name, "-")) for name in settings),
-                f"{row.finished}/{len(row.runs)}" + (f", {row.failed} failed" if row.failed else ""),
+                Path(row.runs[0]).name if plan.budget else seeds,
                 _with_spread(first),
                 *covered,
                 *(_with_spread(row.scores.get(name)) for name in others),
@@ -111,7 +119,17 @@ def _with_spread(found: Figure | None) -> str:
 
 def _summary(board: Board) -> str:
     failed = f", {len(board.errors)} failed" if board.errors else ""
-    return f"{board.finished} of {len(board.plan.trials)} trials finished{failed}"
+    if budget := board.plan.budget:
+        return f"{plural(board.finished, 'trial')} finished{failed}, in {duration(board.spent)} of {duration(budget)}"
+    return f"{board.finished} of {len(board.trials)} trials finished{failed}"
+
+
+def _best(board: Board) -> str:
+    if (best := winner(board)) is None:
+        return ""
+    scores = f"{board.plan.score} {figure(best.unseen)}, against {figure(best.unseen_at_start)} for the first trial"
+    unseen = f"{scores}, on {best.unseen_items:,} of its rows that the search did not see"
+    return aligned([("best", best.run), ("unseen", unseen), ("repeat", best.command)])
 
 
 def _in_hand(board: Board) -> str:
@@ -119,17 +137,18 @@ def _in_hand(board: Board) -> str:
 
 
 def _as_json(board: Board) -> str:
-    trials, running = len(board.plan.trials), is_running(board.folder)
-    ended = "finished" if board.finished == trials else "failed" if len(board.outcomes) == trials else "stopped"
+    ended = "finished" if board.complete else "failed" if board.failed else "stopped"
     data = {
-        "state": "running" if running else ended,
-        "progress": (len(board.outcomes) + sum(status.progress for status in board.live.values())) / trials,
-        "trials": trials,
+        "state": "running" if is_running(board.folder) else ended,
+        "progress": board.progress,
+        "trials": len(board.trials),
         "finished": board.finished,
         "errors": board.errors,
         "score": board.plan.score,
         "leaderboard": msgspec.to_builtins(board.standings()),
     }
+    if board.plan.budget:
+        data |= {"budget": board.plan.budget, "spent": board.spent, "best": msgspec.to_builtins(winner(board))}
     return json.dumps(data, indent=2)
 
 
@@ -163,7 +182,8 @@ def _lines(board: Board) -> Iterator[Callable[[list[str]], None]]:
         for count, name in enumerate(ended, len(board.outcomes) - len(ended) + 1):
             outcome, score = board.outcomes[name], board.plan.score
             result = "failed" if outcome.error else f"{score} {figure(outcome.figures.get(score))}"
-            say(f"[{count}/{len(board.plan.trials)}] {name}  {result}")
+            place = duration(board.spent) if board.plan.budget else f"{count}/{len(board.trials)}"
+            say(f"[{place}] {name}  {result}")
         if board.live and time.monotonic() - said > PROGRESS_EVERY:
             said = time.monotonic()
             say(_in_hand(board))
@@ -182,9 +202,10 @@ def _say_how_to_return(folder: Path) -> None:
 
 
 def _conclude(board: Board, child: Child | None, as_json: bool, stopped: int) -> None:
-    print(_as_json(board) if as_json else table(board))
+    board.refresh()
+    print(_as_json(board) if as_json else "\n\n".join(filter(None, [table(board), _best(board)])))
     for name, error in board.errors.items():
-        say(f"error: {name}: {error}")
+        say(f"{'note' if board.complete else 'error'}: {name}: {error}")
     crashed = bool(child and child.process.returncode)
     if child and crashed:
         child.relay()
@@ -193,7 +214,10 @@ def _conclude(board: Board, child: Child | None, as_json: bool, stopped: int) ->
         say(NOTHING_COVERED)
     elif len({found.coverage for found in ranked}) > 1:
         say("note: The rows are scored on different words. `w2vtui compare` scores two runs on the same ones.")
-    complete = board.finished == len(board.plan.trials)
-    say(_summary(board) + ("." if complete else f". Do the rest with: {command_line('resume', board.folder)}"))
-    if not complete:
-        raise Exit(FAILED if crashed or len(board.outcomes) == len(board.plan.trials) else stopped)
+    if not board.finished and board.spent >= board.plan.deadline:
+        raise InputError(
+            f"No trial finished within the budget. To go on, give a larger --budget with --run {board.folder}."
+        )
+    say(_summary(board) + ("." if board.complete else f". Do the rest with: {command_line('resume', board.folder)}"))
+    if not board.complete:
+        raise Exit(FAILED if crashed or board.failed else stopped)

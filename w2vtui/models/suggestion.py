@@ -31,14 +31,22 @@ def suggest(
 
 def choose(settings: Settings, counts: np.ndarray) -> Choice:
     """Values for settings that were not given, for a text whose distinct words have these counts."""
-    return settings.for_text(statistics(settings, counts))
+    return settings.for_text(statistics(counts[vocabulary_of(counts, settings.min_count, settings.max_final_vocab)]))
 
 
-def statistics(settings: Settings, counts: np.ndarray) -> CorpusStatistics:
-    vocabulary = np.sort(counts[counts >= settings.min_count])[::-1][: settings.max_final_vocab]
-    words = int(vocabulary.sum())
-    kept = {sample: float(vocabulary @ keep_chances(vocabulary, sample)) / max(1, words) for sample in SAMPLES}
+def statistics(counts: np.ndarray) -> CorpusStatistics:
+    """Of a vocabulary whose words have these counts."""
+    words = int(counts.sum())
+    kept = {sample: float(counts @ keep_chances(counts, sample)) / max(1, words) for sample in SAMPLES}
     return CorpusStatistics(words, kept)
+
+
+def vocabulary_of(counts: np.ndarray, min_count: int, max_final_vocab: int | None) -> np.ndarray:
+    """The places of the words that a model would keep, the most frequent first."""
+    order = np.argsort(-counts, kind="stable")
+    if max_final_vocab is not None and max_final_vocab < len(counts):  # all that tie for the last place are dropped
+        min_count = max(min_count, counts[order[max_final_vocab]] + 1)
+    return order[counts[order] >= min_count]
 
 
 def _counts(corpus: str | os.PathLike[str] | Iterable[Iterable[Hashable]]) -> np.ndarray:

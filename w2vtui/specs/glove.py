@@ -17,5 +17,5 @@ class GloVeSettings(CountSettings):
     window = CountSettings.window.but(default=10)
     alpha = CountSettings.alpha.but(default=0.05)
     sample = CountSettings.sample.but(default=0.0)
-    x_max = Setting[float](float, 10.0, "The count that gets full weight.", 1e-6, 1e30)
+    x_max = Setting[float](float, 10.0, "The count that gets full weight.", 1e-6, 1e30, spread=10)
     power = Setting[float](float, 0.75, "The power in the weight of lower counts.", 0, 10)

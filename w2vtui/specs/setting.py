@@ -34,6 +34,8 @@ class Setting(Generic[T]):
     """It defaults to that of the vectors that a run starts from."""
     is_size: bool = False
     """A number of bytes, which the command line takes as 2GB and the like."""
+    spread: float = 1
+    """A search tries values from this many times lower than its start to this many times higher."""
     name: str = ""
 
     def __set_name__(self, owner: type, name: str) -> None:
@@ -59,6 +61,11 @@ class Setting(Generic[T]):
     @property
     def flag(self) -> str:
         return f"--{self.name.replace('_', '-')}"
+
+    def scaled(self, value: float, factor: float) -> float:
+        """The product, as a whole number or in two digits, and within the setting's range."""
+        product = max(1, round(value * factor)) if self.kind is int else float(f"{value * factor:.2g}")
+        return min(max(product, self.low), self.high)
 
     def check(self, value: object, spelled: str) -> None:
         """`spelled` is the setting's name as the user wrote it."""

@@ -54,13 +54,13 @@ class Settings:
     """What suits this model on a sample corpus that was tuned for another. None stands for the default."""
 
     vector_size = Setting[int](int, 100, "Dimensions.", 1, 100_000, from_init=True)
-    window = Setting[int](int, 5, "Context words on each side.", 1)
-    epochs = Setting[int](int, 5, "Passes.", 1, MOST_31, lenient=True)
-    alpha = Setting[float](float, 0.025, "The first learning rate.", 0, 1e6)
+    window = Setting[int](int, 5, "Context words on each side.", 1, spread=3)
+    epochs = Setting[int](int, 5, "Passes.", 1, MOST_31, lenient=True, spread=3)
+    alpha = Setting[float](float, 0.025, "The first learning rate.", 0, 1e6, spread=3)
     min_count = Setting[int](int, 5, "Leave out rarer words.", 0, MOST_32, lenient=True)
     max_vocab_size = Setting[int | None](int, None, "Prune rare words while counting.", 1, MOST_31, lenient=True)
     max_final_vocab = Setting[int | None](int, None, "Keep at most this many words.", 1, MOST_31, lenient=True)
-    sample = Setting[float | None](float, 0.001, "Thin words above this frequency.", 0)
+    sample = Setting[float | None](float, 0.001, "Thin words above this frequency.", 0, spread=10)
     seed = Setting[int](int, 1, "Decides every random number.", 0, MOST_32, lenient=True)
     workers = Setting[int](int, 3, "Threads.", 1, 4096, default_text="the usable CPUs", changes_vectors=False)
 
@@ -192,7 +192,11 @@ def spec_named(model: str) -> type[Settings]:
 
 def as_flags(settings: Mapping[str, Any]) -> list[str]:
     """The command line's arguments for these settings."""
-    return [part for name, value in settings.items() for part in (f"--{name.replace('_', '-')}", str(value))]
+    arguments = []
+    for name, value in settings.items():
+        flag = ("--no-" if value is False else "--") + name.replace("_", "-")
+        arguments += [flag] if isinstance(value, bool) else [flag, str(value)]
+    return arguments
 
 
 def parse_settings(given: dict[str, Any]) -> Settings:

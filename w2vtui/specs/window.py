@@ -10,7 +10,20 @@ from w2vtui.specs.settings import MOST_32, NgramLayout, Settings, TableSizes
 
 MIN_ALPHA = Setting[float](float, 0.0001, "The last learning rate.", 0, 1e6)
 _NGRAMS_A_WORD = 25
-_SKIP_GRAM = (Tuned(1e5, 0.06, 20, 8, 0.5), Tuned(1e6, 0.06, 12, 8, 0.5), Tuned(1e8, 0.025, 5, 5, 0.5))
+_AS_GENSIM = Tuned(1e9, alpha=0.025, epochs=5, window=5, kept=0.75)
+_SKIP_GRAM = (
+    Tuned(1e5, alpha=0.09, epochs=15, window=13, kept=0.55),
+    Tuned(1e6, alpha=0.07, epochs=9, window=10, kept=0.5),
+    Tuned(8e6, alpha=0.05, epochs=8, window=7, kept=0.5),
+    Tuned(2.5e7, alpha=0.04, epochs=6, window=7, kept=0.5),
+    _AS_GENSIM,
+)
+_CBOW = (
+    Tuned(1e5, alpha=0.12, epochs=28, window=8, kept=0.45),
+    Tuned(1e6, alpha=0.08, epochs=15, window=8, kept=0.45),
+    Tuned(8e6, alpha=0.06, epochs=10, window=8, kept=0.45),
+    _AS_GENSIM,
+)
 
 
 class WindowSettings(Settings):
@@ -22,7 +35,7 @@ class WindowSettings(Settings):
     min_alpha = MIN_ALPHA
     sg = Setting[int](int, 1, "1 for skip-gram, 0 for CBOW.", 0, 1, lenient=True)
     hs = Setting[int](int, 0, "Hierarchical softmax; add --negative 0 to use it alone.", 0, 1, lenient=True)
-    negative = Setting[int](int, 5, "Noise words for each pair.", 0, 10_000)
+    negative = Setting[int](int, 5, "Noise words for each pair.", 0, 10_000, spread=3)
     ns_exponent = Setting[float](float, 0.75, "The power on frequencies in the noise.", -10, 10)
     cbow_mean = Setting[int](int, 1, "In CBOW, 1 to average the context and 0 to sum it.", 0, 1, lenient=True)
     shrink_windows = Setting[bool](bool, True, "Draw each window's width at random.", lenient=True)
@@ -39,7 +52,7 @@ class WindowSettings(Settings):
 
     @property
     def tuned(self) -> Sequence[Tuned]:
-        return _SKIP_GRAM
+        return _SKIP_GRAM if self.sg else _CBOW
 
     @property
     def objective_class(self) -> str:

@@ -9,7 +9,8 @@ import msgspec
 
 from w2vtui.errors import UserError
 from w2vtui.runs.reader import Run, Status
-from w2vtui.sweeps.plan import LOSSES, Outcome, Trial, read_outcome, read_plan
+from w2vtui.sweeps.measures import LOSSES
+from w2vtui.sweeps.plan import MOST_SEARCHED, Outcome, Trial, read_outcome, read_plan, read_progress
 
 
 class Figure(msgspec.Struct, frozen=True):
@@ -32,6 +33,7 @@ class Standing(msgspec.Struct, frozen=True):
 class Board:
     def __init__(self, folder: Path) -> None:
         self.folder, self.plan = folder, read_plan(folder)
+        self.trials, self.spent = [] if self.plan.budget else self.plan.trials, 0.0
         self.outcomes: dict[str, Outcome] = {}
         self.live: dict[str, Status] = {}
         self._runs: dict[str, Run] = {}
@@ -39,7 +41,10 @@ class Board:
     def refresh(self) -> list[str]:
         """Catch up, and return the trials that have ended since the last call."""
         ended, self.live = [], {}
-        for name in (trial.name for trial in self.plan.trials if trial.name not in self.outcomes):
+        if self.plan.budget:
+            progress = read_progress(self.folder)
+            self.trials, self.spent = progress.trials, progress.spent
+        for name in (trial.name for trial in self.trials if trial.name not in self.outcomes):
             if outcome := read_outcome(self.folder, name):
                 self.outcomes[name] = outcome
                 self._runs.pop(name, None)
@@ -59,11 +64,32 @@ class Board:
     def finished(self) -> int:
         return len(self.outcomes) - len(self.errors)
 
+    @property
+    def complete(self) -> bool:
+        """Whether nothing is left to do. A search may try settings that fail."""
+        if self.plan.budget:
+            return bool(self.finished) and (self.spent >= self.plan.deadline or len(self.outcomes) >= MOST_SEARCHED)
+        return self.finished == len(self.trials)
+
+    @property
+    def failed(self) -> bool:
+        """Whether it came to its end with something not done."""
+        ended = len(self.outcomes) == len(self.trials)
+        if self.plan.budget:
+            ended = self.spent >= self.plan.deadline or any(t.name in self.errors for t in self.trials[-1:])
+        return ended and not self.complete
+
+    @property
+    def progress(self) -> float:
+        if self.plan.budget:
+            return 1.0 if self.complete else min(1.0, self.spent / self.plan.budget)
+        return (len(self.outcomes) + sum(status.progress for status in self.live.values())) / len(self.trials)
+
     def standings(self) -> list[Standing]:
         """A row for each combination of settings, the best first, and those with no score last."""
         groups: dict[str, list[Trial]] = {}
-        for trial in self.plan.trials:
-            groups.setdefault(repr(trial.varied), []).append(trial)
+        for trial in self.trials:
+            groups.setdefault(trial.name if self.plan.budget else repr(trial.varied), []).append(trial)
         score, sign = self.plan.score, 1 if self.plan.score in LOSSES else -1
         rows = map(self._standing, groups.values())
         return sorted(rows, key=lambda row: (0, sign * row.scores[score].mean) if score in row.scores else (1, 0))

@@ -18,9 +18,10 @@ CONNECT_TIMEOUT = 15
 
 
 @contextmanager
-def cluster_executor(address: str) -> Iterator[Executor]:
+def cluster_executor(address: str) -> Iterator[tuple[Executor, int]]:
+    """With the number of trials that its workers can take at once."""
     with _connect(address) as client:
-        yield client.get_executor(pure=False)
+        yield client.get_executor(pure=False), max(1, sum(client.nthreads().values()))
 
 
 def check_cluster(address: str, folder: Path, request: RunRequest) -> None:

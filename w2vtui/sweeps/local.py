@@ -44,9 +44,9 @@ class Processes(ThreadPoolExecutor):
             raise TrainingError("Its process was killed. If memory ran out, lower --parallel.") from None
 
 
-def places_for(folder: Path, trials: Sequence[Trial]) -> int:
-    """How many trials can run at once, by this machine's CPUs and free memory."""
-    places = min(len(trials), usable_cpus() // max(trial.request.settings.workers for trial in trials))
+def places_for(folder: Path, trials: Sequence[Trial], most: int) -> int:
+    """How many such trials can run at once, by this machine's CPUs and free memory."""
+    places = min(most, usable_cpus() // max(trial.request.settings.workers for trial in trials))
     if places <= 1:
         return 1
     from w2vtui.launch.building import empty_model

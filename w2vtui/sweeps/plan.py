@@ -4,17 +4,18 @@ import hashlib
 import json
 import math
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import product
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from w2vtui.analysis.scoring.judgements import STANDARD, Judgements
+from w2vtui.analysis.scoring.judgements import STANDARD, Judgements, standard_sets
 from w2vtui.analysis.scoring.scores import RESTRICT_VOCAB, Score
-from w2vtui.corpus.encoded import is_saved_corpus, load_corpus, save_corpus
+from w2vtui.corpus.encoded import Corpus, is_saved_corpus, load_corpus, save_corpus
 from w2vtui.errors import InputError
 from w2vtui.files.atomic import atomic
 from w2vtui.files.paths import is_file
@@ -23,17 +24,19 @@ from w2vtui.launch.run_files import CORPUS, REQUEST, keep_apart, read_request
 from w2vtui.objectives.base import objective_for
 from w2vtui.runs.control import send
 from w2vtui.runs.folder import COMMANDS, VECTORS, is_run
-from w2vtui.runs.home import remember
+from w2vtui.runs.home import home, remember
 from w2vtui.runs.liveness import WriterProbe
 from w2vtui.runs.lock import WriterLock
 from w2vtui.runs.reader import Run
-from w2vtui.specs.settings import all_settings, from_json, to_json
+from w2vtui.specs.settings import from_json, to_json
+from w2vtui.sweeps.measures import LOSSES, MEASURES, Measure, halves
 
 PLAN, LOCK, STOP, RESULTS = "sweep.json", "sweep.lock", "stop", "results"
-MAX_TRIALS = 10_000
+PROGRESS = "search.json"
+MOST_SEARCHED = 500
+"""A search ends after so many trials, even with time left."""
 SCORING_RULE = 2
 """Raised whenever the same vectors and sets would get another score."""
-LOSSES = ("loss", "validation")
 
 
 class Trial(msgspec.Struct, frozen=True):
@@ -41,17 +44,47 @@ class Trial(msgspec.Struct, frozen=True):
     varied: dict[str, Any]
     """Its values of the swept settings, without the seed."""
     request: RunRequest = msgspec.field(name="job")
+    parameters: dict[str, int | float] = {}
+    """What a search proposed, as Optuna sees it."""
+
+
+class Progress(msgspec.Struct, frozen=True):
+    """How far a search has come."""
+
+    spent: float = 0.0
+    """Seconds."""
+    trials: list[Trial] = []
 
 
 class Plan(msgspec.Struct, frozen=True, kw_only=True):
     trials: list[Trial]
+    """In a search, those that it starts from. Its own are in its Progress."""
     score: str
-    """What the leaderboard ranks by: the name of a set, or one of LOSSES."""
+    """What the leaderboard ranks by: the name of a set, or one of MEASURES. Empty if the corpus is to decide."""
     sets: list[Judgements] = []
     """The user's own, kept here so that a cluster's workers have them. If there are none, the standard three."""
     restrict_vocab: int = RESTRICT_VOCAB
     parallel: int | None = None
     scheduler: str | None = None
+    budget: float | None = None
+    """The seconds that a search may take."""
+    searched: dict[str, float] = {}
+    """The settings that it varies, each with its spread."""
+
+    @property
+    def deadline(self) -> float:
+        """When a search stops the trials in hand, which take a moment to end."""
+        return math.inf if self.budget is None else self.budget - min(3, self.budget / 10)
+
+    @property
+    def deciding_sets(self) -> list[Judgements]:
+        """The set that ranks the trials, if one does. For a search, its two halves."""
+        named = [judgements for judgements in self.sets or standard_sets() if judgements.name == self.score]
+        return list(halves(named[0])) if named and self.budget else named
+
+    @property
+    def scored_sets(self) -> list[Judgements]:
+        return self.deciding_sets + [each for each in self.sets or standard_sets() if each.name != self.score]
 
     @property
     def set_names(self) -> list[str]:
@@ -63,15 +96,18 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
         return hashlib.sha256(_as_json([self.sets, self.restrict_vocab, SCORING_RULE])).hexdigest()[:16]
 
     def check(self) -> None:
-        if self.score not in (choices := [*self.set_names, *LOSSES]):
+        choices = dict.fromkeys([*self.set_names, *MEASURES])
+        if self.score and self.score not in choices:
             raise InputError(f"There is no score '{self.score}'. Choose from: {', '.join(choices)}.")
-        if self.score == "validation" and not self.trials[0].request.validation:
-            raise InputError("--score validation needs held-out text. Name a file with --validation.")
+        if MEASURES.get(self.score, Measure()).needs_validation and not self.trials[0].request.validation:
+            raise InputError(f"--score {self.score} needs held-out text. Name a file with --validation.")
+        cure = f"Choose a --score from: {', '.join(name for name in choices if name not in LOSSES)}."
+        if self.score in LOSSES and self.budget:
+            raise InputError(f"A search would lower the loss by drawing easier pairs, not by better vectors. {cure}")
         losses = list(dict.fromkeys(objective_for(trial.request.settings).name for trial in self.trials))
         if self.score in LOSSES and len(losses) > 1:
             raise InputError(
-                f"The trials minimise different losses ({losses[0]}; {losses[1]}), which cannot be ranked. "
-                f"Choose a --score from: {', '.join(self.set_names)}."
+                f"The trials minimise different losses ({losses[0]}; {losses[1]}), which cannot be ranked. {cure}"
             )
 
 
@@ -82,49 +118,13 @@ class Outcome(msgspec.Struct, frozen=True, omit_defaults=True):
     scores: list[Score] = []
     losses: dict[str, float] = {}
     error: str = ""
+    seconds: float = 0.0
+    """Of training."""
 
     @property
     def figures(self) -> dict[str, float]:
         """Its scores and losses, by name."""
         return {score.name: score.value for score in self.scores if score.value is not None} | self.losses
-
-
-def parse_grid(assignments: Sequence[str]) -> dict[str, list[str]]:
-    """`window=2,5` as {"window": ["2", "5"]}."""
-    grid: dict[str, list[str]] = {}
-    for assignment in assignments:
-        name, _, listed = assignment.partition("=")
-        name, values = name.strip().replace("-", "_"), [value.strip() for value in listed.split(",")]
-        if not all(values):
-            raise InputError(f"--set {assignment} is not a setting and its values, such as window=2,5,10.")
-        if name not in (names := ["model", *all_settings()]):
-            raise InputError(f"There is no setting '{name}'. Choose from: {', '.join(names)}.")
-        grid.setdefault(name, []).extend(values)
-    return grid
-
-
-def make_trials(make_request: Callable[..., RunRequest], grid: Mapping[str, list[str]], seeds: int = 1) -> list[Trial]:
-    """Every combination, once for each seed. All have their first seed before any has its second."""
-    if (count := seeds * math.prod(map(len, grid.values()))) > MAX_TRIALS:
-        raise InputError(f"That is {count:,} trials, and a sweep may have {MAX_TRIALS:,}.")
-    if "seed" in grid and seeds > 1:
-        raise InputError("Give --seeds or --set seed, not both.")
-    trials: dict[str, Trial] = {}
-    for repeat, values in product(range(seeds), product(*grid.values())):
-        chosen = dict(zip(grid, values, strict=True))
-        try:
-            first = make_request(**chosen).settings.seed
-        except InputError as error:
-            place = ", ".join(f"{name}={value}" for name, value in chosen.items())
-            raise InputError(f"With {place}: {error}" if place else str(error)) from None
-        request = make_request(**chosen | {"seed": first + repeat})
-        given = request.settings.as_json()  # without those that this model lacks, so such combinations fall together
-        varied = {name: given[name] for name in grid if name != "seed" and name in given}
-        name = "_".join(f"{key}-{value}" for key, value in [*sorted(varied.items()), ("seed", request.settings.seed)])
-        trials[name] = Trial(name, varied, msgspec.structs.replace(request, saved_corpus=f"../{CORPUS}"))
-    if unused := [name for name in grid if all(name not in t.request.settings.as_json() for t in trials.values())]:
-        raise InputError(f"None of these models has the setting {unused[0]}.")
-    return list(trials.values())
 
 
 def is_sweep(path: str | os.PathLike[str]) -> bool:
@@ -161,27 +161,26 @@ def stop_trials(folder: Path) -> list[Run]:
     return trials
 
 
-def make_folder(folder: Path, sources: Sequence[str]) -> None:
-    """Make the folder, or see that it is empty or a sweep's."""
-    keep_apart(folder, sources)
+def make_folder(folder: Path | None, sources: Sequence[str]) -> Path:
+    """Make the folder, by default in the home folder, or see that it is empty or a sweep's."""
+    keep_apart(folder or home(), sources)
+    if folder is None:
+        home().mkdir(0o700, parents=True, exist_ok=True)
+        folder = Path(tempfile.mkdtemp(prefix=time.strftime("sweep-%m%d-%H%M%S-"), dir=home()))
     if not (is_sweep(folder) or (folder / LOCK).exists()):
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
             raise InputError(f"{folder} exists, and is neither a sweep nor an empty folder. Choose a new folder.")
         folder.mkdir(0o700, parents=True, exist_ok=True)
         folder.chmod(0o700)
         (folder / LOCK).touch()
+    return folder
 
 
-def prepare(folder: Path, plan: Plan) -> None:
+def prepare(folder: Path, plan: Plan, corpus: Corpus) -> None:
     """Save the corpus and the plan. What an earlier sweep in this folder has finished is kept, if it fits."""
     with locked(folder):
-        for trial in plan.trials:
-            if (folder / trial.name / REQUEST).exists() and (
-                change := _change(read_request(folder / trial.name), trial.request)
-            ):
-                raise InputError(f"{folder} holds trials with {change}. Give the same flags, or choose another --run.")
-        request = plan.trials[0].request
-        corpus = request.read(request.sources)
+        if change := next(filter(None, _changes(folder, plan)), ""):
+            raise InputError(f"{folder} holds trials with {change}. Give the same flags, or choose another --run.")
         if not (is_saved_corpus(folder / CORPUS) and any(folder.glob(f"*/{REQUEST}"))):
             save_corpus(corpus, folder / CORPUS)
         elif load_corpus(folder / CORPUS).fingerprint != corpus.fingerprint:
@@ -192,13 +191,16 @@ def prepare(folder: Path, plan: Plan) -> None:
 
 
 def reopen(folder: Path, plan: Plan) -> None:
-    """Leave to be done again each trial that failed, was removed, or was scored in another way."""
+    """Leave to be done again each trial that failed, was removed, or was scored in another way.
+
+    A search removes most of its runs itself.
+    """
     (folder / RESULTS).mkdir(exist_ok=True)
     (folder / STOP).unlink(missing_ok=True)
     scoring = plan.scoring
-    for trial in plan.trials:
+    for trial in read_progress(folder).trials if plan.budget else plan.trials:
         remember(folder / trial.name)
-        outcome, kept = read_outcome(folder, trial.name), (folder / trial.name / VECTORS).exists()
+        outcome, kept = read_outcome(folder, trial.name), plan.budget or (folder / trial.name / VECTORS).exists()
         if outcome and (outcome.error or outcome.scoring != scoring or not kept):
             _result_file(folder, trial.name).unlink()
 
@@ -208,6 +210,20 @@ def read_plan(folder: Path) -> Plan:
         return from_json(json.loads((folder / PLAN).read_bytes()), Plan)
     except ValueError as error:
         raise InputError(f"{folder / PLAN} is damaged: {error}. Run the sweep's command again.") from None
+
+
+def read_progress(folder: Path) -> Progress:
+    try:
+        return from_json(json.loads((folder / PROGRESS).read_bytes()), Progress)
+    except FileNotFoundError:
+        return Progress()
+    except ValueError as error:
+        raise InputError(f"{folder / PROGRESS} is damaged: {error}. Search again with another --run.") from None
+
+
+def write_progress(folder: Path, progress: Progress) -> None:
+    with atomic(folder / PROGRESS) as partial:
+        partial.write_bytes(_as_json(progress))
 
 
 def stored_preset(folder: Path) -> Preset | None:
@@ -239,6 +255,22 @@ def _result_file(folder: Path, name: str) -> Path:
 def _as_json(data: Any) -> bytes:
     """Unlike msgspec's encoder, this takes file names that are not UTF-8."""
     return json.dumps(to_json(data)).encode()
+
+
+def _changes(folder: Path, plan: Plan) -> Iterator[str]:
+    """How the plan differs from what the folder holds. A search can go on only towards the same goal."""
+    if read_progress(folder).trials:
+        before = read_plan(folder)
+        if not plan.budget:
+            yield "a --budget"
+        if [trial.name for trial in before.trials] != [trial.name for trial in plan.trials]:
+            yield "another --set or --seed"
+        yield from (_change(old.request, new.request) for old, new in zip(before.trials, plan.trials, strict=True))
+        if (before.score, before.scoring) != (plan.score, plan.scoring):
+            yield "another corpus or score"
+    for trial in plan.trials:
+        if (folder / trial.name / REQUEST).exists():
+            yield "no --budget" if plan.budget else _change(read_request(folder / trial.name), trial.request)
 
 
 def _change(before: RunRequest, now: RunRequest) -> str:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from w2vtui.analysis.scoring.judgements import standard_sets
 from w2vtui.analysis.scoring.scores import scores
 from w2vtui.errors import TrainingError
 from w2vtui.files.atomic import PARTIAL
@@ -34,11 +33,10 @@ def run_trial(folder: Path, trial: Trial) -> Outcome | None:
         raise TrainingError("It was stopped.")
     plan, status = read_plan(folder), run.refresh()
     with threadpool_limits(trial.request.settings.workers):
-        found = scores(open_source(path), plan.sets or standard_sets(), plan.restrict_vocab)
+        found = scores(open_source(path), plan.scored_sets, plan.restrict_vocab)
     held_out = run.curve("validation").values
     # Early stopping goes back to the epoch with the lowest held-out loss.
     last = None if not len(held_out) else float(held_out.min() if trial.request.early_stopping else held_out[-1])
     losses = {"loss": status.loss, "validation": last}
-    return Outcome(
-        plan.scoring, found, {name: loss for name, loss in losses.items() if loss is not None and math.isfinite(loss)}
-    )
+    finite = {name: loss for name, loss in losses.items() if loss is not None and math.isfinite(loss)}
+    return Outcome(plan.scoring, found, finite, seconds=status.seconds)
