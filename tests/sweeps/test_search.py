@@ -58,8 +58,8 @@ def test_a_search_starts_from_the_suggestion_and_ends_with_a_command_that_repeat
         assert suggest("corpus.txt", model, window=2).items() <= Run(folder / name).status.settings.values().items()
 
     assert best["run"] == max(rows, key=lambda row: row["scores"]["thesaurus"]["mean"])["runs"][0]
-    assert best["unseen"] == rows[0]["scores"]["unseen"]["mean"] != rows[0]["scores"]["thesaurus"]["mean"]
-    assert best["unseen_at_start"] == read_outcome(folder, "trial-1").figures["unseen"]
+    assert best["unseen"] == rows[0]["scores"]["unseen half"]["mean"] != rows[0]["scores"]["thesaurus"]["mean"]
+    assert best["unseen_at_start"] == read_outcome(folder, "trial-1").figures["unseen half"]
     kept = {"trial-1", "trial-2", *(Path(row["runs"][0]).name for row in rows[:2])}
     assert {path.name for path in folder.glob("trial-*")} == kept
 
@@ -81,7 +81,7 @@ def test_it_climbs_the_score_that_it_sees_and_goes_on_after_a_stop(command, most
         if trial.parameters.get("alpha", 1) > 2:
             raise TrainingError("Training diverged.")
         miss = abs(np.log(trial.request.settings.epochs / tried[0].request.settings.epochs / 0.5))
-        return Outcome(read_plan(folder).scoring, losses={"thesaurus": -miss, "unseen": miss})
+        return Outcome(read_plan(folder).scoring, losses={"thesaurus": -miss, "unseen half": miss})
 
     most_trials(40)
     monkeypatch.setattr(runner, "run_trial", trial)

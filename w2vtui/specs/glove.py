@@ -12,7 +12,12 @@ class GloVeSettings(CountSettings):
     model_class = "w2vtui.models.glove:GloVe"
     objective_class = "w2vtui.objectives.glove:WeightedLeastSquares"
     on_samples: ClassVar[dict[str, Any]] = {"sample": None}
-    tuned = (Tuned(1e5, 0.1, 15, 10, 0.5), Tuned(1e8, 0.05, 15, 10, 0.5))
+    tuned = (
+        Tuned(1e5, alpha=0.1, epochs=80, window=15, kept=0.7),
+        Tuned(1e6, alpha=0.1, epochs=35, window=15, kept=0.7),
+        Tuned(8e6, alpha=0.08, epochs=25, window=15, kept=0.7),
+        Tuned(1e9, alpha=0.05, epochs=15, window=10, kept=1),
+    )
 
     window = CountSettings.window.but(default=10)
     alpha = CountSettings.alpha.but(default=0.05)

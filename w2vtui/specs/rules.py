@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 CHOSEN = ("alpha", "epochs", "sample", "window")
-SAMPLES = (1e-5, 2e-5, 3e-5, 5e-5, 1e-4, 2e-4, 3e-4, 5e-4, 1e-3, 2e-3, 3e-3, 5e-3, 0.01, 0.02, 0.05)
+SAMPLES = (1e-5, 2e-5, 3e-5, 5e-5, 1e-4, 2e-4, 3e-4, 5e-4, 1e-3, 2e-3, 3e-3, 5e-3, 0.01, 0.02, 0.05, 0.1, 0.2)
 """The values of `sample` that a rule chooses among."""
 TINY_CORPUS = 200
 """A corpus of fewer words has none to spare for subsampling."""
@@ -23,7 +23,7 @@ class CorpusStatistics(NamedTuple):
 
     def sample_keeping(self, share: float) -> float:
         """The lowest `sample` that leaves this share. So a language or a small vocabulary gets its own threshold."""
-        if self.words < TINY_CORPUS:
+        if self.words < TINY_CORPUS or share >= 1:
             return 0.0
         return min((sample for sample, kept in self.kept.items() if kept >= share), default=0.0)
 
@@ -44,6 +44,6 @@ def interpolate(table: Sequence[Tuned], corpus: CorpusStatistics) -> Choice:
     words = min(max(corpus.words, table[0].words), table[-1].words)
     low, high = next(rows for rows in pairwise(table) if words <= rows[1].words)
     along = math.log(words / low.words) / math.log(high.words / low.words)
-    row = Tuned(*(first * (second / first) ** along for first, second in zip(low, high, strict=True)))
+    row = Tuned(*(first ** (1 - along) * second**along for first, second in zip(low, high, strict=True)))
     values = round(row.alpha, 3), round(row.epochs), corpus.sample_keeping(row.kept), round(row.window)
     return dict(zip(CHOSEN, values, strict=True))

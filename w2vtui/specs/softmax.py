@@ -1,9 +1,11 @@
 """Skip-gram with the full softmax."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, ClassVar, Literal
 
 from w2vtui.specs.counts import CountSettings
+from w2vtui.specs.rules import Tuned
 from w2vtui.specs.setting import Setting
 from w2vtui.specs.settings import TableSizes
 from w2vtui.specs.window import MIN_ALPHA
@@ -33,6 +35,16 @@ class SoftmaxSettings(CountSettings):
     @property
     def from_counts(self) -> bool:
         return self.method == "counts"
+
+    @property
+    def tuned(self) -> Sequence[Tuned]:
+        """The rate goes by the vectors' size. Pair by pair is for following by hand, and keeps its defaults."""
+        rows = (
+            Tuned(1e5, self.alpha, epochs=6, window=10, kept=0.6),
+            Tuned(1e6, self.alpha, epochs=8, window=10, kept=0.6),
+            Tuned(1e7, self.alpha, epochs=15, window=5, kept=0.6),
+        )
+        return rows if self.from_counts else ()
 
     @property
     def cannot_record(self) -> str:

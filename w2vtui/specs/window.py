@@ -24,6 +24,12 @@ _CBOW = (
     Tuned(8e6, alpha=0.06, epochs=10, window=8, kept=0.45),
     _AS_GENSIM,
 )
+_FASTTEXT = (
+    Tuned(1e5, alpha=0.06, epochs=25, window=8, kept=0.45),
+    Tuned(1e6, alpha=0.05, epochs=9, window=8, kept=0.5),
+    Tuned(8e6, alpha=0.04, epochs=6, window=7, kept=0.55),
+    _AS_GENSIM,
+)
 
 
 class WindowSettings(Settings):
@@ -31,6 +37,7 @@ class WindowSettings(Settings):
     gensim_class = "gensim.models:Word2Vec"
     sg_is_fixed: ClassVar[bool] = True
     """Whether the model's name already says what `sg` is."""
+    tuned_skip_gram: ClassVar[Sequence[Tuned]] = _SKIP_GRAM
 
     min_alpha = MIN_ALPHA
     sg = Setting[int](int, 1, "1 for skip-gram, 0 for CBOW.", 0, 1, lenient=True)
@@ -52,7 +59,10 @@ class WindowSettings(Settings):
 
     @property
     def tuned(self) -> Sequence[Tuned]:
-        return _SKIP_GRAM if self.sg else _CBOW
+        if not (self.sg or self.cbow_mean):  # a summed window takes far larger steps at the same rate
+            return ()
+        rows = self.tuned_skip_gram if self.sg else _CBOW
+        return [row._replace(alpha=max(_AS_GENSIM.alpha, row.alpha / 2)) for row in rows] if self.hs else rows
 
     @property
     def objective_class(self) -> str:
@@ -89,6 +99,7 @@ class FastTextSettings(WindowSettings):
     gensim_class = "gensim.models:FastText"
     title_prefix = "FastText "
     sg_is_fixed = False
+    tuned_skip_gram = _FASTTEXT
     on_samples: ClassVar[dict[str, Any]] = {"bucket": 50_000}
 
     min_n = Setting[int](int, 3, "The shortest n-gram.", 1, 1000, lenient=True, from_init=True)

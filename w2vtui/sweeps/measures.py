@@ -25,7 +25,7 @@ MEASURES = {
     "validation": Measure(is_loss=True, needs_validation=True),
 }
 LOSSES = [name for name, measure in MEASURES.items() if measure.is_loss]
-UNSEEN = "unseen"
+UNSEEN = "unseen half"
 """The name of the half of its set that a search is not shown."""
 
 
