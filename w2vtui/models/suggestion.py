@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from w2vtui.corpus.encoded import Corpus
-from w2vtui.corpus.reading import read_corpus
 from w2vtui.errors import InputError
 from w2vtui.specs.rules import SAMPLES, Choice, CorpusStatistics
 from w2vtui.specs.settings import Settings, spec_named
@@ -51,6 +50,8 @@ def vocabulary_of(counts: np.ndarray, min_count: int, max_final_vocab: int | Non
 
 def _counts(corpus: str | os.PathLike[str] | Iterable[Iterable[Hashable]]) -> np.ndarray:
     if isinstance(corpus, str | os.PathLike):
+        from w2vtui.corpus.reading import read_corpus  # loads Numba
+
         corpus = read_corpus(corpus)
     if isinstance(corpus, Corpus):
         return corpus.counts
