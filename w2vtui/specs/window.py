@@ -1,13 +1,35 @@
 """The models that slide a window over text: skip-gram, CBOW and FastText."""
 
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from w2vtui.errors import InputError
+from w2vtui.specs.rules import Tuned
 from w2vtui.specs.setting import Setting
 from w2vtui.specs.settings import MOST_32, NgramLayout, Settings, TableSizes
 
 MIN_ALPHA = Setting[float](float, 0.0001, "The last learning rate.", 0, 1e6)
 _NGRAMS_A_WORD = 25
+_AS_GENSIM = Tuned(1e9, alpha=0.025, epochs=5, window=5, kept=0.75)
+_SKIP_GRAM = (
+    Tuned(1e5, alpha=0.09, epochs=15, window=13, kept=0.55),
+    Tuned(1e6, alpha=0.07, epochs=9, window=10, kept=0.5),
+    Tuned(8e6, alpha=0.05, epochs=8, window=7, kept=0.5),
+    Tuned(2.5e7, alpha=0.04, epochs=6, window=7, kept=0.5),
+    _AS_GENSIM,
+)
+_CBOW = (
+    Tuned(1e5, alpha=0.12, epochs=28, window=8, kept=0.45),
+    Tuned(1e6, alpha=0.08, epochs=15, window=8, kept=0.45),
+    Tuned(8e6, alpha=0.06, epochs=10, window=8, kept=0.45),
+    _AS_GENSIM,
+)
+_FASTTEXT = (
+    Tuned(1e5, alpha=0.06, epochs=25, window=8, kept=0.45),
+    Tuned(1e6, alpha=0.05, epochs=9, window=8, kept=0.5),
+    Tuned(8e6, alpha=0.04, epochs=6, window=7, kept=0.55),
+    _AS_GENSIM,
+)
 
 
 class WindowSettings(Settings):
@@ -15,11 +37,12 @@ class WindowSettings(Settings):
     gensim_class = "gensim.models:Word2Vec"
     sg_is_fixed: ClassVar[bool] = True
     """Whether the model's name already says what `sg` is."""
+    tuned_skip_gram: ClassVar[Sequence[Tuned]] = _SKIP_GRAM
 
     min_alpha = MIN_ALPHA
     sg = Setting[int](int, 1, "1 for skip-gram, 0 for CBOW.", 0, 1, lenient=True)
     hs = Setting[int](int, 0, "Hierarchical softmax; add --negative 0 to use it alone.", 0, 1, lenient=True)
-    negative = Setting[int](int, 5, "Noise words for each pair.", 0, 10_000)
+    negative = Setting[int](int, 5, "Noise words for each pair.", 0, 10_000, spread=3)
     ns_exponent = Setting[float](float, 0.75, "The power on frequencies in the noise.", -10, 10)
     cbow_mean = Setting[int](int, 1, "In CBOW, 1 to average the context and 0 to sum it.", 0, 1, lenient=True)
     shrink_windows = Setting[bool](bool, True, "Draw each window's width at random.", lenient=True)
@@ -33,6 +56,13 @@ class WindowSettings(Settings):
             raise InputError(f"--sg {self.sg} contradicts --model {self.model}. Leave out --sg.")
         if command_line and not (self.negative or self.hs):
             raise InputError("--negative 0 leaves nothing to train. Add --hs 1.")
+
+    @property
+    def tuned(self) -> Sequence[Tuned]:
+        if not (self.sg or self.cbow_mean):  # a summed window takes far larger steps at the same rate
+            return ()
+        rows = self.tuned_skip_gram if self.sg else _CBOW
+        return [row._replace(alpha=max(_AS_GENSIM.alpha, row.alpha / 2)) for row in rows] if self.hs else rows
 
     @property
     def objective_class(self) -> str:
@@ -69,6 +99,7 @@ class FastTextSettings(WindowSettings):
     gensim_class = "gensim.models:FastText"
     title_prefix = "FastText "
     sg_is_fixed = False
+    tuned_skip_gram = _FASTTEXT
     on_samples: ClassVar[dict[str, Any]] = {"bucket": 50_000}
 
     min_n = Setting[int](int, 3, "The shortest n-gram.", 1, 1000, lenient=True, from_init=True)
