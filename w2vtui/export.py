@@ -1,27 +1,33 @@
-"""From any source to a file in any format."""
+"""From any source, or from several merged, to a file in any format."""
 
 import glob
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeGuard
 
-from w2vtui.errors import InputError
+from w2vtui.analysis.alignment import align
+from w2vtui.analysis.merging import Merged, merge
+from w2vtui.errors import InputError, notify
+from w2vtui.files.outputs import check_outputs
 from w2vtui.files.paths import expand_user
 from w2vtui.launch.run_files import MODEL
 from w2vtui.runs.folder import VECTORS
 from w2vtui.runs.home import lookup_run
 from w2vtui.runs.reader import Run
 from w2vtui.runs.sources import open_source
-from w2vtui.text import visible
+from w2vtui.text import plural, visible
 from w2vtui.vectors.embedding import Embedding
 from w2vtui.vectors.formats.keys import notice
 from w2vtui.vectors.formats.names import FORMATS, Format, WhichVectors, format_of, words_file
-from w2vtui.vectors.reading import Content, as_embedding, read_content, read_embedding
+from w2vtui.vectors.reading import Content, as_embedding, read_content
+from w2vtui.vectors.tables import Tables
 from w2vtui.vectors.to_gensim import keyed_vectors
 from w2vtui.vectors.writing import select, write_vectors
 
 if TYPE_CHECKING:
+    from gensim.models import KeyedVectors
     from gensim.utils import SaveLoad
 
 WITH_NGRAMS = ("kv", "model", "fasttext")
@@ -34,46 +40,101 @@ def export_source(
     top: int | None = None,
     vectors: WhichVectors = "default",
     replace: bool = False,
+    align_to: str | os.PathLike[str] | None = None,
 ) -> list[Path]:
-    """Write the source's vectors to `out`, and return the files written. By default its name gives the format."""
-    out = expand_user(out)
-    chosen = format or format_of(out)
-    if chosen not in FORMATS:
-        raise InputError(f"There is no format '{visible(chosen)}'. Choose from: {', '.join(FORMATS)}.")
-    if chosen == "model" and (top is not None or vectors != "default"):
-        raise InputError("A full model has all its words and tables. For --top or --vectors, choose another format.")
-    _check_place(out, chosen, replace)
-    before = {path: path.stat().st_ino for path in _files(out, chosen)}
-    embedding, content = _open(source, chosen)
-    _check_place(out, chosen, replace)  # again, since opening can take minutes
-    if chosen in ("kv", "model"):
-        from w2vtui.models.saving import save
+    """Write the source's vectors to `out`, and return the files written. By default its name gives the format.
 
-        save(_model(embedding, content, source) if chosen == "model" else _wv(embedding, content, top, vectors), out)
+    With `align_to` they are first rotated onto that source's.
+    """
+    target = _Target(out, format, [source, align_to] if align_to else [source], replace)
+    chosen = target.format
+    if chosen == "model" and (top is not None or vectors != "default" or align_to):
+        raise InputError(
+            "A full model has all its words and tables, as they are. For --top, --vectors or --align-to, choose "
+            "another format."
+        )
+    embedding, content = _open(source, chosen)
+    original = getattr(content, "wv", content)
+    if chosen == "model":
+        written = target.write(_model(embedding, content, source))
+    elif align_to:
+        written = target.write(_aligned(select(embedding, top, vectors), select(embedding, None, vectors), align_to))
+    elif chosen == "kv" and top is None and vectors == "default" and _is_keyed_vectors(original):
+        written = target.write(original)
     else:
-        write_vectors(select(embedding, top, vectors), out, chosen)
+        written = target.write(select(embedding, top, vectors))
     if embedding.tables.has_ngrams and vectors in ("default", "centre"):
         if chosen in WITH_NGRAMS and not embedding.tables.has_all_ngrams:
             notice(str(out), "unseen words have no vectors in it, as a run's n-grams are saved only when it ends.")
         elif not format and chosen == "word2vec-binary":
             notice(str(out), "this is word2vec's binary format, without the n-grams. For those, use --format fasttext.")
-    return [path for path in _files(out, chosen) if path == out or before.get(path) != path.stat().st_ino]
+    return written
 
 
-def _files(out: Path, format: Format) -> list[Path]:
-    """Those of an export's files that exist."""
-    sides = out.parent.glob(f"{glob.escape(out.name)}.*.np[yz]") if format in ("kv", "model") else ()
-    return [path for path in (out, words_file(out, format), *sorted(sides)) if path and path.exists()]
+def merge_sources(
+    sources: Sequence[str], out: Path, format: Format | None = None, size: int | None = None, replace: bool = False
+) -> tuple[Merged, list[Path]]:
+    """Write one set of vectors that is made from all the sources. Returns it, and the files written."""
+    if len(sources) < 2:
+        raise InputError("Name two or more sources to merge.")
+    target = _Target(out, format, sources, replace)
+    if target.format == "model":
+        raise InputError("Merged vectors are not a model that could go on training. Write a .kv file.")
+    merged = merge([open_source(source) for source in sources], list(map(visible, sources)), size)
+    return merged, target.write(merged.embedding)
 
 
-def _check_place(out: Path, format: Format, may_replace: bool) -> None:
-    if not out.parent.is_dir():
-        raise InputError(f"There is no folder {visible(out.parent)}. Make it first.")
-    for path in _files(out, format):
-        if not path.is_file():
-            raise InputError(f"{visible(path)} is a folder or a device. Name a file.")
-        if not may_replace:
-            raise InputError(f"{visible(path)} exists. Choose another name, or replace it with --force.")
+def files_of(source: str | os.PathLike[str]) -> list[Path]:
+    """Every file that opening a source may read."""
+    if run := lookup_run(source):
+        return [
+            *_files(run / VECTORS, "kv"),
+            *_files(run / MODEL, "model"),
+            *run.rglob("*.arrays"),
+            *run.glob("*.json*"),
+        ]
+    return [*_files(expand_user(source), "kv"), *_files(expand_user(source), "numpy")]
+
+
+class _Target:
+    """A place to write vectors, checked at once and again before writing, since opening a source can take minutes."""
+
+    def __init__(
+        self,
+        out: str | os.PathLike[str],
+        format: Format | None,
+        sources: Sequence[str | os.PathLike[str]],
+        replace: bool,
+    ) -> None:
+        self.path, self.sources, self.may_replace = expand_user(out), sources, replace
+        self.format = format or format_of(self.path)
+        if self.format not in FORMATS:
+            raise InputError(f"There is no format '{visible(self.format)}'. Choose from: {', '.join(FORMATS)}.")
+        self._check()
+
+    def write(self, what: "Embedding | SaveLoad") -> list[Path]:
+        self._check()
+        before = self._inodes()
+        if isinstance(what, Embedding) and self.format not in ("kv", "model"):
+            write_vectors(what, self.path, self.format)
+        else:
+            from w2vtui.models.saving import save
+
+            save(keyed_vectors(what) if isinstance(what, Embedding) else what, self.path)
+        return [path for path, inode in self._inodes().items() if path == self.path or before.get(path) != inode]
+
+    def _check(self) -> None:
+        inputs = (path for source in self.sources for path in files_of(source))
+        check_outputs(_files(self.path, self.format), inputs, self.may_replace)
+
+    def _inodes(self) -> dict[Path, int]:
+        return {path: path.stat().st_ino for path in _files(self.path, self.format) if path.exists()}
+
+
+def _files(main: Path, format: Format) -> list[Path]:
+    """A file with those that go with it."""
+    sides = main.parent.glob(f"{glob.escape(main.name)}.*.np[yz]") if format in ("kv", "model") else ()
+    return [path for path in (main, words_file(main, format), *sorted(sides)) if path]
 
 
 def _open(source: str | os.PathLike[str], format: Format) -> tuple[Embedding, "Content | None"]:
@@ -82,14 +143,26 @@ def _open(source: str | os.PathLike[str], format: Format) -> tuple[Embedding, "C
     if run is None:
         content = read_content(source)
         return as_embedding(content), None if isinstance(content, Embedding) else content
-    embedding = open_source(run)
-    if not Run(run).has_result:  # any saved files are from an earlier stop
-        return embedding, None
-    if format in WITH_NGRAMS and embedding.tables.ngram_buckets is not None and (run / VECTORS).is_file():
-        saved = read_embedding(run / VECTORS).tables
-        tables = replace(embedding.tables, whole_words=saved.whole_words, ngrams=saved.ngrams, ngram_buckets=None)
-        embedding = replace(embedding, tables=tables)
-    return embedding, read_content(run / MODEL) if format == "model" and (run / MODEL).is_file() else None
+    if format not in WITH_NGRAMS:
+        return open_source(run), None
+    from w2vtui.models.rebuild import open_with_ngrams
+
+    embedding = open_with_ngrams(run)
+    saved = format == "model" and Run(run).has_result and (run / MODEL).is_file()  # or it is from an earlier stop
+    return embedding, read_content(run / MODEL) if saved else None
+
+
+def _aligned(part: Embedding, whole: Embedding, source: str | os.PathLike[str]) -> Embedding:
+    """A part of some vectors, with its context vectors and n-grams, after the whole is rotated onto the source."""
+    other, name = open_source(source), visible(source)
+    ours, theirs = whole.vectors.shape[1], other.vectors.shape[1]
+    if ours > theirs:
+        raise InputError(f"{name} has {theirs} dimensions, and no rotation fits these vectors' {ours} into so few.")
+    turn, words, cosine = align(whole, other, f"These vectors and {name}")
+    notify(f"Aligned to {name} on {plural(words, 'word')}, whose median cosine to it is {cosine:.2f}.")
+    tables = Tables.named({name: table @ turn for name, table in part.tables.items()})
+    settings = part.settings and part.settings.replace(vector_size=theirs)
+    return replace(part, vectors=part.vectors @ turn, tables=tables, settings=settings)
 
 
 def _model(embedding: Embedding, content: "Content | None", source: str | os.PathLike[str]) -> "SaveLoad":
@@ -118,10 +191,7 @@ def _model_counts(run: Run) -> dict[str, float | None]:
     }
 
 
-def _wv(embedding: Embedding, content: "Content | None", top: int | None, vectors: WhichVectors) -> "SaveLoad":
+def _is_keyed_vectors(content: object) -> "TypeGuard[KeyedVectors]":
     from gensim.models import KeyedVectors
 
-    original = getattr(content, "wv", content)
-    if isinstance(original, KeyedVectors) and top is None and vectors == "default":
-        return original
-    return keyed_vectors(select(embedding, top, vectors))
+    return isinstance(content, KeyedVectors)

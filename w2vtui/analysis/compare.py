@@ -1,12 +1,11 @@
 """Two sets of vectors side by side, on the words that they share."""
 
-import unicodedata
 from collections.abc import Iterable
 
 import msgspec
 import numpy as np
-from scipy.linalg import orthogonal_procrustes
 
+from w2vtui.analysis.alignment import common_rows, rotation
 from w2vtui.analysis.neighbours import inverse_lengths, nearest, neighbours_for, unit_rows
 from w2vtui.analysis.scoring.judgements import Judgements
 from w2vtui.analysis.scoring.scores import RESTRICT_VOCAB, Score, scores
@@ -76,13 +75,11 @@ def overlap(a: Embedding, b: Embedding, *, among: Embedding, words: int = WORDS)
 
 def on_common_words(a: Embedding, b: Embedding) -> tuple[Embedding, Embedding]:
     """Unit vectors of the words that have a direction in both. Words that come early in both come first."""
-    first, second = _live_rows(a), _live_rows(b)
-    common = sorted(first.keys() & second.keys(), key=lambda word: (first[word] + second[word], word))
+    common, first, second = common_rows(a, b)
     if len(common) < 3:
         raise InputError(f"The two sources have {len(common)} word(s) in common, and comparing needs at least 3.")
 
-    def part(side: Embedding, index: dict[str, int]) -> Embedding:
-        rows = [index[word] for word in common]
+    def part(side: Embedding, rows: np.ndarray) -> Embedding:
         return Embedding(common, (side.vectors[rows] * inverse_lengths(side)[rows, None]).astype(np.float32))
 
     return part(a, first), part(b, second)
@@ -92,17 +89,12 @@ def movement(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """Each row's cosine distance, once both sides are centred and `a` is rotated onto `b`. Their widths may differ."""
     width = max(a.shape[1], b.shape[1])
     a, b = (np.pad(_centred(side), ((0, 0), (0, width - side.shape[1]))) for side in (a, b))
-    return np.square(a @ orthogonal_procrustes(a, b)[0] - b).sum(axis=1) / 2
+    return np.square(a @ rotation(a, b) - b).sum(axis=1) / 2
 
 
 def _centred(units: np.ndarray) -> np.ndarray:
     """What all words share says nothing about one of them."""
     return unit_rows(units - units.mean(axis=0, dtype=np.float64))
-
-
-def _live_rows(embedding: Embedding) -> dict[str, int]:
-    alive = np.flatnonzero(np.isfinite(inverse_lengths(embedding)))[::-1].tolist()
-    return {unicodedata.normalize("NFC", embedding.words[row]): row for row in alive}
 
 
 def _overlap(a: np.ndarray, b: np.ndarray) -> float:

@@ -1,16 +1,33 @@
 """A stock gensim model put together again from its tables and settings."""
 
 import inspect
+import os
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 from gensim.models import FastText, Word2Vec
 
 from w2vtui.errors import InputError
+from w2vtui.runs.folder import VECTORS
+from w2vtui.runs.home import lookup_run
+from w2vtui.runs.reader import Run
+from w2vtui.runs.sources import open_source
 from w2vtui.specs.window import WindowSettings
 from w2vtui.vectors.distributions import keep_thresholds
 from w2vtui.vectors.embedding import Embedding
+from w2vtui.vectors.reading import read_embedding
 from w2vtui.vectors.to_gensim import keyed_vectors, make_cum_table
+
+
+def open_with_ngrams(source: str | os.PathLike[str]) -> Embedding:
+    """As `open_source`, but with FastText's whole n-gram table if the run has saved it. A snapshot has only a part."""
+    embedding, run = open_source(source), lookup_run(source)
+    if run is None or embedding.tables.ngram_buckets is None or not Run(run).has_result:
+        return embedding
+    saved = read_embedding(run / VECTORS).tables
+    tables = replace(embedding.tables, whole_words=saved.whole_words, ngrams=saved.ngrams, ngram_buckets=None)
+    return replace(embedding, tables=tables)
 
 
 def rebuild(embedding: Embedding, model_counts: Mapping[str, float | None]) -> Word2Vec:
