@@ -46,6 +46,8 @@ class Update:
     """
 
     reads_live_arrays = True
+    changes_result = True
+    """So a Monitor takes its last scores after this has ended, and not after the last chunk."""
 
     def __init__(self, source: str | os.PathLike[str], freeze: bool = False) -> None:
         self._source, self._name, self._freeze = source, visible(source), freeze
