@@ -12,6 +12,8 @@ from w2vtui.vectors.embedding import Embedding
 
 MOST_DIMENSIONS = 20_000
 """Of all sources together. Time grows with the cube of this."""
+WHITENING = 0.1
+"""Directions are scaled down by this power of their variance, or those that all sources share would drown the rest."""
 
 
 class Merged(NamedTuple):
@@ -23,7 +25,7 @@ class Merged(NamedTuple):
 def merge(sources: Sequence[Embedding], names: Sequence[str], size: int | None = None) -> Merged:
     """Every word that has a direction in any source, in `size` dimensions: by default, those of the widest.
 
-    Two words' cosine is then near the mean of their cosines in the sources. Each source has the same weight.
+    Each source has the same weight.
     """
     widths = [source.vectors.shape[1] for source in sources]
     if sum(widths) > MOST_DIMENSIONS:
@@ -50,13 +52,19 @@ def merge(sources: Sequence[Embedding], names: Sequence[str], size: int | None =
         if source.counts is not None:
             counts[has] = np.maximum(counts[has], source.counts[rows])
         filled[has], width = True, width + widths[at]
-    axes = np.linalg.eigh((table.T @ table).astype(np.float64))[1][:, : -size - 1 : -1]
-    vectors, counted = unit_rows(table @ axes.astype(np.float32)), all(each.counts is not None for each in sources)
+    vectors, counted = _main_directions(table, size), all(each.counts is not None for each in sources)
     order = np.argsort(-counts, kind="stable") if counted else np.arange(len(words))
     words = [words[row] for row in order.tolist()]
     keys = {word: key for each in sources[::-1] for word, key in zip(each.words, each.keys or (), strict=False)}
     typed = [keys.get(word, word) for word in words] if keys else None
     return Merged(Embedding(words, vectors[order], counts[order] if counted else None, keys=typed), fits)
+
+
+def _main_directions(table: np.ndarray, size: int) -> np.ndarray:
+    """The rows in the table's first singular vectors, at length one."""
+    variances, axes = np.linalg.eigh((table.T @ table).astype(np.float64))
+    axes *= np.maximum(variances, 1e-6 * variances[-1]) ** -WHITENING
+    return unit_rows(table @ axes[:, : -size - 1 : -1].astype(np.float32))
 
 
 def _vocabulary(sources: Sequence[Embedding], live: list[dict[str, int]]) -> dict[str, str]:
