@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from w2vtui.models.neighbours import all_neighbours as all_neighbours
     from w2vtui.models.phrases import Phrases as Phrases
     from w2vtui.models.softmax import SoftmaxSkipGram as SoftmaxSkipGram
+    from w2vtui.models.suggestion import suggest as suggest
     from w2vtui.models.tracing import trace as trace
     from w2vtui.models.tracing import tracer as tracer
     from w2vtui.models.warm import warm_start as warm_start
@@ -42,6 +43,7 @@ _HOMES = {
     "all_neighbours": "models.neighbours",
     "load_vectors": "runs.sources",
     "read_corpus": "corpus.reading",
+    "suggest": "models.suggestion",
     "trace": "models.tracing",
     "tracer": "models.tracing",
     "warm_start": "models.warm",

@@ -73,7 +73,7 @@ def test_parquet_needs_neither_pandas_nor_pyarrow():
         ("v.csv a --out n.csv", 2, "goes with --all"),
         ("v.csv --all --out n.xlsx", 1, "must end in .csv or .parquet"),
         ("v.csv --all --out old.csv", 1, "--force"),
-        ("v.csv --all --out ./v.csv --force", 1, "is the source"),
+        ("v.csv --all --out ./v.csv --force", 1, "is an input"),
         ("mixed.kv --all --out n.parquet", 1, "both '1' as text"),
         ("broken.kv --all --out n.parquet", 1, "not valid Unicode"),
         ("v.csv a --also v.csv", 1, "given twice"),

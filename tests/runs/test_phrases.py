@@ -6,11 +6,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from w2vtui import Corpus, InputError, Monitor, Word2Vec
+from w2vtui import Corpus, InputError
 from w2vtui.analysis.neighbours import neighbours
 from w2vtui.corpus.collocations import find_collocations
+from w2vtui.launch.dry_run import report
+from w2vtui.launch.request import RunRequest
+from w2vtui.launch.run_files import create_run
+from w2vtui.launch.start import check_resumable
+from w2vtui.launch.trainer import run_request
 from w2vtui.runs import folder
-from w2vtui.runs.phrases import join_for_run, read_phrases
+from w2vtui.runs.phrases import read_phrases
 from w2vtui.runs.sources import open_source
 
 
@@ -34,16 +39,26 @@ def test_no_phrase_is_too_rare_for_a_vector():
     assert find_collocations(Corpus.from_sentences([])).join(Corpus.from_sentences([])).words == 0
 
 
-def test_a_run_keeps_its_phrases_for_a_resume_for_queries_and_for_other_text():
-    with Monitor("run", quiet=True) as monitor:
-        corpus, phrases = join_for_run(Path("run"), text(50_000), 5)
-        Word2Vec(corpus, vector_size=8, epochs=1, workers=1, callbacks=[monitor])
+@pytest.mark.filterwarnings("ignore::w2vtui.errors.Notice")
+def test_a_run_keeps_its_phrases_for_a_resume_an_update_queries_and_other_text():
+    for name, words in ("all.txt", 50_000), ("few.txt", 2000):
+        lines = (" ".join(line).replace("\udce9", "é") for line in text(words))
+        Path(name).write_text("\n".join([*lines, "new york and bank of england"]), encoding="utf-8")
+    request = RunRequest.make(["all.txt"], {"vector_size": 8, "epochs": 1}, phrases=True, validation="few.txt")
+    assert next(report(request)).startswith("joined      3 phrases, such as ")
+    Path("stop").touch()
+    assert run_request(create_run(request, "run"), stop_file=Path("stop")) == "stopped"
+    shutil.copy("all.txt", "moved.txt")
+    check_resumable(Path("run"), ["moved.txt"])
+    assert run_request("run") == "finished"
     embedding = open_source("run")
-    assert embedding.phrases == phrases
     assert neighbours(embedding, "bank of england") == neighbours(embedding, "bank_of_england")
+    run_request(create_run(RunRequest.make(["few.txt"], {"epochs": 1}, update="run"), "next"))
+    updated = open_source("next")
+    assert updated.phrases == embedding.phrases
+    assert updated.counts[updated.index["new_york"]] > embedding.counts[embedding.index["new_york"]]
     other = Corpus.from_sentences([["the", "bank", "of", "england", "in", "new", "york"], ["new"], ["york"]])
     assert list(embedding.phrases.join(other)) == [["the", "bank_of_england", "in", "new_york"], ["new"], ["york"]]
-    assert join_for_run(Path("run"), text(50_000), 1000)[0].fingerprint == corpus.fingerprint
     Path("run", folder.PHRASES).write_text('{"phrases": [')
     with pytest.raises(InputError, match=r"phrases\.json is damaged"):
         read_phrases(Path("run"))

@@ -66,9 +66,11 @@ _OPTIONS = {
     "encoding": _flag(str, "The encoding of files with no byte order mark. Default: utf-8.", metavar="NAME"),
     "field": _flag(str, "The column or key that holds the text, in a table.", metavar="NAME"),
     "paragraphs": _flag(bool, "Join wrapped lines: only a blank line ends a sentence.", "--paragraphs"),
+    "phrases": _flag(bool, "Join collocations, such as new_york, before training.", "--phrases"),
     "engine": _flag(Literal["numba", "gensim"], "Our kernels (the default), or stock gensim."),
     "init": _flag(str, "Start from these vectors: a run, a model or a vector file.", metavar="SOURCE"),
-    "freeze": _flag(bool, "Leave the vectors from --init as they are.", "--freeze"),
+    "update": _flag(str, "Go on from this run or model: its words stay, and new ones join.", metavar="SOURCE"),
+    "freeze": _flag(bool, "Leave the vectors from --init or --update as they are.", "--freeze"),
     "trace": _flag(list[str], "Record the updates that touch this word. May be repeated.", metavar="WORD"),
     "evaluate": _flag(bool, "Draw similarity and analogy scores during training.", "--eval"),
     "validation": _flag(str, "Held-out text, on which to measure the loss.", metavar="FILE"),
@@ -93,8 +95,8 @@ class RequestFlags:
         settings, options = self.settings | overrides, dict(self.options)
         if spec := SPECS.get(overrides.get("model", "")):
             settings = {name: value for name, value in settings.items() if name in (*spec.declared(), "model")}
-        if "init" in options:
-            options["init"] = _vector_source(options["init"])
+        for name in options.keys() & {"init", "update"}:
+            options[name] = _vector_source(options[name])
         return RunRequest.make(self.sources, settings, **options)
 
 

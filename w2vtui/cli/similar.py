@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from w2vtui.errors import InputError, notify
+from w2vtui.files.outputs import check_outputs
 from w2vtui.files.paths import expand_user
 from w2vtui.runs.folder import is_run
 from w2vtui.runs.sources import open_source
@@ -15,7 +16,7 @@ from w2vtui.text import aligned, plural, visible
 
 def write_all(source: str, top: int, out: Path | None, may_replace: bool) -> None:
     from w2vtui.analysis.neighbour_files import csv_text, table_format, table_writer
-    from w2vtui.export import _check_place
+    from w2vtui.export import files_of
     from w2vtui.models.neighbours import all_neighbours
 
     if out is None:
@@ -24,12 +25,10 @@ def write_all(source: str, top: int, out: Path | None, may_replace: bool) -> Non
         sys.stdout.writelines(csv_text(words, *all_neighbours(embedding, top)))
         return
     table_format(out := expand_user(out))
-    if out.exists() and expand_user(source).exists() and out.samefile(expand_user(source)):
-        raise InputError(f"{visible(out)} is the source. Choose another name.")
-    _check_place(out, "glove", may_replace)  # a format that is one file
+    check_outputs([out], files_of(source), may_replace)
     embedding = open_source(source)
     write, found = table_writer(embedding, out), all_neighbours(embedding, top)
-    _check_place(out, "glove", may_replace)  # again, since the search can take hours
+    check_outputs([out], files_of(source), may_replace)  # again, since the search can take hours
     write(*found)
     print(visible(out))
 

@@ -75,10 +75,11 @@ def export(
     format: Annotated[Format | None, Option(help="Default: by the ending of OUT.")] = None,
     top: Annotated[int | None, Option(min=1, metavar="N", help="Only the N most frequent words.")] = None,
     vectors: Annotated[WhichVectors, Option(help="The model's own result, u, v or u + v.")] = "default",
-    force: Annotated[bool, Option("--force", help="Replace files that exist.")] = False,
+    align_to: Annotated[str | None, Option(metavar="SOURCE", help="Rotate the vectors onto these.")] = None,
+    force: Annotated[bool, Option("--force", help="Replace files that exist, but never a source.")] = False,
 ) -> None:
     """Write vectors for gensim, spaCy, fastText, PyTorch or the Embedding Projector."""
     from w2vtui.export import export_source
 
-    for path in export_source(source, out, format, top, vectors, force):
+    for path in export_source(source, out, format, top, vectors, force, align_to):
         print(visible(path))

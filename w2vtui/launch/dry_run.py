@@ -7,8 +7,10 @@ from gensim.models import Word2Vec
 
 from w2vtui.launch.building import empty_model, skip_subsampling_if_tiny
 from w2vtui.launch.estimate import estimate, timed_trial
+from w2vtui.launch.phrases import phrases_for, summary
 from w2vtui.launch.request import RunRequest
 from w2vtui.machine import free_memory
+from w2vtui.models.update import Update
 from w2vtui.specs.settings import as_flags
 from w2vtui.text import duration, size
 
@@ -16,19 +18,23 @@ from w2vtui.text import duration, size
 def report(request: RunRequest) -> Iterator[str]:
     """Lines of text. After the figures, it is an error if the model would not fit in memory."""
     corpus = request.read_corpus()
+    if phrases := phrases_for(request, corpus):
+        corpus = phrases.join(corpus)
+        yield f"joined      {summary(phrases)}"
     request = request.fitted_to(corpus)
     model, _ = empty_model(request)
     skip_subsampling_if_tiny(request, model, corpus.words)
-    needs, held = estimate(model, corpus), psutil.Process().memory_info().rss
+    sized = Update(request.update).with_old_words(corpus, request.settings.min_count) if request.update else corpus
+    needs, held = estimate(model, sized), psutil.Process().memory_info().rss
     settings = request.settings
     rare = f"min_count {settings.min_count}" + (" and the vocabulary cap" if settings.max_final_vocab else "")
     yield f"words       {corpus.words:,} in {corpus.sentences:,} sentences"
-    yield f"vocabulary  {needs.vocabulary:,} of {len(corpus.tokens):,} distinct words"
+    yield f"vocabulary  {needs.vocabulary:,} of {len(sized.tokens):,} distinct words"
     if request.chosen:
         yield f"chosen      {' '.join(as_flags(request.chosen))}"
     yield f"dropped     {needs.dropped:.1%} of words by {rare}, {needs.subsampled:.1%} by subsampling"
     yield f"memory      about {size(held + needs.memory)}, of {size(held + free_memory())} free"
     yield f"disk        up to {size(needs.disk + needs.spill)}"
     needs.check_memory()
-    seconds = timed_trial(model, corpus, needs.vocabulary) if isinstance(model, Word2Vec) else needs.seconds or 0
+    seconds = timed_trial(model, sized, needs.vocabulary) if isinstance(model, Word2Vec) else needs.seconds or 0
     yield f"time        about {duration(max(1, seconds))} of training, with --workers {settings.workers}"

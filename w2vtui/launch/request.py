@@ -35,9 +35,11 @@ class RunRequest(msgspec.Struct, frozen=True, kw_only=True):
     encoding: str = "utf-8"
     field: str | None = None
     paragraphs: bool = False
+    phrases: bool = False
     saved_corpus: str | None = None
     """The folder of a saved Corpus to use in place of the sources. A relative path starts at the run's folder."""
     init: str | None = None
+    update: str | None = None
     freeze: bool = False
     trace: list[str] = []
     evaluate: bool = False
@@ -52,6 +54,11 @@ class RunRequest(msgspec.Struct, frozen=True, kw_only=True):
         A run from other vectors keeps the fixed defaults, since the rate that suits a new model would wipe them out.
         """
         given = {name: value for name, value in (settings or {}).items() if value is not None}
+        if options.get("update"):
+            from w2vtui.models.update import Update
+
+            update = Update(options["update"])
+            given, options["tokens"] = update.settings(given), update.tokens(options.get("tokens"))
         suited: dict[str, Any] = {"model": model_for(given.get("sg"))}
         is_sample = len(sources) == 1 and not is_path(sources[0]) and sources[0].startswith(samples.PREFIX)
         options.setdefault("preset", "gensim" if is_sample or options.get("init") else "auto")
@@ -99,7 +106,11 @@ class RunRequest(msgspec.Struct, frozen=True, kw_only=True):
             f"gensim has no {settings.model} model. Leave out --engine.": on_gensim and not settings.gensim_class,
             "--trace records inside our kernels. Leave out --engine.": on_gensim and self.trace,
             f"--trace has nothing to record. {settings.cannot_record}": self.trace and settings.cannot_record,
-            "--freeze needs vectors to freeze. Name them with --init.": self.freeze and not self.init,
+            "--freeze needs vectors to freeze. Name them with --init or --update.": (
+                self.freeze and not (self.init or self.update)
+            ),
+            "--update starts from its own source. Leave out --init.": self.update and self.init,
+            "--update runs on our kernels. Leave out --engine.": self.update and on_gensim,
             "--early-stopping needs a held-out loss. Name a file with --validation.": (
                 self.early_stopping and not self.validation
             ),

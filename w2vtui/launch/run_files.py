@@ -31,6 +31,7 @@ _BOOKKEEPING = {
     folder.HEARTBEAT,
     folder.WATCHED,
     folder.COMMANDS,
+    folder.PHRASES,
 }
 
 

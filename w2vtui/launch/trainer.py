@@ -6,7 +6,7 @@ import sys
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from w2vtui.corpus.tokens import normalise, segmenting_hint
 from w2vtui.errors import TrainingError, notify
@@ -55,6 +55,8 @@ def _train(request: RunRequest, run: Path, monitor: Monitor) -> "dict[str, SaveL
     # These take a second, so they wait until the run shows that it has a trainer.
     from w2vtui.launch.building import empty_model, skip_subsampling_if_tiny
     from w2vtui.launch.estimate import estimate
+    from w2vtui.launch.phrases import phrases_for, summary
+    from w2vtui.models.update import Updatable, Update
     from w2vtui.models.warm import warm_start
     from w2vtui_kernels.jit import on_compile
 
@@ -65,6 +67,9 @@ def _train(request: RunRequest, run: Path, monitor: Monitor) -> "dict[str, SaveL
     with on_compile(lambda busy: monitor.on_phase("compiling" if busy else "reading")):
         held_out = request.read([request.validation], progress) if request.validation else None
         corpus = request.read_corpus(progress, run)
+        if phrases := phrases_for(request, corpus, run):
+            corpus, held_out = phrases.join(corpus), held_out and phrases.join(held_out)
+            notify(f"Joining {summary(phrases)}.")
     monitor.describe(request.name, corpus.mode, corpus.fingerprint)
     monitor.validation, monitor.trace = held_out, [normalise(word, corpus.mode) for word in request.trace]
     if hint := segmenting_hint(corpus.tokens, corpus.counts):
@@ -75,19 +80,26 @@ def _train(request: RunRequest, run: Path, monitor: Monitor) -> "dict[str, SaveL
         if request.chosen:
             notify(f"Chosen for {corpus.words:,} words: {' '.join(as_flags(request.chosen))}")
     skip_subsampling_if_tiny(request, model, corpus.words)
-    needs = estimate(model, corpus)
+    update = Update(request.update, request.freeze) if request.update else None
+    needs = estimate(model, update.with_old_words(corpus, request.settings.min_count) if update else corpus)
     needs.check_memory()
     needs.check_disk(run, keeps_best=bool(request.early_stopping))
-    model.build_vocab(corpus)
+    if update:
+        update.prepare(cast(Updatable, model), corpus)  # a request with gensim's engine has no update
+    else:
+        model.build_vocab(corpus)
     if start is not None:
         found = warm_start(model, start, request.freeze)
         notify(f"{found:,} of {len(model.wv):,} words start from {request.init}.")
         del start
-    model.train(corpus, total_words=corpus.words, epochs=request.settings.epochs, callbacks=[monitor])
+    callbacks = [update, monitor] if update else [monitor]
+    model.train(corpus, total_words=corpus.words, epochs=request.settings.epochs, callbacks=callbacks)
     if (losses := getattr(model, "losses", ())) and all(map(math.isnan, losses)) and not monitor.stopped:
         raise TrainingError(
             "Nothing was trained: no line kept two words. Put each sentence on one line, or set --sample 0."
         )
+    if update:
+        notify(update.report)
     monitor.phase("saving")
     # `export` can put gensim's models together from the run.
     return ({} if request.settings.gensim_class else {MODEL: model}) | {VECTORS: model.wv}

@@ -87,6 +87,8 @@ def _text(corpus: Text, embedding: Embedding) -> np.ndarray:
         read = read_corpus(os.fspath(corpus), tokens=embedding.tokens)
     else:
         read = Reader().store(corpus, None).corpus
+    if embedding.phrases:
+        read = embedding.phrases.join(read)
     lookup = np.array([embedding.index.get(str(token), UNKNOWN) for token in read.tokens], np.int32)
     return spread_sample(read.ids, CORPUS_WORDS, lookup)
 

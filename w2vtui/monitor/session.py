@@ -137,9 +137,9 @@ class Session:
         if not self.training.reports_loss and not self._finite():  # our own loop has checked
             self._recorder.alert("loss", health.NOT_FINITE)
         self._take_updates(save=True)
-        self._observer.end(
-            self._recorder.point, whole=whole and not self.interrupted, rewound=bool(self.meter.best_epoch)
-        )
+        changed = any(getattr(each, "changes_result", False) for each in getattr(self.training, "callbacks", ()))
+        rewound = bool(self.meter.best_epoch) or changed
+        self._observer.end(self._recorder.point, whole=whole and not self.interrupted, rewound=rewound)
         if self._recorder.alerts:
             self._recorder.report_alerts()
 
