@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, BadParameter, Option
 
+from w2vtui.specs.rules import CHOSEN
 from w2vtui.specs.setting import Setting
 from w2vtui.specs.settings import SPECS, all_settings
 
@@ -48,20 +49,28 @@ def _setting_flag(by_model: dict[str, Setting[Any]]) -> Any:
     others = [f"{model} {default}" for model, default in defaults.items() if default != usual]
     text = first.help if len(by_model) == len(SPECS) else f"{', '.join(by_model)}: {first.help}"
     if usual is not None:
-        text += f" Default: {'; '.join([str(usual), *others])}."
+        lead = "from the corpus, or with --preset gensim " if first.name in CHOSEN else ""
+        text += f" Default: {lead}{'; '.join([str(usual), *others])}."
     return _flag(first.kind, text, **({"metavar": "SIZE", "parser": byte_count} if first.is_size else {}))
 
 
 _SETTINGS = {"model": _flag(Literal[tuple(SPECS)], f"What to train. Default: {next(iter(SPECS))}.")}
 _SETTINGS |= {name: _setting_flag(by_model) for name, by_model in all_settings().items()}
 _OPTIONS = {
+    "preset": _flag(
+        Literal["auto", "gensim"],
+        "Choose the rate, epochs, subsampling and window from the corpus, or keep their fixed defaults. "
+        "Default: auto, but gensim for a sample or with --init.",
+    ),
     "tokens": _flag(Literal["words", "whitespace"], "Lower-cased Unicode words (the default), or text as typed."),
     "encoding": _flag(str, "The encoding of files with no byte order mark. Default: utf-8.", metavar="NAME"),
     "field": _flag(str, "The column or key that holds the text, in a table.", metavar="NAME"),
     "paragraphs": _flag(bool, "Join wrapped lines: only a blank line ends a sentence.", "--paragraphs"),
+    "phrases": _flag(bool, "Join collocations, such as new_york, before training.", "--phrases"),
     "engine": _flag(Literal["numba", "gensim"], "Our kernels (the default), or stock gensim."),
     "init": _flag(str, "Start from these vectors: a run, a model or a vector file.", metavar="SOURCE"),
-    "freeze": _flag(bool, "Leave the vectors from --init as they are.", "--freeze"),
+    "update": _flag(str, "Go on from this run or model: its words stay, and new ones join.", metavar="SOURCE"),
+    "freeze": _flag(bool, "Leave the vectors from --init or --update as they are.", "--freeze"),
     "trace": _flag(list[str], "Record the updates that touch this word. May be repeated.", metavar="WORD"),
     "evaluate": _flag(bool, "Draw similarity and analogy scores during training.", "--eval"),
     "validation": _flag(str, "Held-out text, on which to measure the loss.", metavar="FILE"),
@@ -86,8 +95,8 @@ class RequestFlags:
         settings, options = self.settings | overrides, dict(self.options)
         if spec := SPECS.get(overrides.get("model", "")):
             settings = {name: value for name, value in settings.items() if name in (*spec.declared(), "model")}
-        if "init" in options:
-            options["init"] = _vector_source(options["init"])
+        for name in options.keys() & {"init", "update"}:
+            options[name] = _vector_source(options[name])
         return RunRequest.make(self.sources, settings, **options)
 
 

@@ -13,24 +13,33 @@ from w2vtui.errors import InputError
 from w2vtui.files.decoding import check_encoding
 from w2vtui.files.paths import expand_user
 from w2vtui.machine import usable_cpus
+from w2vtui.specs.rules import Choice
 from w2vtui.specs.settings import Settings, parse_settings
 from w2vtui.specs.window import model_for
 
 if TYPE_CHECKING:
     from w2vtui.corpus.encoded import Corpus
 
+Preset = Literal["auto", "gensim"]
+
 
 class RunRequest(msgspec.Struct, frozen=True, kw_only=True):
     sources: list[str]
     settings: Settings
+    preset: Preset = "gensim"
+    """Whether the settings that were not given are chosen from the corpus. A request of format 1 names none."""
+    chosen: Choice | None = None
+    """Those of `settings` that were chosen. None until the corpus has been read, and never changed afterwards."""
     engine: Literal["numba", "gensim"] = "numba"
     tokens: Literal["words", "whitespace"] = "words"
     encoding: str = "utf-8"
     field: str | None = None
     paragraphs: bool = False
+    phrases: bool = False
     saved_corpus: str | None = None
     """The folder of a saved Corpus to use in place of the sources. A relative path starts at the run's folder."""
     init: str | None = None
+    update: str | None = None
     freeze: bool = False
     trace: list[str] = []
     evaluate: bool = False
@@ -40,10 +49,20 @@ class RunRequest(msgspec.Struct, frozen=True, kw_only=True):
 
     @classmethod
     def make(cls, sources: Sequence[str], settings: dict[str, Any] | None = None, **options: Any) -> Self:
-        """A checked request that works from any directory. For a sample, settings default to the sample's."""
+        """A checked request that works from any directory. For a sample, settings default to the sample's.
+
+        A run from other vectors keeps the fixed defaults, since the rate that suits a new model would wipe them out.
+        """
         given = {name: value for name, value in (settings or {}).items() if value is not None}
+        if options.get("update"):
+            from w2vtui.models.update import Update
+
+            update = Update(options["update"])
+            given, options["tokens"] = update.settings(given), update.tokens(options.get("tokens"))
         suited: dict[str, Any] = {"model": model_for(given.get("sg"))}
-        if len(sources) == 1 and not is_path(sources[0]) and sources[0].startswith(samples.PREFIX):
+        is_sample = len(sources) == 1 and not is_path(sources[0]) and sources[0].startswith(samples.PREFIX)
+        options.setdefault("preset", "gensim" if is_sample or options.get("init") else "auto")
+        if is_sample:
             named = given.get("model", suited["model"] if given.get("sg") == 0 else None)
             suited = samples.find(sources[0]).settings_for(named)
             if options.get("init"):
@@ -66,6 +85,19 @@ class RunRequest(msgspec.Struct, frozen=True, kw_only=True):
     def with_sources(self, sources: Sequence[str]) -> Self:
         return msgspec.structs.replace(self, sources=list(map(_anchored, sources)))
 
+    @property
+    def must_choose(self) -> bool:
+        return self.preset == "auto" and self.chosen is None
+
+    def fitted_to(self, corpus: "Corpus") -> Self:
+        """The request with the settings that it leaves to its corpus."""
+        from w2vtui.models.suggestion import choose
+
+        if not self.must_choose:
+            return self
+        chosen = choose(self.settings, corpus.counts)
+        return msgspec.structs.replace(self, settings=self.settings.replace(**chosen), chosen=chosen)
+
     def check(self) -> None:
         check_encoding(self.encoding)
         check_paragraphs(self.paragraphs, self.field)
@@ -74,7 +106,11 @@ class RunRequest(msgspec.Struct, frozen=True, kw_only=True):
             f"gensim has no {settings.model} model. Leave out --engine.": on_gensim and not settings.gensim_class,
             "--trace records inside our kernels. Leave out --engine.": on_gensim and self.trace,
             f"--trace has nothing to record. {settings.cannot_record}": self.trace and settings.cannot_record,
-            "--freeze needs vectors to freeze. Name them with --init.": self.freeze and not self.init,
+            "--freeze needs vectors to freeze. Name them with --init or --update.": (
+                self.freeze and not (self.init or self.update)
+            ),
+            "--update starts from its own source. Leave out --init.": self.update and self.init,
+            "--update runs on our kernels. Leave out --engine.": self.update and on_gensim,
             "--early-stopping needs a held-out loss. Name a file with --validation.": (
                 self.early_stopping and not self.validation
             ),
