@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from w2vtui.corpus.tables.parquet import _database
+from w2vtui.corpus.tables.parquet import database
 from w2vtui.errors import InputError
 from w2vtui.files.archives import COMPRESSED, compressing
 from w2vtui.files.atomic import atomic
@@ -78,7 +78,7 @@ def _write_parquet(keys: str, kind: str, out: Path, rows: np.ndarray, cosines: n
         SELECT getvariable('keys')[word + 1] AS word, rank, getvariable('keys')[neighbour + 1] AS neighbour, similarity
         FROM pairs
     ) TO ? (FORMAT parquet, USE_TMP_FILE false)"""
-    with atomic(out) as staged, _database().cursor() as cursor:
+    with atomic(out) as staged, database().cursor() as cursor:
         cursor.execute(f"""SET VARIABLE keys = from_json(?, '["{kind}"]')""", [keys])
         cursor.register("pairs", _pairs(rows, cosines))
         try:

@@ -64,7 +64,9 @@ _OPTIONS = {
     ),
     "tokens": _flag(Literal["words", "whitespace"], "Lower-cased Unicode words (the default), or text as typed."),
     "encoding": _flag(str, "The encoding of files with no byte order mark. Default: utf-8.", metavar="NAME"),
-    "field": _flag(str, "The column or key that holds the text, in a table.", metavar="NAME"),
+    "field": _flag(str, "The column or key that holds the text or the item, in a table.", metavar="NAME"),
+    "group_by": _flag(str, "In a table with a row an event, the column of the user or order.", metavar="NAME"),
+    "order_by": _flag(str, "The column of the events' times. Without it, a group is a basket.", metavar="NAME"),
     "paragraphs": _flag(bool, "Join wrapped lines: only a blank line ends a sentence.", "--paragraphs"),
     "phrases": _flag(bool, "Join collocations, such as new_york, before training.", "--phrases"),
     "engine": _flag(Literal["numba", "gensim"], "Our kernels (the default), or stock gensim."),
@@ -72,7 +74,7 @@ _OPTIONS = {
     "update": _flag(str, "Go on from this run or model: its words stay, and new ones join.", metavar="SOURCE"),
     "freeze": _flag(bool, "Leave the vectors from --init or --update as they are.", "--freeze"),
     "trace": _flag(list[str], "Record the updates that touch this word. May be repeated.", metavar="WORD"),
-    "evaluate": _flag(bool, "Draw similarity and analogy scores during training.", "--eval"),
+    "evaluate": _flag(bool, "Draw scores during training. With --group-by, hold out some events for them.", "--eval"),
     "validation": _flag(str, "Held-out text, on which to measure the loss.", metavar="FILE"),
     "early_stopping": _flag(int, "Stop after N epochs with no better held-out loss.", "--early-stopping", min=0),
     "checkpoint_every": _flag(float, "Default: 300.", metavar="SECONDS"),
@@ -91,12 +93,15 @@ class RequestFlags:
     def request(self, **overrides: Any) -> "RunRequest":
         """The request, with some settings replaced. If `model` is one, settings that this model lacks are left out."""
         from w2vtui.launch.request import RunRequest
+        from w2vtui.launch.run_files import with_columns_of
 
         settings, options = self.settings | overrides, dict(self.options)
         if spec := SPECS.get(overrides.get("model", "")):
             settings = {name: value for name, value in settings.items() if name in (*spec.declared(), "model")}
         for name in options.keys() & {"init", "update"}:
             options[name] = _vector_source(options[name])
+        if "update" in options:
+            options = with_columns_of(options["update"], options)
         return RunRequest.make(self.sources, settings, **options)
 
 

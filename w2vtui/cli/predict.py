@@ -57,7 +57,7 @@ def _histories(name: str) -> Iterator[list[str]]:
                     history = DECODER.decode(line) if line.lstrip().startswith(("[", "{")) else line.split()
                 except (ValueError, RecursionError):
                     history = None
-                is_list = isinstance(history, list) and all(isinstance(item, str) for item in history)
-                if not is_list or file.suffix in (".csv", ".tsv"):
+                is_table = file.suffix in (".csv", ".tsv")
+                if is_table or not (isinstance(history, list) and all(isinstance(item, str) for item in history)):
                     raise InputError(f'{file}, line {number}: expected one history, such as ["a", "b"] or: a b')
                 yield history

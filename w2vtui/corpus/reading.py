@@ -12,6 +12,7 @@ from w2vtui.corpus.paragraphs import check_paragraphs, join_lines, note_wrapping
 from w2vtui.corpus.sources import InputFile, Named, find_sources
 from w2vtui.corpus.tables import events, fields, reader
 from w2vtui.corpus.tables.fields import Contents
+from w2vtui.corpus.tables.records import event_fields
 from w2vtui.corpus.tokens import BASKETS, SEQUENCES, check_mode, segmenting_hint
 from w2vtui.errors import notify
 from w2vtui.files.decoding import check_encoding
@@ -52,7 +53,7 @@ def read_corpus(
     check_paragraphs(paragraphs, field)
     progress = progress or (lambda share: None)
     builder = Builder()
-    if names := events.event_fields(field, group_by, order_by):
+    if names := event_fields(field, group_by, order_by):
         if fields.is_column(sources):
             rows = fields.frame_rows(sources, names, progress)
         else:

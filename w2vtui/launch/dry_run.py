@@ -5,28 +5,24 @@ from collections.abc import Iterator
 import psutil
 from gensim.models import Word2Vec
 
-from w2vtui.launch.building import empty_model, skip_subsampling_if_tiny
-from w2vtui.launch.estimate import estimate, timed_trial
-from w2vtui.launch.phrases import phrases_for, summary
+from w2vtui.launch.estimate import timed_trial
+from w2vtui.launch.phrases import summary
+from w2vtui.launch.preparation import prepare
 from w2vtui.launch.request import RunRequest
 from w2vtui.machine import free_memory
-from w2vtui.models.update import Update
 from w2vtui.specs.settings import as_flags
-from w2vtui.text import duration, size
+from w2vtui.text import duration, plural, size
 
 
 def report(request: RunRequest) -> Iterator[str]:
     """Lines of text. After the figures, it is an error if the model would not fit in memory."""
-    corpus = request.read_corpus()
-    if phrases := phrases_for(request, corpus):
-        corpus = phrases.join(corpus)
-        yield f"joined      {summary(phrases)}"
-    request = request.fitted_to(corpus)
-    model, _ = empty_model(request)
-    skip_subsampling_if_tiny(request, model, corpus.words)
-    sized = Update(request.update).with_old_words(corpus, request.settings.min_count) if request.update else corpus
-    needs, held = estimate(model, sized), psutil.Process().memory_info().rss
-    settings = request.settings
+    ready = prepare(request)
+    request, corpus, model, sized, needs = ready.request, ready.corpus, ready.model, ready.sized, ready.needs
+    if ready.phrases:
+        yield f"joined      {summary(ready.phrases)}"
+    if ready.held_out:
+        yield f"held out    the last items of {plural(len(ready.held_out.groups), 'group')}"
+    settings, held = request.settings, psutil.Process().memory_info().rss
     rare = f"min_count {settings.min_count}" + (" and the vocabulary cap" if settings.max_final_vocab else "")
     yield f"words       {corpus.words:,} in {corpus.sentences:,} sentences"
     yield f"vocabulary  {needs.vocabulary:,} of {len(sized.tokens):,} distinct words"

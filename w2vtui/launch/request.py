@@ -1,6 +1,6 @@
 """A training run as plain data: enough to start it, and to start it again."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -9,11 +9,12 @@ import msgspec
 from w2vtui.corpus import samples
 from w2vtui.corpus.paragraphs import check_paragraphs
 from w2vtui.corpus.sources import is_path
+from w2vtui.corpus.tables.records import event_fields
 from w2vtui.errors import InputError
 from w2vtui.files.decoding import check_encoding
 from w2vtui.files.paths import expand_user
 from w2vtui.machine import usable_cpus
-from w2vtui.specs.rules import Choice
+from w2vtui.specs.items import item_settings
 from w2vtui.specs.settings import Settings, parse_settings
 from w2vtui.specs.window import model_for
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from w2vtui.corpus.encoded import Corpus
 
 Preset = Literal["auto", "gensim"]
+COLUMNS = ("field", "group_by", "order_by")
 
 
 class RunRequest(msgspec.Struct, frozen=True, kw_only=True):
@@ -28,12 +30,14 @@ class RunRequest(msgspec.Struct, frozen=True, kw_only=True):
     settings: Settings
     preset: Preset = "gensim"
     """Whether the settings that were not given are chosen from the corpus. A request of format 1 names none."""
-    chosen: Choice | None = None
+    chosen: Mapping[str, bool | int | float | str] | None = None
     """Those of `settings` that were chosen. None until the corpus has been read, and never changed afterwards."""
     engine: Literal["numba", "gensim"] = "numba"
     tokens: Literal["words", "whitespace"] = "words"
     encoding: str = "utf-8"
     field: str | None = None
+    group_by: str | None = None
+    order_by: str | None = None
     paragraphs: bool = False
     phrases: bool = False
     saved_corpus: str | None = None
@@ -58,7 +62,11 @@ class RunRequest(msgspec.Struct, frozen=True, kw_only=True):
             from w2vtui.models.update import Update
 
             update = Update(options["update"])
-            given, options["tokens"] = update.settings(given), update.tokens(options.get("tokens"))
+            given = update.settings(given)
+            if not options.get("group_by"):
+                options["tokens"] = update.tokens(options.get("tokens"))
+        if options.get("group_by"):
+            options = {"tokens": "whitespace", "preset": "auto"} | options
         suited: dict[str, Any] = {"model": model_for(given.get("sg"))}
         is_sample = len(sources) == 1 and not is_path(sources[0]) and sources[0].startswith(samples.PREFIX)
         options.setdefault("preset", "gensim" if is_sample or options.get("init") else "auto")
@@ -89,18 +97,28 @@ class RunRequest(msgspec.Struct, frozen=True, kw_only=True):
     def must_choose(self) -> bool:
         return self.preset == "auto" and self.chosen is None
 
+    @property
+    def holds_out(self) -> bool:
+        """Whether some groups' last items are scored, and so left out of training."""
+        return self.evaluate and bool(self.group_by)
+
     def fitted_to(self, corpus: "Corpus") -> Self:
         """The request with the settings that it leaves to its corpus."""
         from w2vtui.models.suggestion import choose
 
         if not self.must_choose:
             return self
-        chosen = choose(self.settings, corpus.counts)
+        chosen: Mapping[str, bool | int | float | str]
+        if self.group_by:
+            chosen = item_settings(self.settings, corpus.words, baskets=not self.order_by, tuned=not self.init)
+        else:
+            chosen = choose(self.settings, corpus.counts)
         return msgspec.structs.replace(self, settings=self.settings.replace(**chosen), chosen=chosen)
 
     def check(self) -> None:
         check_encoding(self.encoding)
         check_paragraphs(self.paragraphs, self.field)
+        event_fields(self.field, self.group_by, self.order_by)
         settings, on_gensim = self.settings, self.engine == "gensim"
         faults = {
             f"gensim has no {settings.model} model. Leave out --engine.": on_gensim and not settings.gensim_class,
@@ -109,6 +127,8 @@ class RunRequest(msgspec.Struct, frozen=True, kw_only=True):
             "--freeze needs vectors to freeze. Name them with --init or --update.": (
                 self.freeze and not (self.init or self.update)
             ),
+            "--phrases joins words of text. Leave it out with --group-by.": self.group_by and self.phrases,
+            "Ids are taken as they are. Leave out --tokens with --group-by.": self.group_by and self.tokens == "words",
             "--update starts from its own source. Leave out --init.": self.update and self.init,
             "--update runs on our kernels. Leave out --engine.": self.update and on_gensim,
             "--early-stopping needs a held-out loss. Name a file with --validation.": (
@@ -129,7 +149,7 @@ class RunRequest(msgspec.Struct, frozen=True, kw_only=True):
         """Read any text as this request reads its corpus."""
         from w2vtui.corpus.reading import read_corpus
 
-        how: dict[str, Any] = {name: getattr(self, name) for name in ("tokens", "encoding", "field", "paragraphs")}
+        how: dict[str, Any] = {name: getattr(self, name) for name in ("tokens", "encoding", "paragraphs", *COLUMNS)}
         return read_corpus(sources, workers=usable_cpus(), progress=progress, careful=True, **how)
 
 

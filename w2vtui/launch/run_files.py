@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -13,17 +14,19 @@ from w2vtui.corpus.sources import find_sources
 from w2vtui.errors import InputError, UserError
 from w2vtui.files.atomic import atomic
 from w2vtui.launch.process import LOG
-from w2vtui.launch.request import RunRequest
+from w2vtui.launch.request import COLUMNS, RunRequest
 from w2vtui.runs import folder
-from w2vtui.runs.home import home, new_run
+from w2vtui.runs.home import home, lookup_run, new_run
 from w2vtui.specs.settings import from_json, to_json
 
 REQUEST = "job.json"
 CORPUS = "corpus"
 """The word ids of a corpus that cannot be read twice."""
 MODEL = "model"
+HELD_OUT = "held-out.json"
 _BOOKKEEPING = {
     REQUEST,
+    HELD_OUT,
     LOG,
     folder.MANIFEST,
     folder.EVENTS,
@@ -71,6 +74,15 @@ def read_request(run: Path) -> RunRequest:
         ) from None
     except ValueError as error:
         raise InputError(f"{run / REQUEST} is damaged: {error}.") from None
+
+
+def with_columns_of(source: str, options: dict[str, Any]) -> dict[str, Any]:
+    """An update of a run on events reads the same columns, unless others are named."""
+    if not (run := lookup_run(source)) or not (run / REQUEST).is_file() or not (before := read_request(run)).group_by:
+        return options
+    if options.get("order_by") and not before.order_by:
+        raise InputError(f"{source} was trained on baskets, which an update cannot change. Leave out --order-by.")
+    return {name: getattr(before, name) for name in COLUMNS} | options
 
 
 def reads_once(sources: list[str]) -> bool:

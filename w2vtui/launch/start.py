@@ -44,12 +44,7 @@ def _move_corpus(run: Path, request: RunRequest, fingerprint: str) -> None:
     if reads_once(request.sources):
         raise InputError("--corpus needs files, which a resumed run can read again.")
     keep_apart(run, request.sources)
-    from w2vtui.runs.phrases import read_phrases
-
-    corpus = request.read_corpus()
-    if phrases := read_phrases(run):
-        corpus = phrases.join(corpus)
-    if fingerprint not in ("", corpus.fingerprint):
+    if fingerprint not in ("", request.read_corpus().fingerprint):
         raise InputError(
             f"{request.name} is not the corpus that {run.name} began with: the words or their order differ."
         )

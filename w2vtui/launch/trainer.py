@@ -17,9 +17,15 @@ from w2vtui.monitor.callback import Monitor
 from w2vtui.runs.folder import VECTORS
 from w2vtui.runs.reader import Run
 from w2vtui.specs.settings import as_flags
+from w2vtui.text import plural
 
 if TYPE_CHECKING:
     from gensim.utils import SaveLoad
+
+    from w2vtui.launch.preparation import Prepared
+
+LIVE_GROUPS = 2000
+"""Of the groups whose last items are held out, so many are scored during training."""
 
 
 def run_request(
@@ -53,56 +59,66 @@ def _train(request: RunRequest, run: Path, monitor: Monitor) -> "dict[str, SaveL
     """Returns what to save, by file name. All else is freed first, since saving makes a copy."""
     monitor.phase("reading")
     # These take a second, so they wait until the run shows that it has a trainer.
-    from w2vtui.launch.building import empty_model, skip_subsampling_if_tiny
-    from w2vtui.launch.estimate import estimate
-    from w2vtui.launch.phrases import phrases_for, summary
-    from w2vtui.models.update import Updatable, Update
+    from w2vtui.launch.preparation import prepare
+    from w2vtui.models.update import Updatable
     from w2vtui.models.warm import warm_start
     from w2vtui_kernels.jit import on_compile
 
     def progress(share: float | None) -> None:
         monitor.phase("reading", detail="" if share is None else f"{share:.0%}")
 
-    model, start = empty_model(request)
     with on_compile(lambda busy: monitor.on_phase("compiling" if busy else "reading")):
-        held_out = request.read([request.validation], progress) if request.validation else None
-        corpus = request.read_corpus(progress, run)
-        if phrases := phrases_for(request, corpus, run):
-            corpus, held_out = phrases.join(corpus), held_out and phrases.join(held_out)
-            notify(f"Joining {summary(phrases)}.")
-    monitor.describe(request.name, corpus.mode, corpus.fingerprint)
-    monitor.validation, monitor.trace = held_out, [normalise(word, corpus.mode) for word in request.trace]
-    if hint := segmenting_hint(corpus.tokens, corpus.counts):
-        monitor.notice(hint)
-    if request.must_choose and corpus.words:
-        write_request(run, request := request.fitted_to(corpus))
-        model, start = empty_model(request)
-        if request.chosen:
-            notify(f"Chosen for {corpus.words:,} words: {' '.join(as_flags(request.chosen))}")
-    skip_subsampling_if_tiny(request, model, corpus.words)
-    update = Update(request.update, request.freeze) if request.update else None
-    needs = estimate(model, update.with_old_words(corpus, request.settings.min_count) if update else corpus)
-    needs.check_memory()
-    needs.check_disk(run, keeps_best=bool(request.early_stopping))
+        ready = prepare(
+            request, run, progress, lambda read: monitor.describe(request.name, read.mode, read.fingerprint)
+        )
+    _record(ready, run, monitor, chose=ready.request is not request)
+    request, corpus, model, update = ready.request, ready.corpus, ready.model, ready.update
+    ready.needs.check_memory()
+    ready.needs.check_disk(run, keeps_best=bool(request.early_stopping))
     if update:
         update.prepare(cast(Updatable, model), corpus)  # a request with gensim's engine has no update
     else:
         model.build_vocab(corpus)
-    if start is not None:
-        found = warm_start(model, start, request.freeze)
+    if ready.start is not None:
+        found, ready.start = warm_start(model, ready.start, request.freeze), None
         notify(f"{found:,} of {len(model.wv):,} words start from {request.init}.")
-        del start
     callbacks = [update, monitor] if update else [monitor]
     model.train(corpus, total_words=corpus.words, epochs=request.settings.epochs, callbacks=callbacks)
     if (losses := getattr(model, "losses", ())) and all(map(math.isnan, losses)) and not monitor.stopped:
         raise TrainingError(
-            "Nothing was trained: no line kept two words. Put each sentence on one line, or set --sample 0."
+            "Nothing was trained: no group kept two items. Check --group-by."
+            if request.group_by
+            else "Nothing was trained: no line kept two words. Put each sentence on one line, or set --sample 0."
         )
     if update:
         notify(update.report)
     monitor.phase("saving")
     # `export` can put gensim's models together from the run.
     return ({} if request.settings.gensim_class else {MODEL: model}) | {VECTORS: model.wv}
+
+
+def _record(ready: "Prepared", run: Path, monitor: Monitor, *, chose: bool) -> None:
+    """Tell the run, its monitor and the user what has been settled."""
+    from w2vtui.launch.held_out import write_held_out
+    from w2vtui.launch.phrases import summary
+
+    request, corpus = ready.request, ready.corpus
+    monitor.validation, monitor.trace = ready.validation, [normalise(word, corpus.mode) for word in request.trace]
+    if ready.phrases:
+        notify(f"Joining {summary(ready.phrases)}.")
+    if not request.group_by and (hint := segmenting_hint(corpus.tokens, corpus.counts)):
+        monitor.notice(hint)
+    if chose:
+        write_request(run, request)
+        if request.chosen:
+            size = plural(corpus.words, "event" if request.group_by else "word")
+            notify(f"Chosen for {size}: {' '.join(as_flags(request.chosen))}")
+    if ready.held_out:
+        write_held_out(run, ready.held_out)
+        monitor.scorer = partial(ready.held_out.scores, part=slice(LIVE_GROUPS))
+        notify(f"The last items of {plural(len(ready.held_out.groups), 'group')} are scored, and not trained on.")
+        if earlier := request.init or request.update:
+            monitor.notice(f"If {earlier} was trained on the held-out events, the scores are too high.")
 
 
 def _save(results: "dict[str, SaveLoad]", monitor: Monitor) -> None:

@@ -16,7 +16,7 @@ def predict(
 ) -> list[list[tuple[Hashable, float]]]:
     """For each history, a list of items with the oldest first, the likeliest next items as (key, probability).
 
-    `source` is a model (ours or gensim's), a Run, or the path of a run or a saved model. Unknown items are passed over,
+    `source` is a model (ours or gensim's), or the path of a run or a saved model. Unknown items are passed over,
     and a history with no known item gets the most popular ones. The k-th item from the end has the weight
     1 / k^`recency`: by default 1.5, or 0 for a run on baskets.
     """

@@ -1,5 +1,7 @@
 """Settings for a corpus of events, where the words are items."""
 
+from typing import Any
+
 from w2vtui.specs.settings import Settings
 from w2vtui.specs.window import SkipGramSettings
 
@@ -7,12 +9,12 @@ BASKET_WINDOW = 100
 """In a larger basket, whose order is scrambled, an item meets up to twice this many of the others."""
 
 
-def item_settings(settings: Settings, events: int, baskets: bool, tuned: bool = True) -> dict[str, int | float]:
+def item_settings(settings: Settings, events: int, baskets: bool, tuned: bool = True) -> dict[str, Any]:
     """Values for the settings that were not given. Every item gets a vector, and the best-sellers are not thinned.
 
     With `tuned`, skip-gram also gets the many negatives that sharpen its probabilities, and a rate and epochs to match.
     """
-    choice: dict = {"min_count": 1, "sample": 0.0, "window": 8}
+    choice: dict[str, Any] = {"min_count": 1, "sample": 0.0, "window": 8}
     if baskets:
         choice |= {"window": BASKET_WINDOW, "shrink_windows": False, "weighting": "flat"}
     if tuned and isinstance(settings, SkipGramSettings) and not settings.hs:

@@ -14,6 +14,7 @@ from w2vtui.corpus.spill import IdWriter, release
 from w2vtui.corpus.tokens import BASKETS
 from w2vtui.errors import InputError
 from w2vtui.objectives.base import Predictor
+from w2vtui.specs.items import BASKET_WINDOW
 from w2vtui.vectors.embedding import Embedding
 
 TOP = 10
@@ -34,11 +35,11 @@ class HeldOutItems(msgspec.Struct, frozen=True):
     """Each baseline's rank of each of those items, or 0 if it has none."""
     recency: float
 
-    def scores(self, embedding: Embedding, most: int | None = None) -> list[Score]:
-        """The model's and the baselines', on the first `most` groups. An item that the model lacks is a miss."""
-        rows = [look_up(group, embedding.index) for group in self.groups[:most]]
+    def scores(self, embedding: Embedding, part: slice = slice(None)) -> list[Score]:
+        """The model's and the baselines', on this part of the groups. An item that the model lacks is a miss."""
+        rows = [look_up(group, embedding.index) for group in self.groups[part]]
         ranks = {"": _ranks(model_predictor(embedding), embedding.require_counts(), rows, self.recency)}
-        ranks |= {f"_{name}": theirs[:most] for name, theirs in self.baselines.items()}
+        ranks |= {f"_{name}": theirs[part] for name, theirs in self.baselines.items()}
         found = []
         for suffix, ranked in ranks.items():
             hits, covered = np.array([rank for rank in ranked if 0 < rank <= TOP]), np.count_nonzero(ranked)
@@ -82,7 +83,7 @@ def _baselines(corpus: Corpus) -> dict[str, Predictor]:
     from w2vtui.corpus.cooccurrence import count_cooccurrences
 
     popularity = corpus.counts / corpus.words
-    window = 50 if corpus.mode == BASKETS else 5
+    window = BASKET_WINDOW if corpus.mode == BASKETS else 5
     pairs = count_cooccurrences(corpus.ids, len(corpus.tokens), window, "flat").matrix()
     predictors: tuple[Predictor, ...] = (
         lambda mix: np.tile(popularity, (mix.shape[0], 1)),

@@ -28,7 +28,7 @@ def records(file: InputFile, stream: IO[bytes], fields: Sequence[str] | None) ->
 
     name = str(file)
     try:
-        with _as_path(stream, name) as path, _database().cursor() as cursor:
+        with _as_path(stream, name) as path, database().cursor() as cursor:
             names = _column_names(cursor, path)
             wanted = names if fields is None else [_column_for(name, names, field) for field in fields]
             if not wanted or (fields and not all(wanted)):
@@ -51,14 +51,15 @@ def records(file: InputFile, stream: IO[bytes], fields: Sequence[str] | None) ->
 
 
 @cache
-def _database() -> "DuckDBPyConnection":
+def database() -> "DuckDBPyConnection":
+    """This process's one connection, which is in memory and loads no extensions. Take a cursor of it."""
     import duckdb
 
     # One path names many files in turn, so nothing may be cached. With no threads of its own, DuckDB survives a fork.
     off = ("autoinstall_known_extensions", "autoload_known_extensions", "enable_external_file_cache")
-    database = duckdb.connect(config={"threads": 1, **dict.fromkeys(off, False)})
-    database.execute("SET GLOBAL TimeZone = 'UTC'")
-    return database
+    connection = duckdb.connect(config={"threads": 1, **dict.fromkeys(off, False)})
+    connection.execute("SET GLOBAL TimeZone = 'UTC'")
+    return connection
 
 
 @contextmanager

@@ -40,6 +40,20 @@ def pick(place: str, record: Value, field: str) -> Value:
     return pick(place, pick(place, record, outer), inner)
 
 
+def event_fields(field: str | None, group_by: str | None, order_by: str | None) -> list[str]:
+    """The columns of the item, the group and any time; or none, if the source is not a table of events."""
+    if group_by is None:
+        if order_by is not None:
+            raise InputError("--order-by orders the events of each group. Name the groups' column with --group-by.")
+        return []
+    if field is None:
+        raise InputError("--group-by needs the column that holds the items. Name it with --field.")
+    names = [field, group_by] if order_by is None else [field, group_by, order_by]
+    if len(set(names)) < len(names) or not all(names):
+        raise InputError("--field, --group-by and --order-by must name different columns.")
+    return names
+
+
 def listed(names: Iterable[str]) -> str:
     return ", ".join(visible(" ".join(name[:200].split())[:40]) for name in islice(names, 30))
 

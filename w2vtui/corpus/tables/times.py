@@ -36,8 +36,8 @@ class Times:
     def read(self, text: str, place: str) -> tuple[int, int, float]:
         """The date's number; and the whole part and the fraction of the seconds since its start, or of a number."""
         if _NUMBER.fullmatch(text):
-            number = int(text) if text.isdecimal() and len(text) < 20 else Decimal(text)
-            if abs(number) >= 2**63:
+            number: int | Decimal = int(text) if text.isdecimal() and len(text) < 20 else Decimal(text)
+            if not -(2**63) < number < 2**63:
                 raise InputError(f"{place}: {text[:40]} is too large for a time.")
             kind, time = "a number", (0, int(number), float(number % 1))
         elif clock := _CLOCK.search(text):
