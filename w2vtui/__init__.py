@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from w2vtui.models.glove import GloVe as GloVe
     from w2vtui.models.neighbours import all_neighbours as all_neighbours
     from w2vtui.models.phrases import Phrases as Phrases
+    from w2vtui.models.prediction import predict as predict
     from w2vtui.models.softmax import SoftmaxSkipGram as SoftmaxSkipGram
     from w2vtui.models.suggestion import suggest as suggest
     from w2vtui.models.tracing import trace as trace
@@ -42,6 +43,7 @@ _HOMES = {
     "Word2Vec": "models.word2vec",
     "all_neighbours": "models.neighbours",
     "load_vectors": "runs.sources",
+    "predict": "models.prediction",
     "read_corpus": "corpus.reading",
     "suggest": "models.suggestion",
     "trace": "models.tracing",

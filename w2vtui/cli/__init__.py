@@ -8,7 +8,7 @@ from typing import Any
 
 import typer
 
-from w2vtui.cli import compare, control, evaluate, merge, status, sweep, train, vectors, view
+from w2vtui.cli import compare, control, evaluate, merge, predict, status, sweep, train, vectors, view
 from w2vtui.errors import EXPECTED, explain
 from w2vtui.launch.reporting import plain_notices, say
 
@@ -25,6 +25,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "resume": train.resume,
     "explore": view.explore,
     "similar": vectors.similar,
+    "predict": predict.predict,
     "trace": vectors.trace,
     "eval": evaluate.evaluate,
     "export": vectors.export,
