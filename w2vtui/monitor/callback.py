@@ -19,7 +19,7 @@ from w2vtui.runs.reader import Run
 
 if TYPE_CHECKING:
     from w2vtui.corpus.encoded import Corpus
-    from w2vtui.monitor.observer import Observer
+    from w2vtui.monitor.observer import Observer, Scorer
     from w2vtui.monitor.progress import ProgressBar
     from w2vtui.monitor.session import Session
     from w2vtui.monitor.stock import StockTraining
@@ -74,6 +74,8 @@ class Monitor:
         self.validation: HeldOut = _held_out(validation)
         self.trace = trace
         """These two may also be set later, before training."""
+        self.scorer: Scorer | None = None
+        """What `evaluate` draws in place of the standard scores."""
         self._checkpoint_every, self._early_stopping = checkpoint_every, early_stopping
         self._evaluate, self._progress, self._quiet = evaluate, progress, quiet
         existing = Path(run).expanduser().absolute() if resume and run is not None else None
@@ -237,7 +239,7 @@ class Monitor:
         if self._saved and self._calls < self._saved[0].call:
             training.stop()  # the checkpoint holds its result
         elif self._recorder.is_open:
-            self._observer = self._observer or Observer(self._recorder, evaluate=self._evaluate)
+            self._observer = self._observer or Observer(self._recorder, evaluate=self._evaluate, scorer=self.scorer)
             self.validation = held_out = _held_out(self.validation)
             options = Options(self._checkpoint_every, held_out, self._early_stopping, _words(self.trace))
             session = Session(WatchedModel(training, self._source.tokens), self._observer, options, call=self._calls)

@@ -13,13 +13,15 @@ import numpy as np
 
 from w2vtui.analysis import health
 from w2vtui.analysis.held_out import Pairs
-from w2vtui.analysis.scoring.scores import standard_scores
+from w2vtui.analysis.scoring.scores import Score, standard_scores
 from w2vtui.monitor.recorder import Recorder
 from w2vtui.monitor.watched import WatchedModel
 from w2vtui.runs.events import Measure, Point
 from w2vtui.runs.liveness import ViewerProbe
 from w2vtui.runs.snapshots import FRAME_NUMBERS, SnapshotWriter
+from w2vtui.vectors.embedding import Embedding
 
+Scorer = Callable[[Embedding], list[Score]]
 FRAME_MARKS = (0.02, 0.06, 0.12, 0.2, 0.32, 0.48, 0.7)
 MEASURE_MARKS = tuple(step / 20 for step in range(1, 20))
 SCORED_WORDS = 30_000
@@ -64,10 +66,10 @@ class _Task:
 class Observer:
     """Looks on a thread of its own while training goes on. It lasts, and so do its budgets, over calls of `train`."""
 
-    def __init__(self, recorder: Recorder, *, evaluate: bool) -> None:
+    def __init__(self, recorder: Recorder, *, evaluate: bool, scorer: Scorer | None = None) -> None:
         self.recorder, self.snapshots = recorder, SnapshotWriter(recorder.path)
         self.loss_budget = Budget(0.02, 0)
-        self._audience, self._evaluate = ViewerProbe(recorder.path), evaluate
+        self._audience, self._evaluate, self._scorer = ViewerProbe(recorder.path), evaluate, scorer
         self._validation = _Task(self.validate, MEASURE_MARKS, Budget(0.02))
         self._tasks = [
             _Task(self._frame, FRAME_MARKS, Budget(0.005)),
@@ -162,6 +164,9 @@ class Observer:
 
     def _score(self, at: Point) -> None:
         if self._evaluate:
-            scores = standard_scores(self._watched.top(SCORED_WORDS), SCORED_WORDS)
+            if self._scorer:
+                scores = self._scorer(self._watched.embedding())
+            else:
+                scores = standard_scores(self._watched.top(SCORED_WORDS), SCORED_WORDS)
             values = {score.name: score.value for score in scores if score.value is not None}
             self._measured(at, **{name: value for name, value in values.items() if math.isfinite(value)})
