@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from w2vtui.corpus.encoded import Corpus
+from w2vtui.corpus.tokens import BASKETS, ITEM_MODES
 from w2vtui.errors import InputError
+from w2vtui.specs.items import item_settings
 from w2vtui.specs.rules import SAMPLES, Choice, CorpusStatistics
 from w2vtui.specs.settings import Settings, spec_named
 from w2vtui.specs.window import model_for
@@ -25,6 +27,8 @@ def suggest(
     """
     given = spec_named(model or model_for(settings.get("sg")))(**settings)
     given.check()
+    if isinstance(corpus, Corpus) and corpus.mode in ITEM_MODES:
+        return given.replace(**item_settings(given, corpus.words, baskets=corpus.mode == BASKETS)).arguments()
     return given.replace(**choose(given, _counts(corpus))).arguments()
 
 
