@@ -52,7 +52,7 @@ def sweep(
         Option(
             metavar="NAME",
             help="Rank by wordsim353, simlex999, analogies, thesaurus (which needs no labels), loss or validation. "
-            "Default: wordsim353 if the corpus has its words, or else thesaurus.",
+            "Default: wordsim353 if the corpus has its words, or else thesaurus. With --group-by: hit_rate, or ndcg.",
         ),
     ] = None,
     pairs: Pairs = None,
@@ -77,6 +77,8 @@ def sweep(
     folder, grid = run and run.expanduser().absolute(), parse_grid(assignments or [])
     if folder and (preset := stored_preset(folder)):
         flags = replace(flags, options={"preset": preset} | flags.options)
+    if "group_by" in flags.options:
+        flags = replace(flags, options=flags.options | {"evaluate": True})  # so that the trials hold items out
     trials = _trials(flags, grid, seeds, parallel, one_thread=scheduler is not None or bool(budget))
     sets = own_sets(pairs or [], analogies or [])
     plan = Plan(

@@ -14,6 +14,7 @@ from typing import Any
 import msgspec
 
 from w2vtui.analysis.scoring.judgements import STANDARD, Judgements, standard_sets
+from w2vtui.analysis.scoring.next_items import MEASURES as ITEM_MEASURES
 from w2vtui.analysis.scoring.scores import RESTRICT_VOCAB, Score
 from w2vtui.corpus.encoded import Corpus, is_saved_corpus, load_corpus, save_corpus
 from w2vtui.errors import InputError
@@ -35,6 +36,7 @@ PLAN, LOCK, STOP, RESULTS = "sweep.json", "sweep.lock", "stop", "results"
 PROGRESS = "search.json"
 MOST_SEARCHED = 500
 """A search ends after so many trials, even with time left."""
+ITEM_SCORES = (*ITEM_MEASURES, "hit_rate_cooccurrence", "hit_rate_popularity")
 SCORING_RULE = 2
 """Raised whenever the same vectors and sets would get another score."""
 
@@ -88,7 +90,12 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def set_names(self) -> list[str]:
-        return [judgements.name for judgements in self.sets] or list(STANDARD)
+        return [judgements.name for judgements in self.sets] or list(ITEM_SCORES if self.of_items else STANDARD)
+
+    @property
+    def of_items(self) -> bool:
+        """Whether the trials are scored on their held-out items."""
+        return self.trials[0].request.holds_out
 
     @property
     def scoring(self) -> str:
@@ -96,7 +103,7 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
         return hashlib.sha256(_as_json([self.sets, self.restrict_vocab, SCORING_RULE])).hexdigest()[:16]
 
     def check(self) -> None:
-        choices = dict.fromkeys([*self.set_names, *MEASURES])
+        choices = dict.fromkeys([*(ITEM_MEASURES if self.of_items and not self.sets else self.set_names), *MEASURES])
         if self.score and self.score not in choices:
             raise InputError(f"There is no score '{self.score}'. Choose from: {', '.join(choices)}.")
         if MEASURES.get(self.score, Measure()).needs_validation and not self.trials[0].request.validation:

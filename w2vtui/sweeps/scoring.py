@@ -3,6 +3,7 @@
 import msgspec
 
 from w2vtui.analysis.scoring.judgements import STANDARD, standard
+from w2vtui.analysis.scoring.next_items import MEASURES as ITEM_MEASURES
 from w2vtui.corpus.encoded import Corpus
 from w2vtui.errors import InputError, notify
 from w2vtui.models.suggestion import vocabulary_of
@@ -18,6 +19,8 @@ LEAST_SEARCHED = 10
 
 def with_score(plan: Plan, corpus: Corpus) -> Plan:
     """The plan with a score, if it has none, and with the thesaurus if that is the score."""
+    if plan.of_items and plan.score in ("", *ITEM_MEASURES):
+        return msgspec.structs.replace(plan, score=plan.score or ITEM_MEASURES[0])
     cutoffs = {(t.request.settings.min_count, t.request.settings.max_final_vocab) for t in plan.trials}
     vocabularies = sorted((vocabulary_of(corpus.counts, *each)[: plan.restrict_vocab] for each in cutoffs), key=len)
     if not len(vocabularies[-1]):

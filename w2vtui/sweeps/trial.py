@@ -5,16 +5,20 @@ import secrets
 import time
 from pathlib import Path
 
+import msgspec
 from threadpoolctl import threadpool_limits
 
-from w2vtui.analysis.scoring.scores import scores
+from w2vtui.analysis.scoring.scores import Score, scores
 from w2vtui.errors import TrainingError
 from w2vtui.files.atomic import PARTIAL
+from w2vtui.launch.held_out import read_held_out
 from w2vtui.launch.run_files import create_run
 from w2vtui.launch.trainer import run_request
 from w2vtui.runs.reader import Run
 from w2vtui.runs.sources import open_source
-from w2vtui.sweeps.plan import STOP, Outcome, Trial, read_plan
+from w2vtui.sweeps.measures import UNSEEN
+from w2vtui.sweeps.plan import ITEM_SCORES, STOP, Outcome, Plan, Trial, read_plan
+from w2vtui.vectors.embedding import Embedding
 
 
 def run_trial(folder: Path, trial: Trial) -> Outcome | None:
@@ -33,10 +37,21 @@ def run_trial(folder: Path, trial: Trial) -> Outcome | None:
         raise TrainingError("It was stopped.")
     plan, status = read_plan(folder), run.refresh()
     with threadpool_limits(trial.request.settings.workers):
-        found = scores(open_source(path), plan.scored_sets, plan.restrict_vocab)
+        embedding = open_source(path)
+        found = scores(embedding, plan.scored_sets, plan.restrict_vocab) if plan.sets or not plan.of_items else []
+        found += _item_scores(path, embedding, plan) if plan.of_items else []
     held_out = run.curve("validation").values
     # Early stopping goes back to the epoch with the lowest held-out loss.
     last = None if not len(held_out) else float(held_out.min() if trial.request.early_stopping else held_out[-1])
     losses = {"loss": status.loss, "validation": last}
     finite = {name: loss for name, loss in losses.items() if loss is not None and math.isfinite(loss)}
     return Outcome(plan.scoring, found, finite, seconds=status.seconds)
+
+
+def _item_scores(run: Path, embedding: Embedding, plan: Plan) -> list[Score]:
+    """A search that ranks by one of these is shown only half of the groups."""
+    held_out = read_held_out(run)
+    if not (plan.budget and plan.score in ITEM_SCORES):
+        return held_out.scores(embedding)
+    seen, unseen = (held_out.scores(embedding, slice(half, None, 2)) for half in (0, 1))
+    return seen + [msgspec.structs.replace(score, name=UNSEEN) for score in unseen if score.name == plan.score]
