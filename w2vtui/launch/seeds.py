@@ -34,4 +34,5 @@ def _recipe(run: Run) -> tuple[object, ...]:
     settings = start.settings.replace(seed=None).decisive()
     steering = [(mark.action, mark.value) for mark in run.marks if mark.action == "rate"]
     corpus = (run.source.fingerprint, start.corpus_words, start.vocabulary, start.kept)
-    return settings, start.engine, corpus, steering, request and (request.init, request.freeze, request.early_stopping)
+    origin = request and (request.init, request.update, request.freeze, request.early_stopping)
+    return settings, start.engine, corpus, steering, origin

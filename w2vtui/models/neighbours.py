@@ -7,7 +7,6 @@ from rich.progress import Progress
 from w2vtui.analysis.all_neighbours import nearest_rows
 from w2vtui.machine import usable_cpus
 from w2vtui.models.tracing import embedding_of
-from w2vtui.runs.reader import Run
 
 
 def all_neighbours(
@@ -21,7 +20,7 @@ def all_neighbours(
 
     `workers` is all usable cores unless given. With `progress`, a terminal or a notebook shows a bar.
     """
-    vectors = embedding_of(source.path if isinstance(source, Run) else source).vectors
+    vectors = embedding_of(source).vectors
     console = Console(stderr=True)
     shown = progress and (console.is_terminal or console.is_jupyter)
     with Progress(console=console, transient=True, redirect_stdout=False, disable=not shown) as bar:

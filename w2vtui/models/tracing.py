@@ -10,6 +10,7 @@ import numpy as np
 
 from w2vtui.errors import InputError
 from w2vtui.objectives.base import objective_for
+from w2vtui.runs.reader import Run
 from w2vtui.tracing.trace import Trace
 from w2vtui.tracing.tracer import Tracer
 from w2vtui.vectors.embedding import Embedding
@@ -62,6 +63,7 @@ def tracer(
 
 def embedding_of(source: object, corpus: Text = None) -> Embedding:
     """What the functions of `w2vtui.analysis` take, from a model, a run or a file, with `corpus` as its text."""
+    source = source.path if isinstance(source, Run) else source
     if isinstance(source, str | os.PathLike):
         from w2vtui.runs.sources import open_source
 
