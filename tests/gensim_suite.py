@@ -1,4 +1,4 @@
-"""Run gensim's own Word2Vec and FastText tests, from its installed wheel, against our classes.
+"""Run gensim's own tests, from its installed wheel, under `patch`.
 
 Usage: python tests/gensim_suite.py [pytest options]
 """
@@ -6,30 +6,27 @@ Usage: python tests/gensim_suite.py [pytest options]
 import contextlib
 import sys
 import tempfile
-import types
 
 import pytest
-from gensim.models import word2vec
 
 import w2vtui
 
+MODULES = ["test_word2vec", "test_fasttext"]
 
-class UseOurClasses:
-    """Swaps the names inside the test modules. gensim itself stays as it is."""
+
+class OnOurClasses:
+    """Fails the run if a test module has been given one of gensim's own classes."""
 
     def pytest_collection_modifyitems(self, items):
-        ours = types.ModuleType(word2vec.__name__)
-        vars(ours).update(vars(word2vec), Word2Vec=w2vtui.Word2Vec)
         for module in {item.module for item in items}:
-            if hasattr(module, "FT_gensim"):
-                module.FT_gensim = w2vtui.FastText
-            else:
-                module.word2vec = ours
+            for name in "Word2Vec", "FT_gensim", "Doc2Vec", "Phrases":
+                assert getattr(module, name, w2vtui.Word2Vec).__module__.startswith("w2vtui."), (module, name)
 
 
 if __name__ == "__main__":
-    modules = ["gensim.test.test_word2vec", "gensim.test.test_fasttext"]
+    w2vtui.patch()
+    modules = [f"gensim.test.{name}" for name in MODULES]
     imported_twice = "not TestWord2VecModel or not test_fasttext.py"
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         options = ["--pyargs", *modules, "-k", imported_twice, "-q", "-p", "no:cacheprovider", *sys.argv[1:]]
-        sys.exit(pytest.main(options, plugins=[UseOurClasses()]))
+        sys.exit(pytest.main(options, plugins=[OnOurClasses()]))

@@ -8,7 +8,7 @@ from typing import Any
 
 import typer
 
-from w2vtui.cli import compare, control, evaluate, status, sweep, train, vectors, view
+from w2vtui.cli import compare, control, evaluate, python, status, sweep, train, vectors, view
 from w2vtui.errors import EXPECTED, explain
 from w2vtui.launch.reporting import plain_notices, say
 
@@ -30,6 +30,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "export": vectors.export,
     "compare": compare.compare,
     "sweep": sweep.sweep,
+    "python": python.python,
 }
 
 
@@ -56,7 +57,7 @@ app = typer.Typer(
 )
 app.callback(invoke_without_command=True)(_without_tracebacks(view.home))
 for _name, _command in COMMANDS.items():
-    app.command(_name)(_without_tracebacks(_command))
+    app.command(_name, cls=python.PassThrough if _command is python.python else None)(_without_tracebacks(_command))
 
 
 def main() -> None:

@@ -1,6 +1,6 @@
 """What every model promises: its tables follow `wv`, are checked before any kernel runs, and are saved one way."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import IO, Any, ClassVar, Self
@@ -13,6 +13,8 @@ from w2vtui.errors import InputError, TrainingError
 from w2vtui.models import saving
 from w2vtui.models.inputs import Reader
 from w2vtui.models.layout import Layout, checksums
+from w2vtui.models.stand_in import REPLACED, StandIn
+from w2vtui.notebook import card, chart
 from w2vtui.vectors.adapters import Adaptable
 
 
@@ -20,13 +22,14 @@ class WrongModelError(InputError, AttributeError):
     """The file holds another kind of object. gensim raises AttributeError for that."""
 
 
-class Model(SaveLoad, Adaptable):
+class Model(SaveLoad, Adaptable, metaclass=StandIn):
     """`wv` belongs to the user, who may sort it, add to it, and set or lock its rows between calls.
 
     A model keeps other tables beside it. `_check` brings those into line, and is called before any kernel runs.
     """
 
     wv: KeyedVectors
+    losses: Sequence[float]
     _derives_vectors: ClassVar[bool] = False
     """Whether `wv.vectors` is worked out from the tables, and is not itself the table that is trained."""
     _unsaved: ClassVar[tuple[str, ...]] = ("_reader", "_layout", "_trainings")
@@ -36,13 +39,17 @@ class Model(SaveLoad, Adaptable):
 
     def save(self, fname_or_handle: saving.Place | IO[bytes], *args: Any, **kwargs: Any) -> None:
         """Save with gensim's arguments, all or nothing. The corpus and the callbacks are left out."""
-        saving.save(self._to_save(), fname_or_handle, *args, **kwargs)
+        own_subclass = REPLACED and not type(self).__module__.startswith("w2vtui.")  # a gensim program expects it back
+        saving.save(self if own_subclass else self._to_save(), fname_or_handle, *args, **kwargs)
 
     @classmethod
     def load(
-        cls, fname: saving.Place, mmap: str | None = None, *, trusted: bool = False, rethrow: bool = False
+        cls, fname: saving.Place, mmap: str | None = None, *, trusted: bool | None = None, rethrow: bool = False
     ) -> Self:
-        """Open a saved model. Only a `trusted` file may name classes and functions of its own, and so run any code."""
+        """Open a saved model. Only a `trusted` file may name classes and functions of its own, and so run any code.
+
+        Under `patch` a file is trusted unless the call says otherwise, as in gensim.
+        """
         loaded = saving.load(fname, mmap, trusted, cls)
         if (model := cls._from_saved(loaded)) is None:
             raise WrongModelError(f"{fname} holds a {type(loaded).__name__}, not a {cls.__name__}.")
@@ -54,7 +61,7 @@ class Model(SaveLoad, Adaptable):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
-        self._note_layout()
+        self._restored()
 
     def _save_specials(self, *args: Any, **kwargs: Any) -> Any:
         self._follow_wv()  # while the arrays are still in place
@@ -62,7 +69,30 @@ class Model(SaveLoad, Adaptable):
 
     def _load_specials(self, *args: Any, **kwargs: Any) -> None:
         super()._load_specials(*args, **kwargs)
+        self._restored()
+
+    def _restored(self) -> None:
+        """Under `patch`, what gensim pickled arrives in our classes. Its `cum_table` is the last table to be loaded."""
+        if "losses" not in vars(self) and hasattr(self, "cum_table") and hasattr(self.wv, "index_to_key"):
+            self._adopt()
         self._note_layout()
+
+    def _adopt(self) -> None:
+        """Bring tables that gensim's own class has made into line."""
+
+    def _repr_html_(self) -> str:
+        if not len(self.wv):
+            return card(type(self).__name__, [("words", "none yet")])
+        settings, first = self._adapter().settings, ", ".join(str(word)[:30] for word in self.wv.index_to_key[:10])
+        given = {name: value for name, value in settings.given.items() if value != settings.declared()[name].default}
+        facts = [
+            ("model", f"{settings.model}, {self.wv.vector_size} dimensions"),
+            ("words", f"{len(self.wv):,}: {first}{', …' if len(self.wv) > 10 else ''}"),
+            ("settings", ", ".join(f"{name}={value}" for name, value in given.items())),
+            ("loss", f"{self.losses[-1]:.4g}" if self.losses else ""),
+        ]
+        curve = np.arange(1, len(self.losses) + 1), np.array(self.losses)
+        return card(type(self).__name__, facts, picture=chart({"training loss": curve}, "epoch"))
 
     def _to_save(self) -> SaveLoad:
         return self

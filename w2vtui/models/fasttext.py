@@ -8,9 +8,16 @@ from typing import Any
 import gensim.models
 import numpy as np
 from gensim.models.fasttext import FastTextKeyedVectors
+from gensim.models.fasttext import load_facebook_model as load_stock_model
 
+from w2vtui.errors import InputError
+from w2vtui.files.archives import COMPRESSED
+from w2vtui.files.scratch import scratch_copy
+from w2vtui.models.saving import Place, local_path
 from w2vtui.models.window.starting import random_rows
 from w2vtui.models.word2vec import Word2Vec
+from w2vtui.vectors.formats.fasttext import END_OF_LINE, is_fasttext, read_fasttext
+from w2vtui.vectors.formats.streams import opened, peek
 from w2vtui.vectors.ngrams import set_word_vectors, word_vectors
 
 
@@ -87,3 +94,34 @@ class FastText(Word2Vec, gensim.models.FastText):
         if len(added):
             wv.vectors[added] = vectors
         self._note_layout()
+
+
+def load_facebook_model(path: Place, encoding: str = "utf-8") -> FastText:
+    """The model in a .bin file of Facebook's fastText, compressed or not, ready to train on."""
+    with _checked_and_unpacked(path) as name:
+        model = FastText._from_saved(load_stock_model(name, encoding))
+    assert model is not None
+    if model.hs and END_OF_LINE in model.wv.key_to_index:  # fastText wrote it, with a tree that is not gensim's
+        model.negative, model.syn1 = 0, np.zeros_like(model.syn1)
+        vars(model).pop("syn1neg", None)
+    elif model.hs and model.negative:
+        model.syn1neg = model.syn1neg.copy()  # gensim gives both losses the one table
+    return model
+
+
+@contextmanager
+def _checked_and_unpacked(place: Place) -> Iterator[str]:
+    """A name for gensim's reader, which misreads compressed files and never returns from some that are cut off."""
+    if (path := local_path(place)) is None:
+        yield str(place)
+        return
+    with path.open("rb") as file, opened(path) as stream:
+        if not is_fasttext(peek(stream, 64)):
+            raise InputError("this is not a .bin model of fastText. load_vectors opens other files of vectors.")
+        read_fasttext(stream)
+        if is_fasttext(file.read(64)) and path.suffix not in COMPRESSED:
+            yield str(path)
+            return
+        stream.seek(0)
+        with scratch_copy(stream, path) as unpacked:
+            yield f"/dev/fd/{unpacked.fileno()}"

@@ -14,6 +14,7 @@ from gensim.utils import SaveLoad
 
 from w2vtui.errors import InputError
 from w2vtui.files.sets import atomic_set, read_set
+from w2vtui.models.stand_in import REPLACED
 from w2vtui.text import visible
 from w2vtui.vectors.formats.pickles import load_specials, read_pickle
 
@@ -38,7 +39,7 @@ def save(
     if not isinstance(fname_or_handle, str | os.PathLike):
         pickle.dump(_detached(saved, ONE_FILE), fname_or_handle, pickle_protocol)
         return
-    saved, path = _detached(saved, sep_limit), _local(fname_or_handle)
+    saved, path = _detached(saved, sep_limit), local_path(fname_or_handle)
     if path is None or path.is_fifo() or path.is_char_device():
         saved._smart_save(os.fspath(fname_or_handle), **how)
         return
@@ -46,9 +47,12 @@ def save(
         saved._smart_save(str(staged), **how)
 
 
-def load(fname: Place, mmap: str | None, trusted: bool, kind: type) -> Any:
-    """What the file holds. Unless it is `trusted`, it runs no code, and holds only gensim's classes, ours or `kind`."""
-    path = _local(fname)
+def load(fname: Place, mmap: str | None, trusted: bool | None, kind: type) -> Any:
+    """What the file holds. Unless it is `trusted`, it runs no code, and holds only gensim's classes, ours or `kind`.
+
+    None trusts it under `patch` alone.
+    """
+    path, trusted = local_path(fname), bool(REPLACED) if trusted is None else trusted
     name = os.fspath(path or fname)
     read = partial(_load_trusted, name, mmap) if trusted else partial(_load_safely, name, mmap, kind)
     loaded = read() if path is None else read_set(path, read)
@@ -70,7 +74,8 @@ def _load_safely(name: str, mmap: str | None, kind: type) -> Any:
             raise type(error)(f"{visible(name)}: {error}") from None
 
 
-def _local(place: Place) -> Path | None:
+def local_path(place: Place) -> Path | None:
+    """None for a URL."""
     name = os.fspath(place).removeprefix("file://")
     return None if "://" in name else Path(name).expanduser()
 

@@ -138,6 +138,7 @@ _STAND_INS: dict[str, Callable[..., Any]] = {
     "builtins.bytes": lambda: b"",
     "collections.Counter": collections.Counter,
     "copy_reg._reconstructor": lambda blank, *_: blank(),
+    "copyreg._reconstructor": lambda blank, *_: blank(),
     "fractions.Fraction": fractions.Fraction,
     "numpy.dtype": _dtype,
     "numpy._core.multiarray._reconstruct": lambda *_: _Array(0),
@@ -179,6 +180,8 @@ class _Unpickler(pickle.Unpickler):
             return _IMMUTABLE[full_name]
         if full_name in _STAND_INS:  # wrapped afresh, since a pickle can set attributes on what it is given
             return lambda *args: _STAND_INS[full_name](*args)
+        if full_name == "pkgutil.resolve_name":  # how a patched program's pickles name gensim's classes
+            return lambda named: self.find_class(*named.split(":"))
         if self.also and (module, name) == (self.also.__module__, self.also.__qualname__):
             kind = self.also
         elif name in CLASSES.get(module, "").split():
@@ -315,7 +318,8 @@ def _replace_stand_ins(attributes: dict[str, Any]) -> None:
     """Put real objects in the place of the stand-ins among an instance's attributes."""
     from gensim.utils import call_on_class_only
 
-    attributes.pop("buckets_word", None)  # row numbers, which gensim works out again
+    if "buckets_word" in attributes:
+        attributes["buckets_word"] = None  # row numbers, which are worked out again
     for name, value in attributes.items():
         if isinstance(value, _Random):
             attributes[name] = value.restored(attributes.get("seed"))

@@ -1,0 +1,1 @@
+"""Unchanged gensim programs on our trainers."""
