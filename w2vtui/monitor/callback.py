@@ -6,12 +6,16 @@ import weakref
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 
 from w2vtui.analysis.health import NOT_FINITE, Alert
 from w2vtui.errors import DivergedError, InputError, UserError, explain
+from w2vtui.files.paths import expand_user
+from w2vtui.monitor.cell import CellOutput
 from w2vtui.monitor.recorder import Recorder
+from w2vtui.notebook import notebook_shell
 from w2vtui.runs import events, folder, home
 from w2vtui.runs.checkpoints import changed_corpus, read_checkpoint
 from w2vtui.runs.control import Action, Command
@@ -35,8 +39,9 @@ class Stopped(Exception):
 class Monitor:
     """Pass it in `callbacks` to any of our models, or to gensim's own Word2Vec or FastText.
 
-    run                 A new or empty folder; by default, one in the home folder of runs
-    progress            Show a progress bar
+    run                 A new or empty folder; by default, one in the home folder of runs. In a notebook, a run that is
+                        there already is moved aside
+    progress            Show a progress bar. In a notebook it has a loss curve, and is on unless `quiet`
     quiet               Do not print the command to attach, or the alerts at the end
     resume              Go on with an unfinished run in `run`, from its checkpoint if it has one
     checkpoint_every    Seconds between checkpoints
@@ -57,7 +62,7 @@ class Monitor:
         self,
         run: str | os.PathLike[str] | None = None,
         *,
-        progress: bool = False,
+        progress: bool | None = None,
         quiet: bool = False,
         resume: bool = False,
         checkpoint_every: float = 300.0,
@@ -76,8 +81,9 @@ class Monitor:
         """These two may also be set later, before training."""
         self._checkpoint_every, self._early_stopping = checkpoint_every, early_stopping
         self._evaluate, self._progress, self._quiet = evaluate, progress, quiet
-        existing = Path(run).expanduser().absolute() if resume and run is not None else None
-        self.path = existing if existing and folder.is_run(existing) else home.new_run(run)
+        in_notebook, given = notebook_shell() is not None, None if run is None else expand_user(run).absolute()
+        moved = _move_aside(given, resume) if in_notebook and given and folder.is_run(given) else None
+        self.path = given if resume and given and folder.is_run(given) else home.new_run(run)
         self.stopped = False
         """Whether the latest call of `train` was stopped on request."""
         self._recorder, self._guard = Recorder(self.path, partial(_look_in, weakref.ref(self))), threading.RLock()
@@ -94,8 +100,17 @@ class Monitor:
         folder.read_manifest(self.path)
         self._recorder.open(self._read_past)
         weakref.finalize(self, _release, weakref.ref(self), self._recorder, os.getpid())
-        if not quiet:
+        _MONITORS.add(self)
+        self._cell = CellOutput() if in_notebook and (not quiet if progress is None else progress) else None
+        if self._cell:  # which shows all that would be printed
+            self._progress, self._quiet = False, True
+        if moved:
+            self._recorder.say(f"the earlier run was moved to {moved}")
+        if not self._quiet:
             self._recorder.say(f"watch this run with: {folder.command_line('attach', self.path)}")
+
+    def _repr_html_(self) -> str:
+        return Run(self.path)._repr_html_()
 
     def __reduce__(self) -> tuple[Any, ...]:
         """gensim's FastText pickles its callbacks, and a saved model must open without w2vtui."""
@@ -169,6 +184,7 @@ class Monitor:
                 raise DivergedError(str(NOT_FINITE))
             if self._bar:
                 self._bar.show(self._recorder, self._session.meter.final_loss)
+            self._draw_cell()
 
     def on_train_error(self, error: BaseException) -> None:
         self._end_call(error)
@@ -213,6 +229,11 @@ class Monitor:
             raise
         except Exception as error:
             self._recorder.say(f"could not follow the training ({error!r}). It goes on.")
+
+    def _draw_cell(self, *, last: bool = False) -> None:
+        if self._cell:
+            with self._never_failing_training():
+                self._cell.show(self.path, last=last)
 
     def _read_past(self) -> None:
         past = Run(self.path)
@@ -268,6 +289,8 @@ class Monitor:
                 self._recorder.alert("loss", NOT_FINITE)
             if not self._in_block and (session or error):
                 self._finish(error)
+            elif session:
+                self._draw_cell(last=True)
 
     def _finish(self, error: BaseException | None) -> None:
         if self._session:
@@ -287,6 +310,7 @@ class Monitor:
             for alert in list(recorder.alerts.values()):
                 recorder.say(str(alert))
         recorder.close(events.End(state, reason, self._loss), remove=_NEEDED_TO_RESUME if state == "finished" else ())
+        self._draw_cell(last=True)
 
     def _notice_abandonment(self, certain: bool = False) -> None:
         with self._guard:
@@ -296,6 +320,31 @@ class Monitor:
 
 _INTERRUPTED = Stopped("Training was ended by an exception from another callback.")
 _NEEDED_TO_RESUME = (folder.CHECKPOINT, folder.BEST)
+_MONITORS: "weakref.WeakSet[Monitor]" = weakref.WeakSet()
+
+
+def _move_aside(path: Path, resume: bool) -> Path | None:
+    """A cell that is run again names the same folder. Its earlier run goes to NAME-1, unless that is to be resumed.
+
+    The new run takes the name, so that later cells which use the name do not read old vectors.
+    """
+    path = path.resolve()
+    earlier = [monitor for monitor in _MONITORS if monitor.path.resolve() == path]
+    for monitor in earlier:
+        monitor._notice_abandonment()
+        if not (monitor._session or monitor._in_block):  # it may have been made, and never used
+            monitor._finish(Stopped("The cell was run again."))
+    status = Run(path).status
+    if status.live or (resume and status.state != "finished"):
+        return None
+    aside = next(free for number in count(1) if not os.path.lexists(free := Path(f"{path}-{number}")))
+    path.rename(aside)
+    path.mkdir(0o700)  # a link may lead here
+    home.remember(aside)
+    for monitor in earlier:
+        monitor.path, monitor._observer = aside, None
+        monitor._recorder.move(aside)
+    return aside
 
 
 def _look_in(reference: "weakref.ref[Monitor]") -> None:

@@ -34,7 +34,6 @@ class Recorder:
     """Once it is open, a folder that cannot be written never stops training. Any thread may report."""
 
     def __init__(self, path: Path, on_beat: Callable[[], None]) -> None:
-        self.path = path
         self.phase, self.detail, self.memory = "", "", 0
         self.point = events.Point()
         """The present figures."""
@@ -45,7 +44,8 @@ class Recorder:
         self._seconds, self._since, self._polled = 0.0, time.monotonic(), 0.0
         self._said: set[str] = set()
         self._guard = threading.RLock()
-        self._lock = WriterLock(path, figures=self._figures, on_beat=on_beat)
+        self._on_beat = on_beat
+        self.move(path)
         self._events: events.EventWriter | None = None
         self._unwritten: list[events.Event] = []
         """What viewers most need of the events that a full disk has refused. The heartbeat carries it."""
@@ -53,6 +53,10 @@ class Recorder:
     @property
     def is_open(self) -> bool:
         return self._events is not None
+
+    def move(self, path: Path) -> None:
+        """Take this folder for the run's. The run is not open."""
+        self.path, self._lock = path, WriterLock(path, figures=self._figures, on_beat=self._on_beat)
 
     def open(self, check: Callable[[], None] = lambda: None) -> None:
         """Become the run's one trainer. `check` may still refuse, before anything has changed."""

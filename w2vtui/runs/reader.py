@@ -12,6 +12,7 @@ import numpy as np
 from w2vtui.analysis.health import Alert
 from w2vtui.errors import InputError
 from w2vtui.runs import events, folder
+from w2vtui.runs.card import run_card
 from w2vtui.runs.checkpoints import checkpoint_snapshot
 from w2vtui.runs.liveness import WriterProbe, show_interest
 from w2vtui.runs.snapshots import Frame, Snapshot, SnapshotReader
@@ -91,6 +92,14 @@ class Run:
         self.name = Path(os.path.normpath(self.path)).name
         self._reset()
         self.refresh()
+
+    def __repr__(self) -> str:
+        loss = "" if self.status.loss is None else f", loss {self.status.loss:.4g}"
+        return f"<Run {self.name!r}: {self.status.state}, {self.status.progress:.0%}{loss}>"
+
+    def _repr_html_(self) -> str:
+        self.refresh()
+        return run_card(self)
 
     def _reset(self) -> None:
         self._manifest = folder.read_manifest(self.path)

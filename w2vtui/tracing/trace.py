@@ -7,6 +7,7 @@ import numpy as np
 from rich.console import Console, RenderableType
 
 from w2vtui.errors import InputError
+from w2vtui.notebook import as_text
 from w2vtui.objectives.base import Example, objective_of
 from w2vtui.objectives.forward import Forward, forward
 from w2vtui.objectives.weights import Weights, merged
@@ -23,9 +24,16 @@ class Trace(Step):
         return Report(self)
 
     def __str__(self) -> str:
-        console = Console(file=(text := io.StringIO()), width=100, color_system=None, force_jupyter=False)
+        return "\n".join(line.rstrip() for line in self._printed().export_text().splitlines())
+
+    def _repr_html_(self) -> str:
+        page = '<pre style="white-space:pre;overflow-x:auto;line-height:normal">{code}</pre>'
+        return as_text(self._printed().export_html(inline_styles=True, code_format=page))
+
+    def _printed(self) -> Console:
+        console = Console(file=io.StringIO(), width=100, color_system=None, force_jupyter=False, record=True)
         console.print(self)
-        return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
+        return console
 
     def __repr__(self) -> str:
         return f"<Trace {self.words} → {self.target!r}: loss {self.loss:.4g}, then {self.loss_after:.4g}>"
