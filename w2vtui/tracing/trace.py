@@ -27,7 +27,8 @@ class Trace(Step):
         return "\n".join(line.rstrip() for line in self._printed().export_text().splitlines())
 
     def _repr_html_(self) -> str:
-        page = '<pre style="white-space:pre;overflow-x:auto;line-height:normal">{code}</pre>'
+        style = "font-family:Menlo,Consolas,monospace;line-height:normal;white-space:pre;overflow-x:auto"
+        page = f'<pre style="{style}">{{code}}</pre>'
         return as_text(self._printed().export_html(inline_styles=True, code_format=page))
 
     def _printed(self) -> Console:
