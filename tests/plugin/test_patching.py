@@ -27,10 +27,12 @@ from w2vtui.specs.window import SkipGramSettings
 
 SMALL = {"vector_size": 8, "workers": 1, "min_count": 1, "sample": 0, "epochs": 2}
 LINES = [[f"w{(3 * i + j * j) % 50}" for j in range(9)] for i in range(200)]
+DOCUMENTS = [gensim.models.doc2vec.TaggedDocument(line, [number]) for number, line in enumerate(LINES)]
 STOCK = {name: resolve_name(name) for name in OURS}
 MODELS = {
     "Word2Vec": lambda kind: kind(LINES, **SMALL),
     "FastText": lambda kind: kind(LINES, bucket=500, **SMALL),
+    "Doc2Vec": lambda kind: kind(DOCUMENTS, **SMALL),
 }
 EACH_MODEL = pytest.mark.parametrize("name", MODELS)
 
@@ -41,7 +43,7 @@ def make(name):
 
 def train_on(model):
     before = model.wv.vectors.copy()
-    model.train(LINES, total_examples=len(LINES), epochs=1)
+    model.train(DOCUMENTS if hasattr(model, "dv") else LINES, total_examples=len(LINES), epochs=1)
     assert (model.wv.vectors != before).any()
 
 
@@ -198,10 +200,10 @@ def test_what_is_saved_opens_in_gensim_alone(python):
             assert held["kind"] is kind
             for model in held["model"], kind.load(name + ".saved"):
                 assert type(model) is kind
-                if name != "Phrases":
-                    words = ["w1", "w2", "w3"]
-                    text = [gensim.models.doc2vec.TaggedDocument(words, [0]) if name == "Doc2Vec" else words]
-                    assert model.train(text, total_examples=1, epochs=1)[0]
+                words, before = ["w1", "w2", "w3"], model.wv.vectors.copy()
+                text = [gensim.models.doc2vec.TaggedDocument(words, [0]) if name == "Doc2Vec" else words]
+                model.train(text, total_examples=1, epochs=1)
+                assert (model.wv.vectors != before).any()
     """
     done = python("-c", code)
     assert done.returncode == 0, done.stderr

@@ -46,6 +46,12 @@ def test_watching_leaves_the_vectors_as_they_are():
     assert states() == ["finished"]
 
 
+def test_doc2vec_makes_one_run_and_shows_itself():
+    documents = [gensim.models.doc2vec.TaggedDocument(line, [number]) for number, line in enumerate(LINES)]
+    assert "Doc2Vec" in gensim.models.Doc2Vec(documents, dm=0, **SMALL)._repr_html_()
+    assert states() == ["finished"]
+
+
 def test_a_call_with_its_own_monitor_gets_no_second_one():
     gensim.models.Word2Vec(LINES, callbacks=[w2vtui.Monitor("mine")], **SMALL)
     assert [run.name for run in list_runs()] == ["mine"]

@@ -15,12 +15,13 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any
 
-from w2vtui import _no_collections
 from w2vtui.models.stand_in import REPLACED, asked_by_program, full_name, uses_stock
 from w2vtui.plugin.importing import AfterImport
+from w2vtui_kernels.collector import no_collections
 
 OURS = {
     "gensim.models.word2vec:Word2Vec": "w2vtui.models.word2vec:Word2Vec",
+    "gensim.models.doc2vec:Doc2Vec": "w2vtui.models.doc2vec:Doc2Vec",
     "gensim.models.fasttext:FastText": "w2vtui.models.fasttext:FastText",
     "gensim.models.fasttext:load_facebook_model": "w2vtui.models.fasttext:load_facebook_model",
 }
@@ -78,7 +79,7 @@ def _ours(stock: Any) -> Any:
     module, _, name = OURS[full_name(stock)].partition(":")
     if module in sys.modules:
         return getattr(import_module(module), name)  # which waits if another thread is still importing it
-    with _no_collections():
+    with no_collections():
         return getattr(import_module(module), name)
 
 
