@@ -6,14 +6,13 @@ import weakref
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 
 from w2vtui.analysis.health import NOT_FINITE, Alert
 from w2vtui.errors import DivergedError, InputError, UserError, explain
 from w2vtui.files.paths import expand_user
-from w2vtui.monitor.cell import CellOutput
+from w2vtui.monitor.cell import CellOutput, move_aside
 from w2vtui.monitor.recorder import Recorder
 from w2vtui.notebook import notebook_shell
 from w2vtui.runs import events, folder, home
@@ -82,7 +81,7 @@ class Monitor:
         self._checkpoint_every, self._early_stopping = checkpoint_every, early_stopping
         self._evaluate, self._progress, self._quiet = evaluate, progress, quiet
         in_notebook, given = notebook_shell() is not None, None if run is None else expand_user(run).absolute()
-        moved = _move_aside(given, resume) if in_notebook and given and folder.is_run(given) else None
+        moved = _make_way(given.resolve(), resume) if in_notebook and given and folder.is_run(given) else None
         self.path = given if resume and given and folder.is_run(given) else home.new_run(run)
         self.stopped = False
         """Whether the latest call of `train` was stopped on request."""
@@ -323,27 +322,17 @@ _NEEDED_TO_RESUME = (folder.CHECKPOINT, folder.BEST)
 _MONITORS: "weakref.WeakSet[Monitor]" = weakref.WeakSet()
 
 
-def _move_aside(path: Path, resume: bool) -> Path | None:
-    """A cell that is run again names the same folder. Its earlier run goes to NAME-1, unless that is to be resumed.
-
-    The new run takes the name, so that later cells which use the name do not read old vectors.
-    """
-    path = path.resolve()
+def _make_way(path: Path, resume: bool) -> Path | None:
+    """Move aside the run of a cell that is being run again. Its Monitors go with it."""
     earlier = [monitor for monitor in _MONITORS if monitor.path.resolve() == path]
     for monitor in earlier:
         monitor._notice_abandonment()
         if not (monitor._session or monitor._in_block):  # it may have been made, and never used
             monitor._finish(Stopped("The cell was run again."))
-    status = Run(path).status
-    if status.live or (resume and status.state != "finished"):
-        return None
-    aside = next(free for number in count(1) if not os.path.lexists(free := Path(f"{path}-{number}")))
-    path.rename(aside)
-    path.mkdir(0o700)  # a link may lead here
-    home.remember(aside)
-    for monitor in earlier:
-        monitor.path, monitor._observer = aside, None
-        monitor._recorder.move(aside)
+    if aside := move_aside(path, resume):
+        for monitor in earlier:
+            monitor.path, monitor._observer = aside, None
+            monitor._recorder.move(aside)
     return aside
 
 

@@ -1,11 +1,14 @@
-"""A run's progress and loss curve in the output of a notebook's cell."""
+"""A run in a notebook's cell: its progress and loss curve, and what happens when the cell is run again."""
 
 import math
+import os
 import time
+from itertools import count
 from pathlib import Path
 
 from w2vtui.notebook import notebook_shell
 from w2vtui.runs.card import run_card
+from w2vtui.runs.home import remember
 from w2vtui.runs.reader import Run
 
 REDRAW_EVERY = 0.5
@@ -34,3 +37,18 @@ class CellOutput:
         elif self._cell is not None:
             self._handle.update(output, raw=True)
         self._drawn = time.monotonic()
+
+
+def move_aside(path: Path, resume: bool) -> Path | None:
+    """Move the run to NAME-1 or the next free name, unless it is live or is to be resumed. Returns where it went.
+
+    The new run takes the name, so that later cells which use the name do not read old vectors.
+    """
+    status = Run(path).status
+    if status.live or (resume and status.state != "finished"):
+        return None
+    aside = next(free for number in count(1) if not os.path.lexists(free := Path(f"{path}-{number}")))
+    path.rename(aside)
+    path.mkdir(0o700)  # a link may lead here
+    remember(aside)
+    return aside

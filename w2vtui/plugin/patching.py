@@ -9,7 +9,7 @@ import gc
 import os
 import sys
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from functools import partial
 from importlib import import_module
 from types import ModuleType
@@ -31,6 +31,7 @@ WATCH = "W2VTUI_WATCH"
 
 _undo = ExitStack()
 _done: set[str] = set()
+"""The parts of the patch that are in place, or are waiting for an import."""
 
 
 def patch(*, watch: bool = False) -> None:
@@ -77,9 +78,7 @@ def _after_import(module: str, act: Callable[[], None]) -> None:
 
 def _ours(stock: Any) -> Any:
     module, _, name = OURS[full_name(stock)].partition(":")
-    if module in sys.modules:
-        return getattr(import_module(module), name)  # which waits if another thread is still importing it
-    with no_collections():
+    with nullcontext() if module in sys.modules else no_collections():
         return getattr(import_module(module), name)
 
 
@@ -119,7 +118,7 @@ def _replace_names() -> None:
         if isinstance(stock, type):
             copyreg.pickle(stock, _reduce_stock_model)
             _undo.callback(copyreg.dispatch_table.pop, stock)
-            for subclass in stock.__subclasses__():
+            for subclass in list[type](stock.__subclasses__()):
                 _rebase(subclass, stock)
 
 
