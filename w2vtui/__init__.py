@@ -13,7 +13,10 @@ if TYPE_CHECKING:
     from w2vtui.models.doc2vec import Doc2Vec as Doc2Vec
     from w2vtui.models.fasttext import FastText as FastText
     from w2vtui.models.glove import GloVe as GloVe
+    from w2vtui.models.neighbours import all_neighbours as all_neighbours
+    from w2vtui.models.phrases import Phrases as Phrases
     from w2vtui.models.softmax import SoftmaxSkipGram as SoftmaxSkipGram
+    from w2vtui.models.suggestion import suggest as suggest
     from w2vtui.models.tracing import trace as trace
     from w2vtui.models.tracing import tracer as tracer
     from w2vtui.models.warm import warm_start as warm_start
@@ -33,11 +36,14 @@ _HOMES = {
     "InputError": "errors",
     "Monitor": "monitor.callback",
     "Notice": "errors",
+    "Phrases": "models.phrases",
     "Run": "runs.reader",
     "SoftmaxSkipGram": "models.softmax",
     "Word2Vec": "models.word2vec",
+    "all_neighbours": "models.neighbours",
     "load_vectors": "runs.sources",
     "read_corpus": "corpus.reading",
+    "suggest": "models.suggestion",
     "trace": "models.tracing",
     "tracer": "models.tracing",
     "warm_start": "models.warm",

@@ -3,6 +3,7 @@
 from typing import Any, ClassVar
 
 from w2vtui.specs.counts import CountSettings
+from w2vtui.specs.rules import Tuned
 from w2vtui.specs.setting import Setting
 
 
@@ -11,9 +12,15 @@ class GloVeSettings(CountSettings):
     model_class = "w2vtui.models.glove:GloVe"
     objective_class = "w2vtui.objectives.glove:WeightedLeastSquares"
     on_samples: ClassVar[dict[str, Any]] = {"sample": None}
+    tuned = (
+        Tuned(1e5, alpha=0.1, epochs=80, window=15, kept=0.7),
+        Tuned(1e6, alpha=0.1, epochs=35, window=15, kept=0.7),
+        Tuned(8e6, alpha=0.08, epochs=25, window=15, kept=0.7),
+        Tuned(1e9, alpha=0.05, epochs=15, window=10, kept=1),
+    )
 
     window = CountSettings.window.but(default=10)
     alpha = CountSettings.alpha.but(default=0.05)
     sample = CountSettings.sample.but(default=0.0)
-    x_max = Setting[float](float, 10.0, "The count that gets full weight.", 1e-6, 1e30)
+    x_max = Setting[float](float, 10.0, "The count that gets full weight.", 1e-6, 1e30, spread=10)
     power = Setting[float](float, 0.75, "The power in the weight of lower counts.", 0, 10)
