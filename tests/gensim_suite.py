@@ -11,7 +11,7 @@ import pytest
 
 import w2vtui
 
-MODULES = ["test_word2vec", "test_fasttext", "test_doc2vec"]
+MODULES = ["test_word2vec", "test_fasttext", "test_doc2vec", "test_phrases"]
 
 
 class OnOurClasses:

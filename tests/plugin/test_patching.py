@@ -209,6 +209,21 @@ def test_what_is_saved_opens_in_gensim_alone(python):
     assert done.returncode == 0, done.stderr
 
 
+def test_phrases_are_ours_and_are_pickled_as_gensims():
+    early = gensim.models.Phrases(LINES, min_count=1, threshold=0.1)
+    w2vtui.patch()
+    phrases = gensim.models.Phrases(LINES, min_count=1, threshold=0.1)
+    frozen = gensim.models.phrases.Phraser(phrases)
+    assert type(phrases) is w2vtui.Phrases and type(frozen) is type(phrases.freeze())
+    assert isinstance(early, type(phrases)) and isinstance(early.freeze(), type(frozen))
+    pickled = pickle.dumps([early, phrases, frozen, phrases[LINES]])
+    assert b"w2vtui" not in pickled
+    for switch in w2vtui.patch, w2vtui.unpatch:
+        switch()
+        *models, corpus = pickle.loads(pickled)
+        assert all(list(model[LINES]) == list(corpus) == list(early[LINES]) != LINES for model in models)
+
+
 def test_unpatched_pickles_still_name_our_class():
     words = [argument for _, argument, _ in pickletools.genops(pickle.dumps(w2vtui.Word2Vec()))]
     assert "w2vtui.models.word2vec" in words
@@ -256,7 +271,8 @@ def test_patching_before_any_import_loads_nothing_until_it_is_needed(python):
         assert not {"numpy", "gensim"} & set(sys.modules)
         from gensim.models import KeyedVectors, LdaModel
         assert not {"numba", "w2vtui.models.base"} & set(sys.modules)
-        from gensim.models import FastText
+        from gensim.models import Doc2Vec, FastText
+        assert "numba" not in sys.modules
         from w2vtui.models import rebuild
         from w2vtui.vectors import adapters
         assert FastText is w2vtui.FastText and hasattr(FastText.train, "__wrapped__")

@@ -48,7 +48,8 @@ def test_watching_leaves_the_vectors_as_they_are():
 
 def test_doc2vec_makes_one_run_and_shows_itself():
     documents = [gensim.models.doc2vec.TaggedDocument(line, [number]) for number, line in enumerate(LINES)]
-    assert "Doc2Vec" in gensim.models.Doc2Vec(documents, dm=0, **SMALL)._repr_html_()
+    model = gensim.models.Doc2Vec(documents, dm=0, window=0, **SMALL)  # as karateclub calls it
+    assert "Doc2Vec" in model._repr_html_() and model.infer_vector(LINES[0]).any()
     assert states() == ["finished"]
 
 

@@ -24,6 +24,8 @@ OURS = {
     "gensim.models.doc2vec:Doc2Vec": "w2vtui.models.doc2vec:Doc2Vec",
     "gensim.models.fasttext:FastText": "w2vtui.models.fasttext:FastText",
     "gensim.models.fasttext:load_facebook_model": "w2vtui.models.fasttext:load_facebook_model",
+    "gensim.models.phrases:Phrases": "w2vtui.models.phrases:Phrases",
+    "gensim.models.phrases:FrozenPhrases": "w2vtui.models.phrases:FrozenPhrases",
 }
 """What stands in for each of gensim's names. A class here has the metaclass `StandIn`."""
 STARTUP = os.path.join(os.path.dirname(__file__), "startup")  # noqa: PTH118, PTH120 (pathlib is slow to import)
