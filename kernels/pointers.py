@@ -83,7 +83,8 @@ class Routine:
 
     def address(self, size: int) -> int:
         signature = (*self._arguments, types.IntegerLiteral(size))
-        self._compiled.compile(signature)
+        if signature not in self._compiled.overloads:
+            self._compiled.compile(signature)
         compiled = self._compiled.overloads[signature]
         return compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
 

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from w2vtui_kernels.collector import no_collections
+from w2vtui_kernels.collector import import_quickly
 
 if TYPE_CHECKING:
     from w2vtui.corpus.encoded import Corpus as Corpus
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from w2vtui.errors import Notice as Notice
     from w2vtui.models.doc2vec import Doc2Vec as Doc2Vec
     from w2vtui.models.fasttext import FastText as FastText
+    from w2vtui.models.fasttext import load_facebook_model as load_facebook_model
     from w2vtui.models.glove import GloVe as GloVe
     from w2vtui.models.neighbours import all_neighbours as all_neighbours
     from w2vtui.models.phrases import Phrases as Phrases
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
     from w2vtui.models.warm import warm_start as warm_start
     from w2vtui.models.word2vec import Word2Vec as Word2Vec
     from w2vtui.monitor.callback import Monitor as Monitor
+    from w2vtui.plugin.patching import patch as patch
+    from w2vtui.plugin.patching import unpatch as unpatch
     from w2vtui.runs.reader import Run as Run
     from w2vtui.runs.sources import load_vectors as load_vectors
 
@@ -42,12 +45,15 @@ _HOMES = {
     "SoftmaxSkipGram": "models.softmax",
     "Word2Vec": "models.word2vec",
     "all_neighbours": "models.neighbours",
+    "load_facebook_model": "models.fasttext",
     "load_vectors": "runs.sources",
     "predict": "models.prediction",
+    "patch": "plugin.patching",
     "read_corpus": "corpus.reading",
     "suggest": "models.suggestion",
     "trace": "models.tracing",
     "tracer": "models.tracing",
+    "unpatch": "plugin.patching",
     "warm_start": "models.warm",
 }
 __all__ = [*_HOMES, "__version__"]
@@ -56,8 +62,7 @@ __all__ = [*_HOMES, "__version__"]
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    with no_collections():
-        globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    globals()[name] = getattr(import_quickly(f"{__name__}.{_HOMES[name]}"), name)
     return globals()[name]
 
 

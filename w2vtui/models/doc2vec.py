@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property, wraps
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import gensim.models
 import numpy as np
@@ -15,11 +15,12 @@ from w2vtui.models.layout import NEW, rearranged, rows_of
 from w2vtui.models.tagged import DocumentReader, Documents, list_tags
 from w2vtui.models.vocabulary import TrimRule
 from w2vtui.models.window import hooks
-from w2vtui.models.window.documents import DocumentJob
-from w2vtui.models.window.inference import infer_vectors
 from w2vtui.models.window.starting import random_rows
 from w2vtui.models.word2vec import Word2Vec
 from w2vtui.training.loop import reports_errors
+
+if TYPE_CHECKING:
+    from w2vtui.models.window.documents import DocumentJob
 
 _TAG_SEED = 7919
 """gensim adds this to the seed for the documents' starting vectors."""
@@ -162,7 +163,9 @@ class Doc2Vec(Word2Vec, gensim.models.Doc2Vec):
         kwargs |= {"queue_factor": queue_factor, "report_delay": report_delay, "callbacks": callbacks}
         return super().train(corpus_iterable, corpus_file, *totals, *rates, word_count, **kwargs)
 
-    def _job(self, *given: Any, watched: bool) -> DocumentJob:
+    def _job(self, *given: Any, watched: bool) -> "DocumentJob":
+        from w2vtui.models.window.documents import DocumentJob
+
         self._check()
         return DocumentJob(self, *given)
 
@@ -203,6 +206,8 @@ class Doc2Vec(Word2Vec, gensim.models.Doc2Vec):
         seed: int | None = None,
     ) -> np.ndarray:
         """A row for each list of words. It depends on those words and the seed alone, which is the model's if None."""
+        from w2vtui.models.window.inference import infer_vectors
+
         self._refuse_text(documents)
         self._require_words()
         self._follow_wv()

@@ -19,7 +19,6 @@ import numpy as np
 from gensim.models.word2vec import MAX_WORDS_IN_BATCH, LineSentence
 
 from w2vtui.corpus.encoded import Corpus, check_ids, count_examples
-from w2vtui.corpus.reading import read_corpus
 from w2vtui.corpus.sources import files_under
 from w2vtui.errors import InputError
 
@@ -101,6 +100,8 @@ class Reader:
     def _read_file(self, path: Path, workers: int) -> Stored:
         key = _file_digest(path) if path.is_file() or path.is_dir() else f"pipe {path}"
         if self._stored is None or not self._holds(key):
+            from w2vtui.corpus.reading import read_corpus
+
             corpus = read_corpus([path], workers=workers)
             self._key, self._stored = key, Stored(corpus, count_examples(corpus))
         return self._stored

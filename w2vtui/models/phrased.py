@@ -10,6 +10,7 @@ from gensim.interfaces import TransformedCorpus
 from w2vtui.corpus.phrasing import Joiner, PhraseText
 from w2vtui.corpus.sentences import BREAK
 from w2vtui.models.inputs import Reader, Sentences, Stored, encode, is_list, word_lists
+from w2vtui.models.stand_in import REPLACED
 
 FEW_WORDS = 10_000
 """gensim's own loop is quicker for a list of fewer words than this."""
@@ -50,6 +51,10 @@ class PhrasedCorpus(TransformedCorpus):
     """Each pass sees the corpus and the phrases as they are at that moment."""
 
     obj: PhraseModel
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """What a patched program pickles must open in plain gensim."""
+        return TransformedCorpus if REPLACED else type(self), (self.obj, self.corpus), vars(self)
 
     def read_with(self, reader: Reader, workers: int) -> Stored | Sentences:
         """One pass, as `Reader.read` gives it."""

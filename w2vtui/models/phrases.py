@@ -18,6 +18,7 @@ from w2vtui.models import saving
 from w2vtui.models.base import WrongModelError
 from w2vtui.models.inputs import NotSentencesError, Sentences, check_source, refuse_text, word_lists
 from w2vtui.models.phrased import PhrasedCorpus, is_few, phrase_text, read_once
+from w2vtui.models.stand_in import StandIn
 
 logger = logging.getLogger(__name__)
 _HOOKS = ("__getitem__", "_learn_vocab", "analyze_sentence", "score_candidate")
@@ -29,7 +30,7 @@ class _Loader(SaveLoad):
 
     @classmethod
     def load(cls, fname: saving.Place, mmap: str | None = None, *, trusted: bool | None = None) -> Self:
-        loaded = saving.load(fname, mmap, cast(bool, trusted), cls)
+        loaded = saving.load(fname, mmap, trusted, cls)
         if not isinstance(loaded, stock._PhrasesTransformation):
             raise WrongModelError(f"{fname} holds a {type(loaded).__name__}, not a {cls.__name__}.")
         for ours in (cast(type[_PhraseModel], cls), Phrases, FrozenPhrases):
@@ -38,7 +39,7 @@ class _Loader(SaveLoad):
         return cast(Self, loaded)
 
 
-class _PhraseModel(stock._PhrasesTransformation, _Loader):
+class _PhraseModel(stock._PhrasesTransformation, _Loader, metaclass=StandIn):
     _stock: ClassVar[type]
 
     def __getitem__(self, sentence: Any) -> Any:

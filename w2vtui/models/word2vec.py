@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from functools import wraps
-from typing import Any, ClassVar, Self, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 import gensim.models
 import numpy as np
@@ -16,11 +16,12 @@ from w2vtui.models.inputs import CorpusFile, Sentences, check_source, refuse_tex
 from w2vtui.models.layout import NEW, rearranged, rows_of
 from w2vtui.models.vocabulary import FastVocabulary, TrimRule
 from w2vtui.models.window import hooks
-from w2vtui.models.window.excerpt import ExcerptJob, suits_excerpt
-from w2vtui.models.window.job import WindowJob
 from w2vtui.models.window.starting import random_rows
 from w2vtui.training.loop import Loop, check_finite, phase, reports_errors
 from w2vtui.vectors.adapters import padded, window_settings
+
+if TYPE_CHECKING:
+    from w2vtui.models.window.job import WindowJob
 
 
 class Word2Vec(FastVocabulary):
@@ -228,7 +229,10 @@ class Word2Vec(FastVocabulary):
 
     def _job(
         self, sentences: Sentences | None, corpus_file: CorpusFile | None, *totals: Any, watched: bool
-    ) -> WindowJob:
+    ) -> "WindowJob":
+        from w2vtui.models.window.excerpt import ExcerptJob, suits_excerpt
+        from w2vtui.models.window.job import WindowJob
+
         if not watched and not self._derives_vectors and suits_excerpt(self, sentences):
             super()._check()
             return ExcerptJob(self, sentences, *totals)

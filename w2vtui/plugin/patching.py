@@ -9,7 +9,7 @@ import gc
 import os
 import sys
 from collections.abc import Callable
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack
 from functools import partial
 from importlib import import_module
 from types import ModuleType
@@ -17,7 +17,7 @@ from typing import Any
 
 from w2vtui.models.stand_in import REPLACED, asked_by_program, full_name, uses_stock
 from w2vtui.plugin.importing import AfterImport
-from w2vtui_kernels.collector import no_collections
+from w2vtui_kernels.collector import import_quickly
 
 OURS = {
     "gensim.models.word2vec:Word2Vec": "w2vtui.models.word2vec:Word2Vec",
@@ -80,8 +80,7 @@ def _after_import(module: str, act: Callable[[], None]) -> None:
 
 def _ours(stock: Any) -> Any:
     module, _, name = OURS[full_name(stock)].partition(":")
-    with nullcontext() if module in sys.modules else no_collections():
-        return getattr(import_module(module), name)
+    return getattr(import_quickly(module), name)
 
 
 class _PatchedModule(ModuleType):

@@ -9,7 +9,6 @@ from typing import Any
 
 import msgspec
 import numpy as np
-from numpy.lib.array_utils import byte_bounds
 
 from w2vtui.errors import InputError
 from w2vtui.runs import folder
@@ -59,6 +58,7 @@ class Checkpoint(msgspec.Struct, frozen=True):
 
 def _place_in(arrays: Arrays, part: np.ndarray) -> tuple[str, tuple[int, ...], int, tuple[int, ...]] | None:
     """The name of the array that `part` is a view of, with the view's shape, offset and strides."""
+    byte_bounds = getattr(np.lib, "array_utils", np).byte_bounds  # NumPy 2 moved it
     low, high = byte_bounds(part)
     for name, array in arrays.items():
         start, end = byte_bounds(array)

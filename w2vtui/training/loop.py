@@ -23,7 +23,7 @@ import numpy as np
 
 from w2vtui.errors import DivergedError
 from w2vtui.training.protocol import Tally, Training, Work
-from w2vtui_kernels.jit import on_compile
+from w2vtui_kernels.collector import import_quickly
 
 REPORT_EVERY = 0.02
 P = ParamSpec("P")
@@ -67,8 +67,9 @@ def tell(callbacks: Iterable[object], hook: str, *args: Any) -> None:
 @contextmanager
 def phase(callbacks: Sequence[object], name: str) -> Iterator[None]:
     """Announce a phase, and any compiling within it."""
+    jit = import_quickly("w2vtui_kernels.jit")  # a program that never trains does not load Numba
     tell(callbacks, "on_phase", name)
-    with on_compile(lambda busy: tell(callbacks, "on_phase", "compiling" if busy else name)):
+    with jit.on_compile(lambda busy: tell(callbacks, "on_phase", "compiling" if busy else name)):
         yield
 
 

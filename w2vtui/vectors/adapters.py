@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
-from gensim.models import KeyedVectors, Word2Vec
+from gensim.models import Doc2Vec, KeyedVectors, Word2Vec
 from gensim.models.fasttext import FastTextKeyedVectors
 from scipy import sparse
 
@@ -112,7 +112,9 @@ def adapter(model: object) -> Adapter:
 def window_settings(model: Word2Vec) -> WindowSettings:
     if isinstance(model.wv, FastTextKeyedVectors):
         return FastTextSettings.of(model, model.wv)
-    return (SkipGramSettings if model.sg else CBOWSettings).of(model, model.wv)
+    settings = (SkipGramSettings if model.sg else CBOWSettings).of(model, model.wv)
+    windowless = isinstance(model, Doc2Vec) and model.sg and not model.dbow_words
+    return settings.replace(window=1) if windowless and model.window == 0 else settings  # as karateclub asks for DBOW
 
 
 def padded(table: np.ndarray, rows: int) -> np.ndarray:

@@ -1,6 +1,8 @@
 """A short call of `train` on a large vocabulary does what a long one would."""
 
 import copy
+import gc
+import weakref
 
 import numpy as np
 import pytest
@@ -9,7 +11,6 @@ from scipy import stats
 
 from w2vtui import Notice, Word2Vec
 from w2vtui.errors import DivergedError
-from w2vtui.models import word2vec
 
 WORDS = 3000
 SENTENCE = ["w0", "w5", "unknown", "w2999", "w5", "w40", "w1"]
@@ -29,7 +30,7 @@ def train(model, sentence=SENTENCE, **options):
 
 @pytest.fixture
 def only_excerpts(monkeypatch):
-    monkeypatch.setattr(word2vec, "WindowJob", None)
+    monkeypatch.setattr("w2vtui.models.window.job.WindowJob", None)
 
 
 def changed(table, before):
@@ -42,7 +43,7 @@ def test_without_noise_it_gives_the_numbers_of_the_usual_path(settings, monkeypa
     usual.wv.vectors_lockf[usual.wv.get_index("w40")] = 0.5
     short, before = copy.deepcopy(usual), usual.wv.vectors.copy()
     counts = train(usual, epochs=3, callbacks=[CallbackAny2Vec()])
-    monkeypatch.setattr(word2vec, "WindowJob", None)
+    monkeypatch.setattr("w2vtui.models.window.job.WindowJob", None)
     assert train(short, epochs=3) == counts
     assert changed(short.wv.vectors, before) == changed(usual.wv.vectors, before) != []
     np.testing.assert_allclose(short.wv.vectors, usual.wv.vectors, atol=1e-6)
@@ -93,3 +94,13 @@ def test_nothing_to_train_and_divergence_are_told(settings, only_excerpts):
     model.wv["w5"] = np.full(20, np.inf)
     with pytest.raises(DivergedError):
         train(model)
+
+
+def test_many_short_calls_leave_the_collector_running():
+    model = Word2Vec([SENTENCE] * 9, vector_size=20, sample=0, workers=1)
+    cycle = CallbackAny2Vec()
+    cycle.itself, alive = cycle, weakref.ref(cycle)
+    del cycle
+    train(model)
+    gc.collect(1)
+    assert alive() is None
