@@ -7,8 +7,9 @@ from w2vtui.analysis.held_out import draw_pairs
 from w2vtui.models.counts.glove_job import fit_in_order
 from w2vtui.models.counts.pairs_job import PairStepper
 from w2vtui.training.protocol import Tally
-from w2vtui_kernels.counts.glove import CELL, FREE
+from w2vtui_kernels.counts.glove_batch import FREE
 from w2vtui_kernels.counts.pairs import PAIR
+from w2vtui_kernels.counts.tiles import CELL
 from w2vtui_kernels.simd import LINE, aligned
 from w2vtui_kernels.window.plan import Windows
 

@@ -8,7 +8,7 @@ from w2vtui.models.counts.glove_job import GloveJob
 from w2vtui.models.counts.model import CountModel, scatter
 from w2vtui.specs.glove import GloVeSettings
 from w2vtui.vectors.tables import Tables
-from w2vtui_kernels.counts.glove import BIAS, BIAS_SUM, EXTRAS, FREE, SUM
+from w2vtui_kernels.counts.glove_batch import BIAS, BIAS_SUM, EXTRAS, FREE, SUM
 
 _COLUMNS = {"bias": BIAS, "sums": SUM, "bias_sums": BIAS_SUM}
 

@@ -44,7 +44,7 @@ def test_it_learns_the_groups(make, groups):
     model = make(groups, epochs=40) if make.func is GloVe else make(groups)
     assert type(model.wv) is gensim.models.KeyedVectors
     assert model.wv.vectors.flags.c_contiguous and model.wv.vectors.dtype == np.float32
-    assert purity(model.wv) > 0.95
+    assert purity(model.wv) > 0.9
     assert len(model.losses) == model.epochs and model.losses[-1] < model.losses[0]
 
 

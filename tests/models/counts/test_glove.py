@@ -2,12 +2,17 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from single_steps import glove_step
 
 from w2vtui import GloVe
+from w2vtui.corpus.cooccurrence import count_cooccurrences
 from w2vtui.errors import InputError
 from w2vtui.models.counts import glove_job
+from w2vtui_kernels.counts.glove_batch import BATCH, EXTRAS, FREE, PLANNED
+from w2vtui_kernels.counts.tiles import CELL, cut_tiles, deal
 
 SIDES = ("centre", "context")
 
@@ -42,6 +47,77 @@ def test_the_kernel_takes_an_adagrad_step_along_the_true_gradient(size, objectiv
         }
         for name, value in expected.items():
             assert_allclose(after[name], value, rtol=1e-4, atol=1e-5, err_msg=name)
+
+
+def runs_of(cells):
+    """A run ends with its row or its batch. A batch ends when it is full, at a column that it has, or with its plan."""
+    runs, batch = [], []
+    for n, (row, column, count) in enumerate(cells.tolist()):
+        if len(batch) == BATCH or column in batch or n % PLANNED == 0:
+            batch = []
+        if not batch or row != runs[-1][0]:
+            runs.append((row, [], []))
+        for listed, item in (batch, column), (runs[-1][1], column), (runs[-1][2], count):
+            listed.append(item)
+    return runs
+
+
+def twin(cells, left, right, size, rate):
+    """`fit_in_order`, a run at a time. Returns the loss, and the share of its summed steps that each run took."""
+    whole, shares = 0, []
+    for row, columns, counts in runs_of(cells):
+        u, (a, a_sum, u_sum, u_free) = left[row, :size].copy(), left[row, size : size + EXTRAS]
+        v, (b, b_sum, v_sum, v_free) = right[columns, :size], right[columns, size : size + EXTRAS].T
+        weights, residuals = np.minimum(1, (np.array(counts) / 10) ** 0.75), v @ u + a + b - np.log(counts)
+        g = weights * residuals
+        gradient, loss, full = g @ v, g @ residuals, rate * u_free / np.sqrt(u_sum)
+        taken = np.clip(loss / (gradient @ gradient), full / len(g), full)
+        left[row, :size] -= taken * gradient
+        a_step = g.sum() / max(np.sqrt(a_sum), weights.sum())
+        left[row, size : size + FREE] += -a_step, g @ g, np.mean((rate * gradient) ** 2)
+        right[columns, :size] -= np.outer(rate * v_free * g / np.sqrt(v_sum), u)
+        right[columns, size : size + FREE] += np.c_[-g / np.sqrt(b_sum), g * g, np.mean(u * u) * (rate * g) ** 2]
+        whole, shares = whole + loss / 2, [*shares, taken / full if full else 1]
+    return whole, shares
+
+
+@pytest.mark.parametrize(("size", "spread"), [(2, 1), (20, 0.7), (32, 0.5), (230, 0.2)])
+def test_runs_of_cells_move_as_in_the_twin(size, spread):
+    rng, model = np.random.default_rng(size), GloVe(vector_size=size)
+    rows, columns = np.nonzero(rng.random((90, 60)) < 4 / np.arange(1, 91)[:, None] + 0.1)
+    cells = np.array(list(zip(rows, columns, rng.lognormal(1, 1.5, len(rows)), strict=True)), CELL)
+    tables = np.zeros((2, 90, model._width), np.float32)
+    tables[..., : size + 1] = rng.normal(0, spread, (2, 90, size + 1))
+    tables[..., size + 1 : size + FREE] = 1 + rng.random((2, 90, 2))
+    tables[..., size + FREE] = rng.choice([0, 0.5, 1, 1], (2, 90))
+    expected = tables.astype(float)
+    loss, shares = twin(cells, *expected, size, 0.15)
+    assert len(cells) > PLANNED and min(shares) < 0.9 and max(shares) == 1
+    assert glove_job.fit_in_order(model, cells, tuple(tables), 0.15) == pytest.approx(loss, rel=1e-4)
+    assert_allclose(tables, expected, rtol=1e-3, atol=1e-4)
+
+
+def test_a_run_of_alike_cells_does_not_overshoot():
+    """Their steps, summed, would leave each score seven times as far off on the other side."""
+    model, tables = GloVe(vector_size=20), np.zeros((2, BATCH, 32), np.float32)
+    tables[..., 21:24], tables[1, :, :20], tables[1, :, 20 + FREE] = 1, np.sqrt(0.5), 0
+    cells = np.array([(0, column, 100) for column in range(BATCH)], CELL)
+    glove_job.fit_in_order(model, cells, tuple(tables), 0.05)
+    assert tables[0, 0, :20] @ tables[1, 0, :20] == pytest.approx(np.log(100), rel=1e-4)
+    assert tables[0, 0, 20] == pytest.approx(np.log(100), rel=1e-4)
+
+
+@given(st.lists(st.integers(-1, 299), min_size=2, max_size=200), st.integers(0, 3))
+def test_the_tiles_hold_the_upper_triangle(ids, shift):
+    counts, block_of, blocks = count_cooccurrences(np.array(ids), 300, 3), deal(300, shift), 1 << shift
+    found = np.zeros((300, 300), np.float32)
+    for block in range(blocks):
+        members = np.flatnonzero(block_of == block)
+        lengths, cells = cut_tiles(counts.starts, counts.columns, counts.values, block_of, blocks, members)
+        assert_array_equal(block_of[cells["column"]], np.repeat(np.arange(blocks), lengths))
+        assert np.isin(cells["row"], members).all()
+        np.add.at(found, (cells["row"], cells["column"]), cells["count"])
+    assert_array_equal(found, np.triu(counts.matrix().toarray()))
 
 
 @pytest.mark.parametrize("chunk_values", [1e9, 30_000, 2000])

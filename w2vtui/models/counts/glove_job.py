@@ -13,16 +13,18 @@ from w2vtui.specs.glove import GloVeSettings
 from w2vtui.threads import in_order
 from w2vtui.training.loop import Chunk
 from w2vtui.training.protocol import Tally
-from w2vtui_kernels.counts.glove import CELL, RUN, Objective, Tables, cut_tiles, fit_tiles
+from w2vtui_kernels.counts.glove import Objective, Tables, fit_tiles, objective_for, scratch_for
+from w2vtui_kernels.counts.tiles import CELL, cut_tiles, deal
 from w2vtui_kernels.records import PER_CHUNK, RECORD
-from w2vtui_kernels.rng import seed_for
-from w2vtui_kernels.simd import Constant, aligned
+from w2vtui_kernels.simd import aligned
 from w2vtui_kernels.team import counters
 
 TILE_CELLS = 4096
 """There are as many tiles as leaves each this many cells, up to 256 by 256."""
 CHUNK_VALUES = 8e8
-"""The most that a chunk's cells times the width of a row may come to: about 100 ms on one thread."""
+"""The most that a chunk's cells times the width of a row may come to: about 200 ms on one thread."""
+TYPICAL_RUN = 8
+"""About how many cells a tile has for each of its row words, in real text."""
 
 
 class GloveJob(CountJob[GloVeSettings]):
@@ -32,41 +34,39 @@ class GloveJob(CountJob[GloVeSettings]):
         self.shift = int(np.clip(np.log2(self.counts.cells / TILE_CELLS) // 2, 0, 8))
         self.blocks = 1 << self.shift
         self.threads = min(self.threads, self.blocks)
-        self.scratches = [_scratch() for _ in range(self.threads)]
-        self.cells, self.starts, self.lengths = self._cut()
+        self.scratches = [scratch_for(model.vector_size) for _ in range(self.threads)]
+        self.cells, self.spans = self._cut()
         self.ceiling = 100 * (1 + np.log(1 + self.counts.totals.max()) ** 2)
 
     @staticmethod
     def seconds(model: CountModel[GloVeSettings], words: int, cells: int, length: int) -> float:
         rows = min(words, 2**17 // model._width + 1)
         trial, tables = np.ones(4 * rows, CELL), (aligned(rows, model._width), aligned(rows, model._width))
-        trial["row"], trial["column"] = np.random.default_rng(0).integers(rows, size=(2, len(trial)))
+        trial["row"] = np.arange(len(trial)) // TYPICAL_RUN
+        trial["column"] = np.arange(len(trial)) * 7919 % rows
         tables[0][:] = tables[1][:] = 1
         each = shortest_time(partial(fit_in_order, model, trial, tables, 0)) / len(trial)
-        return (
-            each * cells * (model._settings.epochs + 1) / threads(model._settings.workers)
-        )  # cutting tiles takes about an epoch
+        passes = model._settings.epochs + 1  # cutting tiles takes about an epoch
+        return each * cells * passes / threads(model._settings.workers)
 
     @staticmethod
     def needs(model: CountModel[GloVeSettings], words: int, cells: int, length: int) -> tuple[int, int]:
         return 0, cells * CELL.itemsize // 2
 
-    def _cut(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """All stored cells, and where each tile starts among them and how long it is."""
+    def _cut(self) -> tuple[np.ndarray, np.ndarray]:
+        """All stored cells, and where each tile starts and stops among them."""
         counts, room = self.counts, budget(self.model._settings.memory)
-        out = writer(CELL, counts.cells, room - (0 if counts.spilled else counts.nbytes))
+        out = writer(CELL, (counts.cells + len(counts.totals)) // 2, room - (0 if counts.spilled else counts.nbytes))
         lengths = np.zeros((self.blocks, self.blocks), np.int64)
-
-        def cut(block: int) -> tuple[np.ndarray, np.ndarray]:
-            seed = seed_for(self.model._settings.seed, self.call, block, 1)
-            return cut_tiles(counts.starts, counts.columns, counts.values, block, self.shift, seed)
-
+        block_of = deal(len(counts.totals), self.shift)
+        cut = partial(cut_tiles, counts.starts, counts.columns, counts.values, block_of, self.blocks)
+        members = (np.flatnonzero(block_of == block) for block in range(self.blocks))
         at_once = int(np.clip(room * self.blocks // (2 * counts.cells * CELL.itemsize), 1, self.threads))
-        for block, (lengths[block], cells) in enumerate(in_order(cut, range(self.blocks), at_once)):  # noqa: B007
+        for block, (lengths[block], cells) in enumerate(in_order(cut, members, at_once)):  # noqa: B007
             out.write(cells)
             counts.release()
-        starts = np.cumsum(lengths).reshape(lengths.shape) - lengths
-        return out.finish(), np.triu(starts) + np.triu(starts, 1).T, lengths + np.triu(lengths, 1).T
+        stops = np.cumsum(lengths).reshape(lengths.shape)
+        return out.finish(), np.dstack([stops - lengths, stops])
 
     def chunks(self, epoch: int) -> Iterator[Chunk]:
         """In round r, block i of the rows meets block i XOR r of the columns, under names that each epoch shuffles."""
@@ -87,36 +87,24 @@ class GloveJob(CountJob[GloVeSettings]):
         order = np.lexsort((rounds, places >> k, rounds >> k))
         rounds, places = rounds[order], places[order]
         i, j = names[0][places], names[1][places ^ rounds]
-        lengths = self.lengths[i, j]
-        tasks = np.column_stack([i, j, rounds - rounds[0], self.starts[i, j], self.starts[i, j] + lengths])
-        model, board = self.model, counters(2 * self.blocks + 2)
-        records, losses = np.zeros(PER_CHUNK, RECORD), np.zeros(len(tasks))
-        tables, objective = self.tables, _objective(model, model._settings.alpha * factor)
-        self.together(
-            fit_tiles, (self.cells, tasks, tables, *objective, self.watched, records, losses, board), self.scratches
-        )
+        tasks = np.column_stack([i, j, rounds - rounds[0], self.spans[i, j], self.spans[j, i]])
+        objective, board = _objective(self.model, self.model._settings.alpha * factor), counters(2 * self.blocks + 2)
+        records, tallies = np.zeros(PER_CHUNK, RECORD), np.zeros((len(tasks), 2))
+        arguments = self.cells, tasks, self.tables, objective, self.watched, records, tallies, board
+        self.together(fit_tiles, arguments, self.scratches)
         release(self.cells)
         if board[1, 0]:
             self.records.append(records[: board[1, 0]])
-        return self.tally(start, stop, self.blocks**2, lengths.sum(), np.sort(losses).sum())
+        return self.tally(start, stop, self.blocks**2, *np.sort(tallies, axis=0).sum(axis=0))
 
 
 def fit_in_order(model: CountModel[GloVeSettings], cells: np.ndarray, tables: Tables, rate: float) -> float:
-    """Take a step for each cell, on this thread. Returns the summed loss."""
-    task, unwatched, loss = (
-        np.array([[0, 0, 0, 0, len(cells)]]),
-        (np.zeros(0, np.uint8), np.zeros(0, RECORD)),
-        np.zeros(1),
-    )
-    fit_tiles(cells, task, tables, *_objective(model, rate), *unwatched, loss, counters(4), _scratch())
-    return float(loss[0])
+    """Fit the cells as one tile, on this thread. Returns the summed loss."""
+    task, tally = np.array([[0, 0, 0, 0, len(cells), 0, 0]]), np.zeros((1, 2))
+    unwatched, scratch = (np.zeros(0, np.uint8), np.zeros(0, RECORD)), scratch_for(model.vector_size)
+    fit_tiles(cells, task, tables, _objective(model, rate), *unwatched, tally, counters(4), scratch)
+    return float(tally[0, 1])
 
 
-def _objective(model: CountModel[GloVeSettings], rate: float) -> tuple[Constant, Objective]:
-    return Constant(model.vector_size), Objective(
-        *map(np.float32, (np.log(model._settings.x_max), model._settings.power, rate))
-    )
-
-
-def _scratch() -> np.ndarray:
-    return aligned(2, RUN)
+def _objective(model: CountModel[GloVeSettings], rate: float) -> Objective:
+    return objective_for(model.vector_size, model._settings.x_max, model._settings.power, rate)

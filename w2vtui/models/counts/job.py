@@ -108,8 +108,8 @@ class CountJob(Job, Generic[S]):
         shares = (whole * stop // of - whole * start // of for whole in (read, kept))
         return Tally(*map(float, (*shares, pairs, loss)))
 
-    def together(self, kernel: Callable[..., None], arguments: tuple, scratches: Sequence[np.ndarray]) -> None:
-        """Call the kernel on a thread for each of the scratch arrays, which is its last argument."""
+    def together(self, kernel: Callable[..., None], arguments: tuple, scratches: Sequence[object]) -> None:
+        """Call the kernel on a thread for each scratch space, which is its last argument."""
         others = [self.pool.submit(kernel, *arguments, scratch) for scratch in scratches[1:]]
         kernel(*arguments, scratches[0])
         for other in others:
