@@ -1,62 +1,102 @@
 """A matrix product for use inside kernels. Unlike a BLAS, it has no threads of its own and one order of summation."""
 
+from typing import Any
+
 import numpy as np
+from llvmlite import ir
+from numba.extending import intrinsic
 
 from w2vtui_kernels.jit import bare_kernel, inline
-from w2vtui_kernels.simd import LANES, broadcast, fma, load, store, zeros_like
+from w2vtui_kernels.pointers import Pointer, pointers, shifted
+from w2vtui_kernels.simd import (
+    LANES,
+    LINE,
+    REGISTERS,
+    broadcast,
+    fma,
+    load,
+    prefetch_far,
+    prefetch_shared,
+    rolled,
+    store,
+    zeros_like,
+)
 
 ROWS = 6
-WIDEST = 4 if LANES == 16 else 2
-"""ROWS by WIDEST vectors of sums fit in the registers."""
-DEEPEST = 112
-"""So many rows of b, WIDEST vectors wide, stay in the first-level cache."""
-_1, _2, _3, _4 = (tuple(range(0, count * LANES, LANES)) for count in (1, 2, 3, 4))
+STRIP = REGISTERS // 8 * LANES
+"""ROWS by STRIP sums stay in registers: 24 of the 32 of AVX-512 or NEON, and 12 of the 16 of AVX2."""
+ACROSS = tuple(range(0, STRIP, LANES))
+"""The offsets of the vectors in a row of a strip."""
+_UNROLLED = 4
 
-Left = tuple[np.ndarray, int, int, int]
-"""(array, start, row step, column step), counted in elements."""
-Rows = tuple[np.ndarray, int, int]
-"""(array, start, row step)."""
+Left = tuple[Pointer, int, int, int]
+"""(start, row step, column step, step from one part of the columns to the next), counted in elements."""
+Rows = tuple[Pointer, int]
+"""(start, row step)."""
+Stream = tuple[Pointer, int]
+"""Memory to fetch in the meantime: (start, elements for each column of the left matrix and each ROWS of its rows)."""
+
+
+@intrinsic
+def _kept(_: Any, pointer: Any) -> Any:
+    """The pointer, hidden from the optimiser, which would otherwise make one for each load and run out of registers."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.asm(ir.FunctionType(values[0].type, [values[0].type]), "", "=r,0", values, side_effect=False)
+
+    return pointer(pointer), generate
 
 
 @inline
-def _strip(left: Left, right: Rows, out: Rows, rows: int, depth: int, add: bool, lanes: tuple[int, ...]) -> None:
-    (a, a_at, a_row, a_step), (b, b_at, b_row), (c, c_at, c_row), end = left, right, out, rows - 1
+def _add_products(sums: tuple, a: Pointer, rows: tuple[int, ...], y: tuple) -> tuple:
+    (c0, c1, c2, c3, c4, c5), (x0, x1, x2, x3, x4, x5) = sums, broadcast(a, 0, rows)
+    return fma(x0, y, c0), fma(x1, y, c1), fma(x2, y, c2), fma(x3, y, c3), fma(x4, y, c4), fma(x5, y, c5)
+
+
+@inline
+def multiply(
+    left: Left, right: Rows, out: Rows, shape: tuple[int, int, int], add: bool, lanes: tuple[int, ...], stream: Stream
+) -> Stream:
+    """out = left @ right, or with `add`, out += that, for the vectors at these `lanes` of each row.
+
+    `shape` is the left matrix's rows, its parts, and the columns in each part. Returns the rest of the stream.
+    """
+    (start, a_row, a_step, a_part), (c, c_row), (rows, parts, depth) = left, out, shape
+    (far, pace), end = stream, rows - 1
     for r in range(0, rows, ROWS):
         # Past the end, the last row is worked out again.
         r1, r2, r3, r4, r5 = min(r + 1, end), min(r + 2, end), min(r + 3, end), min(r + 4, end), min(r + 5, end)
-        at0, at1, at2 = c_at + r * c_row, c_at + r1 * c_row, c_at + r2 * c_row
-        at3, at4, at5 = c_at + r3 * c_row, c_at + r4 * c_row, c_at + r5 * c_row
+        offsets, (b, b_row) = (r * a_row, r1 * a_row, r2 * a_row, r3 * a_row, r4 * a_row, r5 * a_row), right
         c0 = c1 = c2 = c3 = c4 = c5 = zeros_like(lanes)
         if add:
-            c0, c1, c2 = load(c, at0, lanes), load(c, at1, lanes), load(c, at2, lanes)
-            c3, c4, c5 = load(c, at3, lanes), load(c, at4, lanes), load(c, at5, lanes)
-        for k in range(depth):
-            y, at = load(b, b_at + k * b_row, lanes), a_at + k * a_step
-            c0, c1 = fma(broadcast(a, at, r * a_row), y, c0), fma(broadcast(a, at, r1 * a_row), y, c1)
-            c2, c3 = fma(broadcast(a, at, r2 * a_row), y, c2), fma(broadcast(a, at, r3 * a_row), y, c3)
-            c4, c5 = fma(broadcast(a, at, r4 * a_row), y, c4), fma(broadcast(a, at, r5 * a_row), y, c5)
-        store(c, at0, lanes, c0)
-        store(c, at1, lanes, c1)
-        store(c, at2, lanes, c2)
-        store(c, at3, lanes, c3)
-        store(c, at4, lanes, c4)
-        store(c, at5, lanes, c5)
+            c0, c1, c2 = load(c, r * c_row, lanes), load(c, r1 * c_row, lanes), load(c, r2 * c_row, lanes)
+            c3, c4, c5 = load(c, r3 * c_row, lanes), load(c, r4 * c_row, lanes), load(c, r5 * c_row, lanes)
+        sums = c0, c1, c2, c3, c4, c5
+        for part in range(parts):
+            a, next_rows = shifted(start, part * a_part), shifted(start, part * a_part + (r + ROWS) * a_row)
+            for _ in range(depth // _UNROLLED):
+                rolled()
+                if a_row > 1:
+                    prefetch_shared(next_rows, 0, (0, LINE))
+                prefetch_far(far, 0, 0)
+                far, next_rows = shifted(far, pace * _UNROLLED), shifted(next_rows, 2 * LINE)
+                for k in range(_UNROLLED):
+                    sums, a = _add_products(sums, a, offsets, load(b, k * b_row, lanes)), _kept(shifted(a, a_step))
+                b = shifted(b, _UNROLLED * b_row)
+            for _ in range(depth % _UNROLLED):
+                rolled()
+                sums, a, b = _add_products(sums, a, offsets, load(b, 0, lanes)), shifted(a, a_step), shifted(b, b_row)
+        store(c, r * c_row, lanes, sums[0])
+        store(c, r1 * c_row, lanes, sums[1])
+        store(c, r2 * c_row, lanes, sums[2])
+        store(c, r3 * c_row, lanes, sums[3])
+        store(c, r4 * c_row, lanes, sums[4])
+        store(c, r5 * c_row, lanes, sums[5])
+    return far, pace
 
 
 @bare_kernel
-def multiply(left: Left, right: Rows, out: Rows, shape: tuple[int, int, int], add: bool) -> None:
-    """out = left @ right, or with `add`, out += that. `shape` is (rows, depth, columns); columns are rounded up."""
-    rows, depth, columns = shape
-    most = -(-depth // -(-depth // DEEPEST))
-    for k in range(0, depth, most):
-        a, deep, adding = (left[0], left[1] + k * left[3], left[2], left[3]), min(most, depth - k), add or k > 0
-        for n in range(0, columns, WIDEST * LANES):
-            b, c = (right[0], right[1] + k * right[2] + n, right[2]), (out[0], out[1] + n, out[2])
-            if WIDEST == 4 and columns - n > 3 * LANES:
-                _strip(a, b, c, rows, deep, adding, _4)
-            elif WIDEST == 4 and columns - n > 2 * LANES:
-                _strip(a, b, c, rows, deep, adding, _3)
-            elif columns - n > LANES:
-                _strip(a, b, c, rows, deep, adding, _2)
-            else:
-                _strip(a, b, c, rows, deep, adding, _1)
+def multiply_strip(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
+    """out = a @ b, where b is STRIP wide. Timing it gives this processor's rate."""
+    left, shape = (pointers(a), len(b), 1, 0), (len(a), 1, len(b))
+    multiply(left, (pointers(b), STRIP), (pointers(out), STRIP), shape, False, ACROSS, (pointers(out), 0))

@@ -1,152 +1,124 @@
 """Exact full-softmax skip-gram from the count matrix: one softmax per word type, and Adam.
 
-A step takes a batch of centre words against every context word. The batch is laid out in strips, a centre to a lane;
-the context words are cut into slabs, a task each. After its vector, a context row holds its bias, and a centre row a 1.
+A slab's exps are written once and never normalised. Each centre's factor goes onto the other side of the two products
+that make the gradients, which is far smaller. `softmax_space.py` has the layout.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 
-from w2vtui_kernels.counts.product import ROWS, multiply
+from w2vtui_kernels.counts.product import ACROSS, ROWS, STRIP, multiply
+from w2vtui_kernels.counts.softmax_space import BAND, Problem, Scratch, Side, Space
 from w2vtui_kernels.elementary import exp
 from w2vtui_kernels.jit import bare_kernel, inline
+from w2vtui_kernels.pointers import Pointer, pointers, shifted
 from w2vtui_kernels.simd import (
     LANES,
     LINE,
-    aligned,
     fma,
     load,
     maximum,
-    prefetch_shared,
+    prefetch_far,
+    rolled,
     splat,
     sqrt,
     store,
+    totals,
     zeros_like,
 )
 from w2vtui_kernels.team import advance, wait_for
 
-STRIP = 64
-BATCH = 4 * STRIP
-LARGEST_SLAB = 768
 CENTRE_DECAYS, CONTEXT_DECAYS = (0.5, 0.9), (0.9, 0.999)
 """Adam's two decays. A centre row moves once a pass and a context row at every step, so they remember differently."""
 FAINTEST = -30.0
 """A term under e^-30 of its row's largest is raised to that. All of them together are below float32's precision."""
-_ACROSS = tuple(range(0, STRIP, LANES))
-
-
-class Side(NamedTuple):
-    """The centre or the context table, with Adam's two moments."""
-
-    rows: np.ndarray
-    first: np.ndarray
-    second: np.ndarray
-    moves: np.ndarray
-    """1 for each column that may move: the first row is for frozen words, and the second for the rest."""
-
-
-class Problem(NamedTuple):
-    starts: np.ndarray
-    columns: np.ndarray
-    values: np.ndarray
-    totals: np.ndarray
-    unit: float
-    """The gradient is that of the summed loss times this."""
-    size: int
-    free: np.ndarray
-    centre: Side
-    context: Side
-
-
-class Space(NamedTuple):
-    """What the tasks of one step hand on to each other. Memory is BATCH scores for each word."""
-
-    slab: int
-    batch: np.ndarray  # the centres' rows
-    lanes: np.ndarray  # the same, as [strip, column, centre]
-    scores: np.ndarray  # [strip, context, centre]: scores, then their exps, then the loss's gradient for them
-    pulls: np.ndarray  # [slab, strip, column, centre]: each slab's share of the centres' gradient
-    peaks: np.ndarray  # [slab, centre]: the highest score
-    sums: np.ndarray  # [slab, centre]: the sum of exp(score - peak), then the factor that makes those expected counts
-    hits: np.ndarray  # [slab, centre]: the sum of count times score
-    cuts: np.ndarray  # [slab, centre]: where the centre's cells for the slab begin
-
-
-def space_for(words: int, size: int, width: int) -> Space:
-    slabs = 16 * -(-words // (16 * LARGEST_SLAB))  # a multiple of common thread counts
-    slab = max(8, -(-words // (slabs * ROWS))) * ROWS
-    slabs, strips = -(-words // slab), -(-min(words, BATCH) // STRIP)
-    batch, depth = strips * STRIP, strips * (size + 1)
-    tables = aligned(batch, width), aligned(depth, STRIP), aligned(strips * words, STRIP), aligned(slabs * depth, STRIP)
-    summaries = aligned(slabs, batch), aligned(slabs, batch), np.zeros((slabs, batch))
-    return Space(slab, *tables, *summaries, np.zeros((slabs + 1, batch), np.int64))
+DEEPEST = 104
+"""So many rows of a strip stay in the first-level cache."""
+_HALF, _ONE = ACROSS[: len(ACROSS) // 2], ACROSS[:1]
+_EACH_ROW = tuple(range(0, LANES * STRIP, STRIP))
 
 
 @inline
-def _gather(problem: Problem, space: Space, centres: np.ndarray, group: int) -> None:
-    depth = problem.size + 1
-    for b in range(group * LINE, (group + 1) * LINE):
+def _row(table: np.ndarray, row: int) -> Pointer:
+    return shifted(pointers(table), row * table.shape[1])
+
+
+@inline
+def _terms(space: Space, slab: int, strip: int) -> Pointer:
+    return _row(space.terms, (slab * (len(space.batch) // STRIP) + strip) * space.slab)
+
+
+@inline
+def _gather(problem: Problem, space: Space, centres: np.ndarray, group: int, cursors: np.ndarray) -> None:
+    """Copy a group's rows, and list its cells by slab, so that each slab finds its own in one place."""
+    starts, depth, first, listed = problem.starts, problem.size + 1, group * LINE, 0
+    for b in range(first):
+        listed += starts[centres[b] + 1] - starts[centres[b]] if centres[b] >= 0 else 0
+    for b in range(first, first + LINE):
         word = centres[b]
+        cursors[b - first] = starts[word]
         for j in range(depth):
             value = problem.centre.rows[word, j] if word >= 0 else np.float32(0)
             space.batch[b, j] = space.lanes[b // STRIP * depth + j, b % STRIP] = value
-        at, end = (problem.starts[word], problem.starts[word + 1]) if word >= 0 else (0, 0)
-        for slab in range(len(space.cuts)):
-            while at < end and problem.columns[np.uint64(at)] < slab * space.slab:
-                at += 1
-            space.cuts[slab, b] = at
-
-
-@inline
-def _cells(problem: Problem, space: Space, slab: int, b: int) -> range:
-    soon = space.cuts[slab, min(b + 8, len(space.batch) - 1)]
-    prefetch_shared(problem.columns, soon, (0, LINE))
-    prefetch_shared(problem.values, soon, (0, LINE))
-    return range(space.cuts[slab, b], space.cuts[slab + 1, b])
+    columns, values = pointers(problem.columns), pointers(problem.values)
+    for slab in range(len(space.peaks)):
+        space.cuts[group, slab], low = listed, slab * space.slab
+        for b in range(first, first + LINE):
+            at, end = cursors[b - first], starts[centres[b] + 1]  # an empty place ends at 0
+            prefetch_far((columns, values), at, 2 * LINE)
+            while at < end and columns[at] < low + space.slab:
+                hit = space.hits[np.uint64(listed)]
+                hit.place, hit.count = (columns[at] - low) * STRIP + b % STRIP, values[at]
+                at, listed = at + 1, listed + 1
+            cursors[b - first] = at
+    space.cuts[group, -1] = listed
 
 
 @inline
 def _score(problem: Problem, space: Space, slab: int) -> None:
-    context, scores, depth = problem.context.rows, space.scores, problem.size + 1
-    (words, width), first = context.shape, slab * space.slab
-    rows = min(space.slab, words - first)
+    context, depth, first = problem.context.rows, problem.size + 1, slab * space.slab
+    rows = min(space.slab, len(context) - first)
     for strip in range(len(space.batch) // STRIP):
-        start, summary = (strip * words + first) * STRIP, slab * len(space.batch) + strip * STRIP
-        lanes = (space.lanes, strip * depth * STRIP, STRIP)
-        multiply((context, first * width, width, 1), lanes, (scores, start, STRIP), (rows, depth, STRIP), rows < 0)
-        for b in range(strip * STRIP, (strip + 1) * STRIP):
-            hit = 0.0
-            for at in _cells(problem, space, slab, b):
-                row = np.uint64(strip * words + problem.columns[np.uint64(at)])
-                hit += np.float64(problem.values[np.uint64(at)]) * scores[row, np.uint64(b % STRIP)]
-            space.hits[slab, b] = hit
-        peaks = load(scores, start, _ACROSS)
-        for at in range(start, start + rows * STRIP, STRIP):
-            peaks = maximum(peaks, load(scores, at, _ACROSS))
+        terms, summary = _terms(space, slab, strip), slab * len(space.batch) + strip * STRIP
+        left, right = (_row(context, first), context.shape[1], 1, 0), (_row(space.lanes, strip * depth), STRIP)
+        stream = shifted(terms, 4 * ROWS * STRIP), -(-ROWS * STRIP // depth)
+        multiply(left, right, (terms, STRIP), (rows, 1, depth), False, ACROSS, stream)
+        for group in range(strip * STRIP // LINE, (strip + 1) * STRIP // LINE):
+            observed = 0.0
+            for at in range(space.cuts[group, slab], space.cuts[group, slab + 1]):
+                rolled()
+                hit = space.hits[np.uint64(at)]
+                observed += np.float64(hit.count) * terms[hit.place]
+            space.observed[slab, group] = observed
+        peaks = load(terms, 0, ACROSS)
+        for at in range(0, rows * STRIP, STRIP):
+            peaks = maximum(peaks, load(terms, at, ACROSS))
         sums = zeros_like(peaks)
-        for at in range(start, start + rows * STRIP, STRIP):
-            terms = exp(maximum(FAINTEST, fma(peaks, -1.0, load(scores, at, _ACROSS))))
-            store(scores, at, _ACROSS, terms)
-            sums = fma(terms, 1.0, sums)
-        store(space.peaks, summary, _ACROSS, peaks)
-        store(space.sums, summary, _ACROSS, sums)
+        for at in range(0, rows * STRIP, STRIP):
+            exps = exp(maximum(FAINTEST, fma(peaks, -1.0, load(terms, at, ACROSS))))
+            store(terms, at, ACROSS, exps)
+            sums = fma(exps, 1.0, sums)
+        store(space.peaks, summary, ACROSS, peaks)
+        store(space.sums, summary, ACROSS, sums)
 
 
 @inline
-def _normalise(problem: Problem, space: Space, centres: np.ndarray, group: int, losses: np.ndarray) -> None:
+def _normalise(problem: Problem, space: Space, centres: np.ndarray, group: int) -> float:
+    """Turn the group's sums into factors, and return its summed loss."""
+    slabs, loss = len(space.peaks), 0.0
     for b in range(group * LINE, (group + 1) * LINE):
-        peak, whole, hit = space.peaks[0, b], 0.0, 0.0
-        for slab in range(len(space.peaks)):
+        peak, whole = space.peaks[0, b], 0.0
+        for slab in range(slabs):
             peak = max(peak, space.peaks[slab, b])
-        for slab in range(len(space.peaks)):
+        for slab in range(slabs):
             space.peaks[slab, b] = np.exp(max(space.peaks[slab, b] - peak, np.float32(FAINTEST)))
             whole += space.peaks[slab, b] * space.sums[slab, b]
-            hit += space.hits[slab, b]
         pairs = problem.totals[centres[b]] if centres[b] >= 0 else 0.0
-        losses[b] = pairs * (np.log(whole) + peak) - hit
-        for slab in range(len(space.peaks)):
+        loss += pairs * (np.log(whole) + peak)
+        for slab in range(slabs):
             space.sums[slab, b] = space.peaks[slab, b] * (problem.unit * pairs / whole)
+    for slab in range(slabs):
+        loss -= space.observed[slab, group]
+    return loss
 
 
 @inline
@@ -160,42 +132,89 @@ def _adam(side: Side, word: int, free: float, gradient: np.ndarray, row: int, ra
         second = fma(load(side.second, at, k), decays[1], g * g * (1 - decays[1]))
         store(side.first, at, k, first)
         store(side.second, at, k, second)
-        store(side.rows, at, k, fma(first / (sqrt(second) + 1e-12), -rate, load(side.rows, at, k)))
+        store(side.rows, at, k, fma(first * (1.0 / sqrt(second + 1e-24)), -rate, load(side.rows, at, k)))
 
 
 @inline
-def _move_contexts(problem: Problem, space: Space, slab: int, rate: float, gradient: np.ndarray) -> None:
-    context, errors, size, strips = problem.context.rows, space.scores, problem.size, len(space.batch) // STRIP
-    (words, width), first = context.shape, slab * space.slab
-    rows, unit = min(space.slab, words - first), np.float32(problem.unit)
+def _pull(problem: Problem, space: Space, slab: int) -> None:
+    """Take the counts from the exps, and find the slab's share of the centres' gradient."""
+    context, size, strips, first = problem.context.rows, problem.size, len(space.batch) // STRIP, slab * space.slab
+    rows, unit = min(space.slab, len(context) - first), np.float32(problem.unit)
+    for at in range(0, rows * STRIP, LINE):
+        prefetch_far(_terms(space, slab, 0), at, 0)
     for strip in range(strips):
-        start = (strip * words + first) * STRIP
-        factors = load(space.sums, slab * len(space.batch) + strip * STRIP, _ACROSS)
-        for at in range(start, start + rows * STRIP, STRIP):
-            store(errors, at, _ACROSS, fma(load(errors, at, _ACROSS), factors, 0.0))
-        for b in range(strip * STRIP, (strip + 1) * STRIP):
-            for at in _cells(problem, space, slab, b):
-                place = np.uint64(strip * words + problem.columns[np.uint64(at)])
-                errors[place, np.uint64(b % STRIP)] -= unit * problem.values[np.uint64(at)]
-        pulls = (space.pulls, (slab * strips + strip) * (size + 1) * STRIP, STRIP)
-        multiply((context, first * width, 1, width), (errors, start, STRIP), pulls, (size, rows, STRIP), rows < 0)
-        batch = (space.batch, strip * STRIP * width, width)
-        multiply((errors, start, STRIP, 1), batch, (gradient, 0, width), (rows, STRIP, size + 1), strip > 0)
-    for row in range(rows):
-        _adam(problem.context, first + row, problem.free[first + row], gradient, row, rate, CONTEXT_DECAYS)
+        terms, factors = _terms(space, slab, strip), shifted(_row(space.sums, slab), strip * STRIP)
+        for group in range(strip * STRIP // LINE, (strip + 1) * STRIP // LINE):
+            for at in range(space.cuts[group, slab], space.cuts[group, slab + 1]):
+                rolled()
+                hit = space.hits[np.uint64(at)]
+                terms[hit.place] -= unit * hit.count / factors[hit.place % STRIP]
+        pulls = _row(space.pulls, (slab * strips + strip) * size), STRIP
+        stream = _terms(space, slab, strip + 1), -(-ROWS * STRIP // size)
+        for row in range(0, rows, DEEPEST):
+            left, right = (_row(context, first + row), 1, context.shape[1], 0), (shifted(terms, row * STRIP), STRIP)
+            stream = multiply(left, right, pulls, (size, 1, min(DEEPEST, rows - row)), row > 0, ACROSS, stream)
+
+
+@inline
+def _tail(terms: Pointer, apart: int, tail: np.ndarray, column: int, sums: Pointer) -> None:
+    """One column of the gradient for LANES rows. Going across the centres, it wastes no lanes on padding."""
+    products = zeros_like(_EACH_ROW)
+    for b in range(0, tail.shape[1], LANES):
+        rolled()
+        u = load(_row(tail, column), b, 0)
+        products = fma(load(terms, b // STRIP * apart + b % STRIP, _EACH_ROW), u, products)
+    store(sums, 0, 0, totals(products))
+
+
+@inline
+def _move_contexts(problem: Problem, space: Space, slab: int, rate: float, scratch: Scratch) -> None:
+    side, gradient, depth, first = problem.context, scratch.gradient, problem.size + 1, slab * space.slab
+    (batch, width), apart, whole = space.batch.shape, space.slab * STRIP, depth // LANES * LANES
+    for b in range(batch):
+        for k in range(0, whole, LANES):
+            store(scratch.batch, b * width, k, load(space.batch, b * width, k) * space.sums[slab, b])
+        for j in range(whole, depth):
+            rolled()
+            scratch.tail[j - whole, b] = space.batch[b, j] * space.sums[slab, b]
+    stop = min(first + space.slab, len(side.rows))
+    for word in range(first, stop, BAND):
+        terms, rows, k = shifted(_terms(space, slab, 0), (word - first) * STRIP), min(BAND, stop - word), 0
+        left, shape = (terms, STRIP, 1, apart), (rows, batch // STRIP, STRIP)
+        while k < whole:
+            right, out = (shifted(pointers(scratch.batch), k), width), (shifted(pointers(gradient), k), width)
+            stream = _row(side.second if k else side.first, word), -(-ROWS * width // batch)
+            if whole - k >= STRIP:
+                multiply(left, right, out, shape, False, ACROSS, stream)
+                k += STRIP
+            elif len(_HALF) > 1 and whole - k >= STRIP // 2:
+                multiply(left, right, out, shape, False, _HALF, stream)
+                k += STRIP // 2
+            else:
+                multiply(left, right, out, shape, False, _ONE, stream)
+                k += LANES
+        sums = _row(scratch.tail, LINE - 1)  # a tail is shorter than a vector, so this row is spare
+        for row in range(0, rows, LANES):
+            for j in range(whole, depth):
+                _tail(shifted(terms, row * STRIP), apart, scratch.tail, j - whole, sums)
+                for lane in range(LANES):
+                    _row(gradient, row + lane)[j] = sums[lane]
+        for row in range(rows):
+            _adam(side, word + row, problem.free[word + row], gradient, row, rate, CONTEXT_DECAYS)
 
 
 @inline
 def _move_centres(
     problem: Problem, space: Space, centres: np.ndarray, group: int, rate: float, gradient: np.ndarray
 ) -> None:
-    depth, slabs = problem.size + 1, len(space.peaks)
+    size, batch = problem.size, len(space.batch)
     for b in range(group * LINE, (group + 1) * LINE, LANES):
-        start = b // STRIP * depth
-        for j in range(start, start + problem.size):
+        start = b // STRIP * size
+        for j in range(start, start + size):
             pull = splat(0.0)
-            for slab in range(slabs):
-                pull = pull + load(space.pulls, (slab * len(space.lanes) + j) * STRIP, b % STRIP)
+            for slab in range(len(space.sums)):
+                share = load(space.pulls, slab * batch * size + j * STRIP, b % STRIP)
+                pull = fma(share, load(space.sums, slab * batch, b), pull)
             store(space.pulls, j * STRIP, b % STRIP, pull)
             for lane in range(LANES):
                 gradient[lane, j - start] = space.pulls[j, b % STRIP + lane]
@@ -213,12 +232,12 @@ def take_steps(
     rates: np.ndarray,
     losses: np.ndarray,
     board: np.ndarray,
-    gradient: np.ndarray,
+    scratch: Scratch,
 ) -> None:
     """Run on each thread of a team: a step for each row of `batches`, whose empty places hold -1.
 
-    `rates` has each step's rate for the centres and the contexts, and `losses` takes each centre's summed loss.
-    `board` has two counters. `gradient` is this thread's own: a slab of rows.
+    `rates` has each step's rate for the centres and the contexts, and `losses` takes each group's summed loss.
+    `board` has two counters.
     """
     groups, slabs = len(space.batch) // LINE, len(space.peaks)
     each, each_step = groups + slabs, 3 * groups + 2 * slabs
@@ -231,14 +250,15 @@ def take_steps(
             stage, part = stage + 1, part - groups
         wait_for(board, 1, task - part)
         if stage == 0:
-            _gather(problem, space, batches[step], part)
+            _gather(problem, space, batches[step], part, scratch.cursors)
         elif stage == 1:
             _score(problem, space, part)
         elif stage == 2:
-            _normalise(problem, space, batches[step], part, losses[step])
+            losses[step, part] = _normalise(problem, space, batches[step], part)
         elif stage == 3:
-            _move_contexts(problem, space, part, rates[step, 1], gradient)
+            _pull(problem, space, part)
+            _move_contexts(problem, space, part, rates[step, 1], scratch)
         else:
-            _move_centres(problem, space, batches[step], part, rates[step, 0], gradient)
+            _move_centres(problem, space, batches[step], part, rates[step, 0], scratch.gradient)
         advance(board, 1)
         task = advance(board, 0)

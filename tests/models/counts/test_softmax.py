@@ -17,7 +17,7 @@ from w2vtui.models.counts import pairs_job
 from w2vtui.models.counts.job import count_corpus
 from w2vtui.models.counts.pairs_job import list_pairs
 from w2vtui.models.counts.softmax_job import Stepper
-from w2vtui_kernels.counts.product import multiply
+from w2vtui_kernels.counts.product import STRIP, multiply_strip
 from w2vtui_kernels.counts.softmax import CENTRE_DECAYS, CONTEXT_DECAYS, take_steps
 
 
@@ -38,13 +38,12 @@ def slope(function, table, direction):
     return (function(table + 1e-6 * direction) - function(table - 1e-6 * direction)) / 2e-6
 
 
-@given(st.integers(1, 20), st.integers(1, 260), st.integers(1, 9), st.booleans(), st.booleans())
-def test_the_matrix_product(rows, depth, lines, transposed, add):
-    rng, columns = np.random.default_rng(0), 16 * lines
-    a, b, c = (rng.random(shape, np.float32) for shape in ((rows, depth), (depth, columns), (rows + 1, columns)))
-    expected = np.vstack([a @ b + add * c[:-1], c[-1]])
-    left = (a.T.copy(), 0, 1, rows) if transposed else (a, 0, depth, 1)
-    multiply(left, (b, 0, columns), (c, 0, columns), (rows, depth, columns), add)
+@given(st.integers(1, 20), st.integers(1, 260))
+def test_the_matrix_product(rows, depth):
+    rng = np.random.default_rng(0)
+    a, b, c = (rng.random(shape, np.float32) for shape in ((rows, depth), (depth, STRIP), (rows + 1, STRIP)))
+    expected = np.vstack([a @ b, c[-1]])
+    multiply_strip(a, b, c[:-1])
     assert_allclose(c, expected, rtol=1e-5)
 
 
@@ -85,20 +84,28 @@ def test_the_pair_gradient_passes_finite_differences(words, size):
         assert_allclose((table - new).ravel(), differences, atol=1e-5)
 
 
-@pytest.mark.parametrize(("size", "spread"), [(3, 0.5), (16, 0.5), (130, 0.2), (20, 4)])
-def test_the_gradient_from_counts_passes_finite_differences(groups, size, spread):
-    """After one step, Adam's first moment is a known share of the gradient. The last case has scores over 200."""
+@pytest.mark.parametrize(
+    ("size", "spread", "words"), [(3, 0.5, 0), (15, 0.5, 0), (16, 0.5, 0), (126, 0.2, 0), (20, 4, 0), (37, 0.5, 1900)]
+)
+def test_the_gradient_from_counts_passes_finite_differences(groups, size, spread, words):
+    """After one step, Adam's first moment is a known share of the gradient.
+
+    A spread of 4 gives scores over 200, and the extra words give slabs of more than one band.
+    """
+    groups = [*groups, *([f"x{n}", f"x{n // 3}", "a1"] for n in range(words))]
     model, rng = scattered(groups, spread, vector_size=size), np.random.default_rng(1)
     counted = count_corpus(model._reader.store(groups, None).corpus, model.wv, model._settings, None)
     stepper = Stepper(model, counted, 1)
-    batch = stepper.batches(rng.permutation(len(model.wv)))[:1]
-    take_steps(*stepper.arguments(batch, np.zeros((1, 2)), np.zeros(batch.shape)), stepper.scratches[0])
-    counts = counted.counts.matrix().toarray() * np.isin(np.arange(len(model.wv)), batch)[:, None]
+    batch, losses = stepper.batches(rng.permutation(len(model.wv)))[:1], np.zeros((1, 16))
+    take_steps(*stepper.arguments(batch, np.zeros((1, 2)), losses), stepper.scratches[0])
+    centres = batch[batch >= 0]
+    counts = counted.counts.matrix()[centres].toarray()
     u, v = model.centre_rows.astype(float), model.context_rows.astype(float)
 
     def loss(u, v):
-        return -(counts * log_softmax(u @ v.T, axis=1)).sum() * stepper.problem.unit
+        return -(counts * log_softmax(u[centres] @ v.T, axis=1)).sum() * stepper.problem.unit
 
+    assert losses.sum() * stepper.problem.unit == pytest.approx(loss(u, v), rel=1e-5)
     for table, moving, gradient, of in (
         (u, size, stepper.problem.centre.first / (1 - CENTRE_DECAYS[0]), lambda u: loss(u, v)),
         (v, size + 1, stepper.problem.context.first / (1 - CONTEXT_DECAYS[0]), lambda v: loss(u, v)),

@@ -10,18 +10,10 @@ from w2vtui.models.counts.model import CountModel
 from w2vtui.specs.softmax import SoftmaxSettings
 from w2vtui.training.loop import Chunk
 from w2vtui.training.protocol import Tally
-from w2vtui_kernels.counts.product import multiply
-from w2vtui_kernels.counts.softmax import (
-    BATCH,
-    CENTRE_DECAYS,
-    CONTEXT_DECAYS,
-    STRIP,
-    Problem,
-    Side,
-    space_for,
-    take_steps,
-)
-from w2vtui_kernels.simd import aligned
+from w2vtui_kernels.counts.product import STRIP, multiply_strip
+from w2vtui_kernels.counts.softmax import CENTRE_DECAYS, CONTEXT_DECAYS, take_steps
+from w2vtui_kernels.counts.softmax_space import BATCH, Problem, Side, batch_size, scratch_for, space_for
+from w2vtui_kernels.simd import LINE, aligned
 from w2vtui_kernels.team import counters
 
 FEWEST_STEPS = 64
@@ -32,7 +24,7 @@ CONTEXT_RATE = 0.15
 It falls further when a pass has more than FEWEST_STEPS, or the contexts would overshoot before the centres follow.
 """
 CHUNK_FLOPS = 2e10
-PRODUCT_SHARE = 0.8
+PRODUCT_SHARE = 0.85
 """Roughly the share of the time that goes to matrix products."""
 
 
@@ -58,7 +50,7 @@ class Stepper:
     """The kernel's view of a model and its counts, with Adam's moments."""
 
     def __init__(self, model: CountModel[SoftmaxSettings], counted: Counted, workers: int) -> None:
-        counts, size, words = counted.counts, model.vector_size, len(model.wv)
+        counts, size = counted.counts, model.vector_size
         moves = np.zeros((2, 2, model._width), np.float32)
         moves[:, 1, :size], moves[1, :, size] = 1, model._settings.from_counts
         centre, context = (
@@ -67,8 +59,8 @@ class Stepper:
         )
         matrix = counts.starts, counts.columns, counts.values, counts.totals
         self.problem = Problem(*matrix, 1 / counts.totals.mean(), int(size), model.free, centre, context)
-        self.space = space_for(words, size, model._width)
-        self.scratches = [aligned(self.space.slab, model._width) for _ in range(min(workers, len(self.space.peaks)))]
+        self.space = space_for(counts.starts, size, model._width)
+        self.scratches = [scratch_for(self.space) for _ in range(min(workers, len(self.space.peaks)))]
 
     def batches(self, words: np.ndarray) -> np.ndarray:
         """The words dealt evenly into rows, with -1 in the empty places."""
@@ -95,8 +87,7 @@ class CountsJob(SoftmaxJob):
     @staticmethod
     def seconds(model: CountModel[SoftmaxSettings], words: int, cells: int, length: int) -> float:
         a, b, c = aligned(384, 96), aligned(96, STRIP), aligned(384, STRIP)
-        trial = partial(multiply, (a, 0, 96, 1), (b, 0, STRIP), (c, 0, STRIP), (384, 96, STRIP), False)
-        rate = 2 * a.size * STRIP / shortest_time(trial) * PRODUCT_SHARE
+        rate = 2 * a.size * STRIP / shortest_time(partial(multiply_strip, a, b, c)) * PRODUCT_SHARE
         batches, passes = schedule(words)
         return (
             _step_flops(model, words)
@@ -134,7 +125,7 @@ class CountsJob(SoftmaxJob):
             yield Chunk(run, stop / steps, float(rates[stop - 1]), barrier=True)
 
     def _step(self, batches: np.ndarray, rates: np.ndarray, start: int, steps: int, factor: float) -> Tally:
-        losses = np.zeros(batches.shape)
+        losses = np.zeros((len(batches), BATCH // LINE))
         self.together(take_steps, self.stepper.arguments(batches, rates * factor, losses), self.stepper.scratches)
         self.counts.release()
         pairs = self.counts.totals[batches[batches >= 0]].sum()
@@ -145,7 +136,7 @@ def exact_loss(model: CountModel[SoftmaxSettings], counted: Counted) -> float:
     """The mean loss per pair, by one pass at a rate of zero."""
     stepper = Stepper(model, counted, 1)
     batches = stepper.batches(np.arange(len(model.wv)))
-    losses = np.zeros(batches.shape)
+    losses = np.zeros((len(batches), BATCH // LINE))
     take_steps(*stepper.arguments(batches, np.zeros((len(batches), 2)), losses), stepper.scratches[0])
     return float(losses.sum() / counted.counts.totals.sum())
 
@@ -157,7 +148,7 @@ def schedule(words: int) -> tuple[int, int]:
 
 
 def _step_flops(model: CountModel[SoftmaxSettings], words: int) -> int:
-    return 6 * words * min(BATCH, -(-words // STRIP) * STRIP) * model._width
+    return 6 * words * batch_size(words) * model._width
 
 
 def _correction(decays: tuple[float, float], steps: np.ndarray) -> np.ndarray:
