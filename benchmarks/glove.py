@@ -1,6 +1,6 @@
 """GloVe from text to vectors, beside Stanford's C programs, and with a quarter of the memory that its counts take.
 
-    python benchmarks/glove.py CORPUS PEER [--workers 2] [--rounds 3]
+    python benchmarks/glove.py CORPUS [PEER] [--workers 2] [--rounds 3] [--avx2]
 
 PEER is a folder that holds vocab_count, cooccur, shuffle and glove, built by you from Stanford's source.
 """
@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from harness import Result, in_fresh_process, interleave, scores, timed
+from harness import Result, in_fresh_process, interleave, scores, timed, with_eight_lanes
 
 SIZE, WINDOW, X_MAX, EPOCHS, MIN_COUNT = 100, 10, 10, 15, 5
 
@@ -68,18 +68,21 @@ def stanford(corpus: Path, peer: Path, workers: int, seed: int) -> Result:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpus", type=Path)
-    parser.add_argument("peer", type=Path)
+    parser.add_argument("peer", type=Path, nargs="?")
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--avx2", action="store_true", help="time the kernels without AVX-512")
     args = parser.parse_args()
-    corpus = args.corpus.resolve()
-    quarter = in_fresh_process(counts_size, corpus) // 4
+    corpus, process = args.corpus.resolve(), with_eight_lanes if args.avx2 else in_fresh_process
+    quarter = process(counts_size, corpus) // 4
     sides = {
-        "w2vtui": partial(in_fresh_process, ours, corpus, args.workers, None),
-        "Stanford": partial(in_fresh_process, stanford, corpus, args.peer.resolve(), args.workers),
-        "spilled": partial(in_fresh_process, ours, corpus, args.workers, quarter),
+        "w2vtui": partial(process, ours, corpus, args.workers, None),
+        "spilled": partial(process, ours, corpus, args.workers, quarter),
     }
-    interleave(f"GloVe, {args.workers} workers; spilled has a budget of {quarter / 1e6:.0f} MB", sides, args.rounds)
+    if args.peer:
+        sides["Stanford"] = partial(in_fresh_process, stanford, corpus, args.peer.resolve(), args.workers)
+    title = f"GloVe, {args.workers} workers{', 8 lanes' if args.avx2 else ''}"
+    interleave(f"{title}; spilled has a budget of {quarter / 1e6:.0f} MB", sides, args.rounds)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,9 @@
 """Full softmax from counts: time, scores, and its share of the machine's matrix-product rate.
 
-    python benchmarks/softmax.py CORPUS [--workers 2] [--rounds 3] [--top 20000] [--all-words]
+    python benchmarks/softmax.py CORPUS [--workers 2] [--rounds 3] [--top 20000] [--all-words] [--avx2]
 
 The rate is that of NumPy's BLAS on large square matrices with as many threads, taken just before each run. Only the
-three products of the model count as work, and all of training counts as time.
+three products of the model count as work, and all of training counts as time. With --avx2, OpenBLAS has 8 lanes too.
 """
 
 import argparse
@@ -13,7 +13,7 @@ import timeit
 from functools import partial
 from pathlib import Path
 
-from harness import Result, in_fresh_process, interleave, scores, timed
+from harness import Result, in_fresh_process, interleave, scores, timed, with_eight_lanes
 
 
 class Clock:
@@ -63,17 +63,21 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--top", type=int, default=20_000, help="max_final_vocab")
     parser.add_argument("--all-words", action="store_true", help="add one run on the whole vocabulary")
+    parser.add_argument("--avx2", action="store_true", help="time the kernels without AVX-512")
     args = parser.parse_args()
     for name in [name for name in os.environ if name.startswith("OPENBLAS_")]:
         del os.environ[name]  # they could slow the yardstick
+    if args.avx2:
+        os.environ["OPENBLAS_CORETYPE"] = "Haswell"
+    process = with_eight_lanes if args.avx2 else in_fresh_process
 
     def side(top: int | None, memory: int | None, seed: int) -> Result:
         rate = in_fresh_process(product_rate, args.workers)
-        return in_fresh_process(ours, args.corpus, top, args.workers, memory, rate, seed)
+        return process(ours, args.corpus, top, args.workers, memory, rate, seed)
 
-    quarter = in_fresh_process(counts_size, args.corpus, args.top) // 4
+    quarter = process(counts_size, args.corpus, args.top) // 4
     sides = {"w2vtui": partial(side, args.top, None), "spilled": partial(side, args.top, quarter)}
-    title = f"Full softmax, {args.workers} workers"
+    title = f"Full softmax, {args.workers} workers{', 8 lanes' if args.avx2 else ''}"
     interleave(f"{title}, top {args.top:,} words; spilled has a budget of {quarter / 1e6:.0f} MB", sides, args.rounds)
     if args.all_words:
         interleave(f"{title}, all words", {"w2vtui": partial(side, None, None)}, 1)
