@@ -2,7 +2,7 @@
 
 A batch is a few runs, each of cells that share a row word, and no column word is in it twice. So every cell can be
 scored first, and the square roots and divisions then go across the lanes. A column word takes its cell's step, and a
-row word one step for its whole run, which halves the loads and stores.
+row word one step for its whole run, which halves the stores.
 """
 
 import numpy as np
@@ -38,7 +38,7 @@ AHEAD, RUNS_AHEAD = 32, 6
 
 PLANNED = 1024
 """The most cells in a plan."""
-_PART = PLANNED + 2 * BATCH + LINE
+_PART = PLANNED + AHEAD + LINE
 ROWS, COLUMNS, STARTS, PLAN = range(0, 4 * _PART, _PART)
 """Where the whole numbers of a plan are: each cell's two words, and each run's first cell."""
 TARGETS, WEIGHTS, _WORK = range(0, 3 * _PART, _PART)
@@ -115,21 +115,24 @@ def step(
                 add_within(right, columns[n] * width, ks, size, broadcast(floats, _STEP, n), u)
                 if not start:
                     _fetch(right, columns[n + AHEAD], size, 2, 4)
-        pull, squares, weight, loss = np.float32(0), np.float32(0), np.float32(0), np.float32(0)
-        length, norm = total(xx) * growth, total(gg)
+        errors, squares, weight, loss = np.float32(0), np.float32(0), np.float32(0), np.float32(0)
+        column_growth, norm = total(xx) * growth, total(gg)
         for n in range(begin, end):
             rolled()
             _fetch(right, columns[n + AHEAD], size, 3, 4)
             y, g = shifted(right, columns[n] * width + size), floats[_ERROR + n]
-            y[BIAS], y[BIAS_SUM], y[SUM] = floats[_BIAS + n], floats[_BIAS_SUM + n], floats[_SUM + n] + g * g * length
-            pull, squares = pull + g, squares + g * g
+            y[BIAS], y[BIAS_SUM] = floats[_BIAS + n], floats[_BIAS_SUM + n]
+            y[SUM] = floats[_SUM + n] + g * g * column_growth
+            errors, squares = errors + g, squares + g * g
             weight, loss = weight + floats[WEIGHTS + first + n], loss + floats[_LOSS + n]
+        # Summed steps could overshoot. The vector's are cut to Polyak's step size, but never to less than their mean,
+        # and the bias's to Newton's step. Neither limit touches a run of one cell.
         full = rate * x[size + FREE] / np.sqrt(x[size + SUM])
         scale = max(full / np.float32(end - begin), min(full, loss / (norm + np.float32(1e-30))))
         for start in range(0, size, span):
             ks = panel(size, start)
             add_within(x, 0, ks, size, -scale, load(floats, GRADIENT, ks))
-        x[size + BIAS] -= pull / max(np.sqrt(x[size + BIAS_SUM]), weight)
+        x[size + BIAS] -= errors / max(np.sqrt(x[size + BIAS_SUM]), weight)
         x[size + BIAS_SUM] += squares
         x[size + SUM] += growth * norm
         whole += loss

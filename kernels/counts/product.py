@@ -30,11 +30,11 @@ ACROSS = tuple(range(0, STRIP, LANES))
 _UNROLLED = 4
 
 Left = tuple[Pointer, int, int, int]
-"""(start, row step, column step, step from one part of the columns to the next), counted in elements."""
+"""(start, row step, column step, step from one part of its columns to the next), counted in elements."""
 Rows = tuple[Pointer, int]
 """(start, row step)."""
 Stream = tuple[Pointer, int]
-"""Memory to fetch in the meantime: (start, elements for each column of the left matrix and each ROWS of its rows)."""
+"""Memory to fetch meanwhile: (start, pace). It moves on by `pace` for each ROWS values read from the left matrix."""
 
 
 @intrinsic

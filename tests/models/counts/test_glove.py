@@ -139,6 +139,13 @@ def test_an_epoch_takes_each_cell_once(groups, monkeypatch, chunk_values):
     assert model.losses[0] == pytest.approx(np.mean(losses), rel=1e-5)
 
 
+def test_it_is_stable_at_six_times_the_usual_rate():
+    odds = 1 / np.arange(1, 1001)
+    baskets = np.random.default_rng(0).choice(1000, (10_000, 6), p=odds / odds.sum()).astype(str).tolist()
+    losses = GloVe(baskets, vector_size=20, alpha=0.3, epochs=3).losses
+    assert losses[2] < losses[1] < losses[0] < 1
+
+
 def test_the_result_is_word_plus_context(topics):
     model = GloVe(topics, vector_size=20)
     assert_array_equal(model.wv.vectors, model.centre_vectors + model.context_vectors)
