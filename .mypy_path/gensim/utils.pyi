@@ -1,6 +1,8 @@
 from collections.abc import Callable
 from typing import IO, Any, Self
 
+RULE_KEEP: int
+
 class SaveLoad:
     def add_lifecycle_event(self, event_name: str, **event: Any) -> None: ...
     def save(self, fname_or_handle: Any, *args: Any, **kwargs: Any) -> None: ...
