@@ -10,8 +10,10 @@ KEYS_TRIED = 2000
 PLAIN_SHARE = 0.9
 
 
-def token_mode(source: object, embedding: Embedding) -> str:
-    """A run records its mode. Other vectors get "words" if nearly all their keys are words as that mode spells them."""
+def token_mode(source: object, embedding: Embedding, given: str | None = None) -> str:
+    """The mode that is given, or else a run's own. Other vectors get "words" if that spells nearly all their keys."""
+    if given:
+        return given
     if isinstance(source, str | os.PathLike) and lookup_run(source):
         return embedding.tokens
     keys = embedding.words[:: 1 + len(embedding.words) // KEYS_TRIED]

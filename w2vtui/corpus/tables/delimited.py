@@ -33,8 +33,13 @@ def split_lines(name: str, blocks: Iterable[str]) -> Iterator[str]:
         held.append(rest)
 
 
-def select(name: str, lines: Iterator[str], fields: Sequence[str], delimiters: str) -> Iterator[tuple[int, list]]:
-    """Each row's cells under these names, or an empty list if the row is too short to have them."""
+def select(
+    name: str, lines: Iterator[str], fields: Sequence[str], delimiters: str, partial: bool = False
+) -> Iterator[tuple[int, list]]:
+    """Each row's cells under these names, or an empty list if the row is too short to have them.
+
+    With `partial`, a short row has None for those that it lacks, and in a table of one column every line is a row.
+    """
     opening, size = [], 0
     while size < LONGEST_HEADER and (line := next(lines, "")):
         opening.append(line)
@@ -50,7 +55,9 @@ def select(name: str, lines: Iterator[str], fields: Sequence[str], delimiters: s
                 f"{name}, line {number}: {len(row)} cells, where the header has {width}. "
                 f"Text that holds {delimiter!r} must be in double quotes."
             )
-        if len(row) <= last:
+        if partial and (width == 1 or (len(row) <= last and "".join(row).strip())):
+            yield number, [row[column] if column < len(row) else None for column in columns]
+        elif len(row) <= last:
             if "".join(row).strip():
                 yield number, []
         elif row != header:

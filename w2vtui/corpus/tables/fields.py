@@ -62,7 +62,7 @@ def _from_cells(cells: Iterable[tuple[int, object]], texts: bool, place: str) ->
     batch: list[str] = []
     size = 0
     for number, cell in cells:
-        for item in (cell,) if isinstance(cell, str) else _sentences(cell, texts, f"{place} {number}"):
+        for item in (cell,) if isinstance(cell, str) else sentences_in(cell, texts, f"{place} {number}"):
             if isinstance(item, str):
                 batch.append(item)
                 size += len(item) + 1
@@ -75,7 +75,7 @@ def _from_cells(cells: Iterable[tuple[int, object]], texts: bool, place: str) ->
         yield _encodable("\n".join([*batch, ""]))
 
 
-def _sentences(value: object, texts: bool, place: str) -> Contents:
+def sentences_in(value: object, texts: bool, place: str) -> Contents:
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, str) or type(value) is int:
@@ -85,7 +85,7 @@ def _sentences(value: object, texts: bool, place: str) -> Contents:
             if not texts and any(isinstance(item, str) for item in value):
                 raise InputError(f"{place}: this list holds both tokens and lists.")
             for item in value:
-                yield from _sentences(item, texts, place)
+                yield from sentences_in(item, texts, place)
         elif tokens := _tokens(value, place):
             yield tokens
     elif isinstance(value, dict):

@@ -20,7 +20,8 @@ _MOST_WITHOUT_FIELD = 10_000
 """If so many records at the start lack a field, the table is taken not to have it."""
 
 Selection = Iterator[tuple[int, list[Value]]]
-"""Each row's number and its values of some fields. The list is empty if the row lacks one."""
+"""Each row's number and its values of some fields. If the row lacks one the list is empty, or with
+`partial` has None for it."""
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,8 @@ class DelimitedTable:
     """Those that it may have, the likeliest first."""
     unit = "line"
 
-    def rows(self, fields: Sequence[str]) -> Selection:
-        return delimited.select(self.name, self.lines, fields, self.delimiters)
+    def rows(self, fields: Sequence[str], partial: bool = False) -> Selection:
+        return delimited.select(self.name, self.lines, fields, self.delimiters, partial)
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class RecordTable:
     unit: str
     """What those numbers count."""
 
-    def rows(self, fields: Sequence[str]) -> Selection:
+    def rows(self, fields: Sequence[str], partial: bool = False) -> Selection:
         names: dict[str, None] = {}
         found, missing = False, 0
         for number, record in self.records(fields):
@@ -59,7 +60,7 @@ class RecordTable:
             try:
                 values, found = [pick(self.name, record, field) for field in fields], True
             except KeyError:
-                values, missing = [], missing + 1
+                values, missing = [_value(self.name, record, field) for field in fields if partial], missing + 1
                 if len(names) < 100:
                     names |= dict.fromkeys(record)
                 if not found and missing > _MOST_WITHOUT_FIELD:
@@ -105,6 +106,13 @@ def text_table(file: InputFile, blocks: Iterable[str]) -> DelimitedTable | Recor
 def is_table(file: InputFile, start: str) -> bool:
     """Whether the file has fields, going by its name and the start of its text."""
     return file.suffix in _DELIMITED or _is_json(file, start)
+
+
+def _value(name: str, record: Value, field: str) -> Value:
+    try:
+        return pick(name, record, field)
+    except KeyError:
+        return None
 
 
 def _is_json(file: InputFile, start: str) -> bool:
