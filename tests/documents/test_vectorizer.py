@@ -19,6 +19,7 @@ from typer.testing import CliRunner
 
 from w2vtui import FastText, InputError, Notice, Vectorizer
 from w2vtui.cli import app
+from w2vtui.corpus.collocations import Collocations
 from w2vtui.documents.embedder import SMOOTHING
 from w2vtui.vectors.embedding import Embedding
 
@@ -30,7 +31,7 @@ TEXTS = [" ".join(RANDOM.choice([*TOPICS[label].split(), "the", "a"], 12)).capit
 WV = KeyedVectors(8)
 WV.add_vectors(list("abcde"), RANDOM.standard_normal((5, 8)))
 WV.expandos["count"] = np.array([900, 60, 30, 9, 1])
-DOCUMENTS = st.lists(st.lists(st.sampled_from("abcdez")), min_size=1, max_size=6)
+DOCUMENTS = st.lists(st.lists(st.sampled_from([*"abcdez", ""])), min_size=1, max_size=6)
 
 
 @given(DOCUMENTS, st.data())
@@ -113,6 +114,13 @@ def test_any_column_of_texts_is_taken():
         np.testing.assert_array_equal(vectorizer.transform(column), expected)
     np.testing.assert_array_equal(make_column_transformer((vectorizer, "text")).fit_transform(table), expected)
     assert list(vectorizer.set_output(transform="pandas").fit_transform(table["text"]).index) == [5, 3, 1]
+
+
+def test_tokens_stay_whole_and_in_their_documents():
+    keys = Embedding(["a", "a b", "a\nb", "a_a"], np.eye(4, dtype=np.float32), phrases=Collocations(["a_a"], []))
+    documents = [["", ""], ["a b"], [], ("a", None), "a a", ["a\nb"], [["a"], ["a"]], ["a", "a"], "", ["b"], [7]]
+    found = Vectorizer(keys, weighting="mean").fit_transform(documents)
+    assert (found @ [1, 2, 3, 4]).tolist() == [0, 2, 0, 1, 4, 3, 1, 4, 0, 0, 0]
 
 
 def test_it_trains_on_a_few_words_and_on_tokens_as_they_are():

@@ -1,6 +1,6 @@
 """A document's vector: a weighted mean of its words' vectors."""
 
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple, get_args
@@ -19,14 +19,13 @@ from w2vtui.text import plural
 from w2vtui.vectors.embedding import Embedding
 from w2vtui.vectors.ngrams import compose, flatten
 from w2vtui.vectors.reading import has_direction
-from w2vtui_kernels.text.means import add_words
+from w2vtui_kernels.text.means import weighted_means
 
 SMOOTHING = 0.01
 """SIF's `a`: a word with this share of the text has half the weight of a rare one."""
-BATCH_SIZE = 1 << 24
-"""The most characters in a batch, give or take a document. A token counts as eight."""
-BATCH_NUMBERS = 1 << 22
-"""The most numbers in a batch's vectors."""
+BATCH_CHARACTERS = 1 << 24
+BATCH_NUMBERS = 1 << 24
+"""A batch ends when its texts reach the one, or its vectors the other."""
 
 
 class Embedded(NamedTuple):
@@ -40,7 +39,7 @@ class Embedder:
 
     def __init__(self, embedding: Embedding, tokens: str, weighting: str = "sif", normalize: bool = True) -> None:
         check_weighting(weighting)
-        self._tokens, self._normalize = tokens, normalize
+        self._tokens, self._normalize = tokens, bool(normalize)
         self._phrases, self._index = embedding.phrases, embedding.index
         self._vectors, alive = np.array(embedding.vectors, np.float32, order="C"), has_direction(embedding.vectors)
         self._vectors[~alive] = 0
@@ -50,41 +49,34 @@ class Embedder:
             shares = _shares(embedding)
             self._weights *= SMOOTHING / (SMOOTHING + shares)
             # The mean of all the text that trained the words stands in for the documents' first principal component.
-            self._common = unit_rows((shares * self._weights).astype(np.float32)[None] @ self._vectors)[0]
+            self._common[:] = unit_rows((shares * self._weights).astype(np.float32)[None] @ self._vectors)[0]
         self._layout = embedding.ngram_layout if embedding.tables.has_all_ngrams else None
         self._ngrams = np.array(embedding.tables.ngrams)
 
     def batches(self, documents: Iterable[object]) -> Iterator[Embedded]:
         """The documents' vectors, in order. A batch is yielded before any later document is asked for."""
-        batch: list[object] = []
-        size = done = 0
-        for document in documents:
-            batch.append(document.copy() if type(document) is list else document)  # an iterator may reuse its list
-            size += len(document) * (1 if isinstance(document, str) else 8) if isinstance(document, Sized) else 0
-            if size >= BATCH_SIZE or len(batch) * self.size >= BATCH_NUMBERS:
-                yield self.embed(encode(batch, self._tokens, done))
-                batch, size, done = [], 0, done + len(batch)
-        if batch:
-            yield self.embed(encode(batch, self._tokens, done))
+        documents, done, most = iter(documents), 0, BATCH_NUMBERS / self.size
+        while (batch := encode(documents, self._tokens, done, most, BATCH_CHARACTERS)).documents:
+            yield self._embed(batch)
+            done += batch.documents
 
-    def embed(self, encoded: Encoded) -> Embedded:
-        corpus = encoded.corpus
+    def _embed(self, batch: Encoded) -> Embedded:
+        corpus = batch.corpus
         words = corpus.tokens if {str}.issuperset(map(type, corpus.tokens)) else list(map(str, corpus.tokens))
         if self._phrases and words:
             corpus = self._phrases.join(replace(corpus, tokens=words))
             words = corpus.tokens
-        rows, sums = look_up(words, self._index), np.zeros((encoded.documents, self.size + 1))
-        text, known = (read_only(corpus.ids), encoded.owners), rows != UNKNOWN
-        add_words(*text, rows, np.where(known, self._weights[rows.clip(0)], 0), self._vectors, sums)
-        if self._layout and not known.all():
-            made = self._from_ngrams(list(compress(words, ~known)), self._layout)
-            rows[~known] = np.arange(len(made))
-            add_words(*text, rows, (~known & has_direction(made)[rows * ~known]).astype(np.float64), made, sums)
-        means, weights = sums[:, :-1], sums[:, -1]
-        means -= np.outer(np.einsum("nd,d->n", means, self._common), self._common)
-        lengths = np.sqrt(np.einsum("nd,nd->n", means, means)) if self._normalize else weights
-        means /= np.where(lengths > 0, lengths, 1)[:, None]
-        return Embedded(means.astype(np.float32), int(np.count_nonzero(weights == 0)))
+        assert corpus.sentences == len(batch.owners)  # the kernel checks no bounds
+        rows = look_up(words, self._index).astype(np.int64)
+        unseen, made = rows == UNKNOWN, self._vectors[:0]
+        weights = np.where(unseen, 0, self._weights[rows.clip(0)])
+        if self._layout and unseen.any():
+            made = self._from_ngrams(list(compress(words, unseen)), self._layout)
+            rows[unseen], weights[unseen] = ~np.arange(len(made)), has_direction(made)
+        out = np.zeros((batch.documents, self.size), np.float32)
+        tables = read_only(self._vectors), read_only(made), read_only(self._common)
+        found = weighted_means(read_only(corpus.ids), batch.owners, rows, weights, *tables, self._normalize, out)
+        return Embedded(out, len(out) - found)
 
     def _from_ngrams(self, words: list[str], layout: NgramLayout) -> np.ndarray:
         """FastText's vectors for unseen words."""

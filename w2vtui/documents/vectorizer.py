@@ -108,7 +108,8 @@ class Vectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
 
     def _rows(self, X: Iterable[object]) -> np.ndarray:
         batches = list(self._embedder.batches(_documents(X)))
-        rows = np.concatenate([np.zeros((0, self._embedder.size), np.float32), *(each.vectors for each in batches)])
+        parts = [each.vectors for each in batches] or [np.zeros((0, self._embedder.size), np.float32)]
+        rows = parts[0] if len(parts) == 1 else np.concatenate(parts)
         note_unknown(sum(each.unknown for each in batches), len(rows))
         return rows
 
