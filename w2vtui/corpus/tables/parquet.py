@@ -28,11 +28,11 @@ def records(file: InputFile, stream: IO[bytes], fields: Sequence[str] | None) ->
 
     name = str(file)
     try:
-        with _as_path(stream, name) as path, _database().cursor() as cursor:
+        with _as_path(stream, name) as path, database().cursor() as cursor:
             names = _column_names(cursor, path)
             wanted = names if fields is None else [_column_for(name, names, field) for field in fields]
-            if not wanted:
-                raise no_field(name, [], names)
+            if not wanted or (fields and not all(wanted)):
+                raise no_field(name, fields or [], names)
             types = [column[1] for column in cursor.execute(f"FROM {_TABLE} LIMIT 0", [path]).description]
             places = [names.index(column) for column in wanted]
             plain = [str(types[place]) == "VARCHAR" for place in places]
@@ -51,14 +51,15 @@ def records(file: InputFile, stream: IO[bytes], fields: Sequence[str] | None) ->
 
 
 @cache
-def _database() -> "DuckDBPyConnection":
+def database() -> "DuckDBPyConnection":
+    """This process's one connection, which is in memory and loads no extensions. Take a cursor of it."""
     import duckdb
 
     # One path names many files in turn, so nothing may be cached. With no threads of its own, DuckDB survives a fork.
     off = ("autoinstall_known_extensions", "autoload_known_extensions", "enable_external_file_cache")
-    database = duckdb.connect(config={"threads": 1, **dict.fromkeys(off, False)})
-    database.execute("SET GLOBAL TimeZone = 'UTC'")
-    return database
+    connection = duckdb.connect(config={"threads": 1, **dict.fromkeys(off, False)})
+    connection.execute("SET GLOBAL TimeZone = 'UTC'")
+    return connection
 
 
 @contextmanager
@@ -88,6 +89,5 @@ def _column_names(cursor: "DuckDBPyConnection", path: str) -> list[str]:
 
 
 def _column_for(name: str, names: list[str], field: str) -> str:
-    if found := matching(name, names, field) or matching(name, names, field.partition(".")[0]):
-        return found[0]
-    raise no_field(name, [field], names)
+    """The column that holds the field, or "" if none does."""
+    return next(iter(matching(name, names, field) or matching(name, names, field.partition(".")[0])), "")

@@ -40,11 +40,29 @@ def pick(place: str, record: Value, field: str) -> Value:
     return pick(place, pick(place, record, outer), inner)
 
 
+def event_fields(field: str | None, group_by: str | None, order_by: str | None) -> list[str]:
+    """The columns of the item, the group and any time; or none, if the source is not a table of events."""
+    if group_by is None:
+        if order_by is not None:
+            raise InputError("--order-by orders the events of each group. Name the groups' column with --group-by.")
+        return []
+    if field is None:
+        raise InputError("--group-by needs the column that holds the items. Name it with --field.")
+    names = [field, group_by] if order_by is None else [field, group_by, order_by]
+    if len(set(names)) < len(names) or not all(names):
+        raise InputError("--field, --group-by and --order-by must name different columns.")
+    return names
+
+
 def listed(names: Iterable[str]) -> str:
     return ", ".join(visible(" ".join(name[:200].split())[:40]) for name in islice(names, 30))
 
 
 def no_field(name: str, fields: Sequence[str], names: Iterable[str], advice: str = "") -> InputError:
+    if len(fields) > 1:
+        names = list(names)
+        absent = [field for field in fields if not matching(name, names, field)] or fields
+        return InputError(f"{name} has no field {quoted(absent)}. Its fields are: {listed(names)}.")
     cause = f"has no field {quoted(fields)}" if fields else "is a table"
     return InputError(f"{name} {cause}. Choose the text with --field; its fields are: {listed(names)}.{advice}")
 
