@@ -64,7 +64,9 @@ TEXTS = st.none() | st.lists(st.sampled_from([*WORDS, "RED", "text", "?!", "\n",
 IDS = st.sampled_from(["007", "7", "1e3", "1.50", "9007199254740993", "NA", "=1+1", 'a,"b"', "é'", "x "])
 
 
-@pytest.mark.parametrize(("name", "out"), [("t.csv", "out.npy"), ("t.jsonl", "out.parquet"), ("t.parquet", "out.npy")])
+@pytest.mark.parametrize(
+    ("name", "out"), [("t.csv", "out.npy"), ("t.jsonl", "out.parquet"), ("t.parquet", "out.parquet")]
+)
 @settings(max_examples=10)
 @given(st.lists(st.tuples(IDS, TEXTS), min_size=1, max_size=8))
 def test_each_row_keeps_its_place_and_its_id(name, out, rows):
@@ -79,6 +81,8 @@ def test_each_row_keeps_its_place_and_its_id(name, out, rows):
         ("t.txt", "red\rfox", [], "12", ["red", "fox"]),
         ("t.txt", "\n\nred\nfox\n \n\n...\n\nfox\n", ["--paragraphs"], "123", ["red fox", "", "fox"]),
         ("t.csv", "text\nred\n\ntext\n\nfox\n", ["--field", "text"], "12345", ["red", "", "", "", "fox"]),
+        ("t.csv", "text,n\nred,1\nid,2\n", ["--field", "text"], "12", ["red", ""]),
+        ("t.jsonl", '{"t":"red"}\n{"t":"fox","id":"b"}', ["--field", "t"], [None, "b"], ["red", "fox"]),
         ("t.tsv", "key\ttext\na\nb\tfox\n\n", ["--field", "text", "--id-field", "key"], "ab", ["", "fox"]),
         (
             "t.jsonl",
@@ -103,6 +107,7 @@ def test_folders_and_standard_input():
     assert embedded("in", "--whole-files") == (["in/a", "in/b"], [mean("red fox"), mean("")])
     assert embedded("in")[0] == ["in/a:1", "in/a:2"]
     assert embedded("-", "--field", "t", "--id-field", "n", input="n,t\n01,fox\n") == (["01"], [mean("fox")])
+    assert "add --id-field" in command("-", "piped.npy", "--field", "t", input="id,t\n01,fox\n").stderr
     Path("a[1]=*").mkdir()
     assert embedded("in/a", out="a[1]=*/out.parquet")[0] == ["1", "2"]
     assert [path.name for path in Path("a[1]=*").iterdir()] == ["out.parquet"]

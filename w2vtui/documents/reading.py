@@ -11,7 +11,7 @@ from w2vtui.corpus.tables import reader
 from w2vtui.corpus.tables.delimited import split_lines
 from w2vtui.corpus.tables.fields import sentences_in
 from w2vtui.corpus.tables.reader import DelimitedTable, RecordTable
-from w2vtui.errors import InputError
+from w2vtui.errors import InputError, gathered_notices, notify
 from w2vtui.files.decoding import check_encoding, universal_newlines
 from w2vtui.files.foreign import refuse_non_text
 
@@ -70,11 +70,16 @@ class DocumentReader:
                 yield universal_newlines(chain([start], blocks))
 
     def _has_ids(self, file: InputFile) -> bool:
-        """Whether the first row has the field ID. Any fault is left for the real reading to report."""
-        if self.field is not None and not file.is_stream:
-            with suppress(InputError), self._open(file) as table:
-                assert isinstance(table, DelimitedTable | RecordTable)
-                return any(values for _, values in islice(table.rows([ID]), 1))
+        """Whether one of the first rows has the field ID. Any fault is left for the real reading to report."""
+        if not self.field:
+            return False
+        if file.is_stream:
+            notify(f"The rows of {file} get numbers, since it can be read only once. To keep its ids, add --id-field.")
+            return False
+        with suppress(InputError), gathered_notices(), self._open(file) as table:
+            assert isinstance(table, DelimitedTable | RecordTable)
+            rows = islice(table.rows([self.field.removesuffix("[]"), ID], partial=True), 100)
+            return any(values and values[1] is not None for _, values in rows)
         return False
 
     def _rows(self, table: DelimitedTable | RecordTable, id_field: str | None, prefix: str) -> Iterator[Document]:

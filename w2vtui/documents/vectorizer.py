@@ -146,7 +146,7 @@ def _documents(X: Any) -> Iterable[object]:
     """A table of one column, as a ColumnTransformer gives, is that column."""
     if isinstance(X, str | bytes | os.PathLike | Mapping) or not isinstance(X, Iterable):
         raise InputError(f"Expected a list of texts, or of lists of tokens, not one {type(X).__name__}.")
-    shape = getattr(X, "shape", ())
+    shape: tuple[int, ...] = getattr(X, "shape", ())
     if len(shape) == 2 and shape[1] == 1:
         return np.asarray(X, object)[:, 0].tolist()
     if len(shape) > 1 and not (isinstance(X, np.ndarray) and X.dtype.kind in "iu"):  # those are rows of item numbers

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from w2vtui.corpus.tables.parquet import _database
+from w2vtui.corpus.tables.parquet import database
 from w2vtui.errors import InputError
 from w2vtui.files.atomic import PARTIAL, atomic
 from w2vtui.files.sets import atomic_set
@@ -58,7 +58,7 @@ def _write_parquet(batches: Batches, out: Path) -> None:
     with (
         atomic(out) as staged,
         tempfile.TemporaryDirectory(prefix=PARTIAL, dir=staged.parent) as folder,
-        _database().cursor() as cursor,
+        database().cursor() as cursor,
     ):
         parts: list[str] = []
         try:
