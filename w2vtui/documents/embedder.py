@@ -19,6 +19,7 @@ from w2vtui.text import plural
 from w2vtui.vectors.embedding import Embedding
 from w2vtui.vectors.ngrams import compose, flatten
 from w2vtui.vectors.reading import has_direction
+from w2vtui_kernels.simd import LINE, aligned
 from w2vtui_kernels.text.means import weighted_means
 
 SMOOTHING = 0.01
@@ -41,10 +42,10 @@ class Embedder:
         check_weighting(weighting)
         self._tokens, self._normalize = tokens, bool(normalize)
         self._phrases, self._index = embedding.phrases, embedding.index
-        self._vectors, alive = np.array(embedding.vectors, np.float32, order="C"), has_direction(embedding.vectors)
+        self.size: int = embedding.vectors.shape[1]
+        self._vectors, alive = _padded(embedding.vectors), has_direction(embedding.vectors)
         self._vectors[~alive] = 0
-        self.size: int = self._vectors.shape[1]
-        self._weights, self._common = alive.astype(np.float64), np.zeros(self.size)
+        self._weights, self._common = alive.astype(np.float64), np.zeros(self._vectors.shape[1])
         if weighting == "sif":
             shares = _shares(embedding)
             self._weights *= SMOOTHING / (SMOOTHING + shares)
@@ -71,11 +72,12 @@ class Embedder:
         unseen, made = rows == UNKNOWN, self._vectors[:0]
         weights = np.where(unseen, 0, self._weights[rows.clip(0)])
         if self._layout and unseen.any():
-            made = self._from_ngrams(list(compress(words, unseen)), self._layout)
+            made = _padded(self._from_ngrams(list(compress(words, unseen)), self._layout))
             rows[unseen], weights[unseen] = ~np.arange(len(made)), has_direction(made)
         out = np.zeros((batch.documents, self.size), np.float32)
         tables = read_only(self._vectors), read_only(made), read_only(self._common)
-        found = weighted_means(read_only(corpus.ids), batch.owners, rows, weights, *tables, self._normalize, out)
+        text, scratch = (read_only(corpus.ids), batch.owners), (aligned(1, made.shape[1])[0], np.zeros(made.shape[1]))
+        found = weighted_means(*text, rows, weights, *tables, self._normalize, *scratch, out)
         return Embedded(out, len(out) - found)
 
     def _from_ngrams(self, words: list[str], layout: NgramLayout) -> np.ndarray:
@@ -97,6 +99,12 @@ def check_weighting(weighting: object) -> None:
 def note_unknown(unknown: int, documents: int) -> None:
     if unknown:
         notify(f"{unknown:,} of {plural(documents, 'document')} had no known word. Their vectors are zero.")
+
+
+def _padded(vectors: np.ndarray) -> np.ndarray:
+    table = aligned(len(vectors), -(-vectors.shape[1] // LINE) * LINE)
+    table[:, : vectors.shape[1]] = vectors
+    return table
 
 
 def _shares(embedding: Embedding) -> np.ndarray:
