@@ -32,7 +32,7 @@ def assert_takes(function, arguments):
 
 
 def test_the_page_has_a_section_for_each_name_of_the_package():
-    assert sorted(SECTIONS) == sorted(w2vtui.__all__)
+    assert sorted(SECTIONS) == dir(w2vtui)
 
 
 @pytest.mark.parametrize("name", SECTIONS)

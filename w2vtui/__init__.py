@@ -1,6 +1,5 @@
 """Fast gensim-compatible word vectors, with a terminal dashboard to see inside them."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from w2vtui_kernels.collector import import_quickly
@@ -8,6 +7,7 @@ from w2vtui_kernels.collector import import_quickly
 if TYPE_CHECKING:
     from w2vtui.corpus.encoded import Corpus as Corpus
     from w2vtui.corpus.reading import read_corpus as read_corpus
+    from w2vtui.documents.vectorizer import Vectorizer as Vectorizer
     from w2vtui.errors import InputError as InputError
     from w2vtui.errors import Notice as Notice
     from w2vtui.models.doc2vec import Doc2Vec as Doc2Vec
@@ -43,12 +43,13 @@ _HOMES = {
     "Phrases": "models.phrases",
     "Run": "runs.reader",
     "SoftmaxSkipGram": "models.softmax",
+    "Vectorizer": "documents.vectorizer",
     "Word2Vec": "models.word2vec",
     "all_neighbours": "models.neighbours",
     "load_facebook_model": "models.fasttext",
     "load_vectors": "runs.sources",
-    "predict": "models.prediction",
     "patch": "plugin.patching",
+    "predict": "models.prediction",
     "read_corpus": "corpus.reading",
     "suggest": "models.suggestion",
     "trace": "models.tracing",
@@ -56,7 +57,7 @@ _HOMES = {
     "unpatch": "plugin.patching",
     "warm_start": "models.warm",
 }
-__all__ = [*_HOMES, "__version__"]
+__all__ = [name for name in (*_HOMES, "__version__") if name != "Vectorizer"]  # it needs scikit-learn
 
 
 def __getattr__(name: str) -> Any:
@@ -67,4 +68,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [*_HOMES, "__version__"]

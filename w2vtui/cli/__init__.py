@@ -8,7 +8,7 @@ from typing import Any
 
 import typer
 
-from w2vtui.cli import compare, control, evaluate, merge, predict, python, status, sweep, train, vectors, view
+from w2vtui.cli import compare, control, embed, evaluate, merge, predict, python, status, sweep, train, vectors, view
 from w2vtui.errors import EXPECTED, explain
 from w2vtui.launch.reporting import plain_notices, say
 
@@ -29,6 +29,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "trace": vectors.trace,
     "eval": evaluate.evaluate,
     "export": vectors.export,
+    "embed": embed.embed,
     "merge": merge.merge,
     "compare": compare.compare,
     "sweep": sweep.sweep,

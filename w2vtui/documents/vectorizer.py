@@ -28,7 +28,7 @@ try:
     from sklearn.utils import Tags, check_random_state
     from sklearn.utils.validation import check_is_fitted
 except ModuleNotFoundError as error:
-    raise ImportError("w2vtui.Vectorizer needs scikit-learn: pip install 'w2vtui[sklearn]'") from error
+    raise ImportError("w2vtui.Vectorizer needs scikit-learn. Install it with: pip install scikit-learn") from error
 
 FEW_WORDS = 50_000
 """Texts with fewer words in all keep every word, unless `min_count` is given."""
