@@ -122,6 +122,7 @@ def test_a_search_keeps_the_workers_busy_and_is_stopped_and_resumed(sweep, comma
     pytest.importorskip("optuna")
     command(f"sweep corpus.txt --vector-size 8 --budget 1h --run s --scheduler {cluster[0]} --detach")
     try:
+        until(lambda: {run.status.pid for run in live_trials(Path("s"))} == cluster[1].keys())
         until(lambda: ended() >= 3)
         command("stop s")
         before = ended()
@@ -130,4 +131,3 @@ def test_a_search_keeps_the_workers_busy_and_is_stopped_and_resumed(sweep, comma
     finally:
         command("stop s")
     assert json.loads(command("status s --json").stdout)["best"]["command"].startswith("w2vtui train")
-    assert Run("s/trial-1").status.pid in cluster[1]

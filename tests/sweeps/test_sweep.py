@@ -54,7 +54,7 @@ def test_a_sweep_ranks_ordinary_runs_and_a_second_call_does_only_what_is_missing
     assert again.stdout in command("status s").stdout
 
     assert "epochs at its default" in sweep(f"{flags} --epochs 2", 1).stderr
-    Path("corpus.txt").write_text("quite another text\n" * 9)
+    Path("corpus.txt").write_text(Path("corpus.txt").read_text() * 2)
     assert "another corpus" in sweep(flags, 1).stderr
     assert json.loads(command("status s --json").stdout)["finished"] == 12
 
