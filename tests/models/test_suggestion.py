@@ -42,11 +42,11 @@ def test_a_given_setting_is_never_chosen(model, names, magnitude):
 
 
 @pytest.mark.parametrize("model", ["sgns", "cbow", "fasttext"])
-def test_more_text_gets_fewer_epochs_until_they_settle_at_the_default(model):
+def test_more_text_gets_less_training_until_it_settles_at_the_defaults(model):
     choices = [choose(SPECS[model](), zipf(10**magnitude)) for magnitude in range(5, 12)]
-    epochs = [choice["epochs"] for choice in choices]
-    assert epochs == sorted(epochs, reverse=True) and epochs[0] > epochs[-1] == 5
-    assert choices[-1] == choices[-2]
+    training = [choice["alpha"] * choice["epochs"] for choice in choices]
+    assert training == sorted(training, reverse=True) and training[0] > 4 * training[-1]
+    assert choices[-1] == choices[-2] and (choices[-1]["alpha"], choices[-1]["epochs"]) == (0.025, 5)
 
 
 def test_more_epochs_than_suit_the_corpus_lower_the_rate_as_far_as_the_default():

@@ -14,8 +14,8 @@ _AS_GENSIM = Tuned(1e9, alpha=0.025, epochs=5, window=5, kept=0.75)
 _SKIP_GRAM = (
     Tuned(1e5, alpha=0.09, epochs=15, window=13, kept=0.55),
     Tuned(1e6, alpha=0.09, epochs=7, window=9, kept=0.47),
-    Tuned(8e6, alpha=0.055, epochs=7, window=7, kept=0.47),
-    Tuned(2.5e7, alpha=0.04, epochs=6, window=7, kept=0.47),
+    Tuned(5e6, alpha=0.037, epochs=9, window=7, kept=0.47),
+    Tuned(2.5e7, alpha=0.03, epochs=8, window=6, kept=0.47),
     _AS_GENSIM,
 )
 _CBOW = (
