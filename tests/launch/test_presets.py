@@ -87,3 +87,8 @@ def test_a_twin_has_the_same_settings_however_it_came_by_them():
     for run in runs:
         run_request(run)
     assert second_seed(runs[0]) == runs[2].resolve()
+
+
+def test_text_that_is_mostly_one_word_does_not_make_gensims_cbow_diverge():
+    Path("c.txt").write_text("a a a a a b " * 5000)
+    assert trained_with(make(settings={"model": "cbow", "vector_size": 100}, engine="gensim"))["alpha"] <= 0.025

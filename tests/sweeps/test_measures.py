@@ -72,11 +72,15 @@ def test_a_sweep_without_labels_ranks_any_model_by_the_thesaurus(command):
     assert board["score"] == "thesaurus" and board["leaderboard"][1]["scores"]["thesaurus"]["mean"] > 0.5
 
 
-def test_english_text_is_ranked_by_wordsim(command, monkeypatch):
+@pytest.mark.parametrize(
+    ("pairs", "flags", "score"),
+    [(353, "--budget 1m", "wordsim353"), (99, "", "wordsim353"), (99, "--budget 1m", "thesaurus")],
+)
+def test_wordsim_is_the_default_where_enough_of_it_is_covered(command, monkeypatch, pairs, flags, score):
     monkeypatch.setattr("w2vtui.cli.leaderboard.start_and_follow", lambda *_, **__: None)
-    Path("c.txt").write_text("\n".join(map(" ".join, standard("wordsim353").items)))
-    command("sweep c.txt --min-count 1 --run s")
-    assert read_plan(Path("s")).set_names[0] == read_plan(Path("s")).score == "wordsim353"
+    Path("c.txt").write_text("\n".join(map(" ".join, standard("wordsim353").items[:pairs])))
+    command(f"sweep c.txt --min-count 1 --run s {flags}")
+    assert read_plan(Path("s")).set_names[0] == read_plan(Path("s")).score == score
 
 
 @pytest.mark.parametrize(

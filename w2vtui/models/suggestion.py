@@ -37,7 +37,7 @@ def statistics(counts: np.ndarray) -> CorpusStatistics:
     """Of a vocabulary whose words have these counts."""
     words = int(counts.sum())
     kept = {sample: float(counts @ keep_chances(counts, sample)) / max(1, words) for sample in SAMPLES}
-    return CorpusStatistics(words, kept)
+    return CorpusStatistics(words, kept, int(counts.max(initial=0)) / max(1, words))
 
 
 def vocabulary_of(counts: np.ndarray, min_count: int, max_final_vocab: int | None) -> np.ndarray:

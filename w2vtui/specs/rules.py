@@ -10,6 +10,8 @@ SAMPLES = (1e-5, 2e-5, 3e-5, 5e-5, 1e-4, 2e-4, 3e-4, 5e-4, 1e-3, 2e-3, 3e-3, 5e-
 """The values of `sample` that a rule chooses among."""
 TINY_CORPUS = 200
 """A corpus of fewer words has none to spare for subsampling."""
+REPETITIVE = 0.25
+"""A word with a larger share of a text fills its windows, and the sum of its steps overshoots at a high rate."""
 
 Choice = dict[str, int | float]
 """Settings by name."""
@@ -20,6 +22,8 @@ class CorpusStatistics(NamedTuple):
     """How often the vocabulary's words occur in all."""
     kept: Mapping[float, float]
     """For each of SAMPLES, the share of those that subsampling leaves."""
+    commonest: float
+    """The share of them that the most frequent word has."""
 
     def sample_keeping(self, share: float) -> float:
         """The lowest `sample` that leaves this share. So a language or a small vocabulary gets its own threshold."""

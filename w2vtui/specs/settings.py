@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 import msgspec
 
 from w2vtui.errors import InputError
-from w2vtui.specs.rules import Choice, CorpusStatistics, Tuned, interpolate
+from w2vtui.specs.rules import REPETITIVE, Choice, CorpusStatistics, Tuned, interpolate
 from w2vtui.specs.setting import Setting
 
 T = TypeVar("T")
@@ -138,6 +138,8 @@ class Settings:
         if self.given.get("epochs", 0) > choice["epochs"]:  # at the full rate they would learn the text by heart
             lowered = round(choice["alpha"] * choice["epochs"] / self.epochs, 3)
             choice["alpha"] = min(choice["alpha"], max(self.alpha, lowered))
+        if corpus.commonest > REPETITIVE:
+            choice["alpha"] = self.alpha
         return {name: value for name, value in choice.items() if name not in self.given}
 
     # What each spec says about its model.

@@ -12,6 +12,8 @@ from w2vtui.sweeps.thesaurus import thesaurus
 
 LEAST_BY_DEFAULT = 50
 """Text in another language or field has a few of WordSim-353's pairs by chance."""
+LEAST_SEARCHED_BY_DEFAULT = 300
+"""A search would fit the chance in fewer."""
 LEAST_SEARCHED = 10
 """In each half of a search's set."""
 
@@ -25,9 +27,9 @@ def with_score(plan: Plan, corpus: Corpus) -> Plan:
     words = [str(corpus.tokens[token]) for token in vocabularies[-1]]
     if not plan.score:
         covered = usable(english := standard(next(iter(STANDARD))), words)
-        if covered < LEAST_BY_DEFAULT:
+        if too_few := covered < (LEAST_SEARCHED_BY_DEFAULT if plan.budget else LEAST_BY_DEFAULT):
             notify(f"The corpus has {covered} of the pairs of {english.name}, so its own {THESAURUS} ranks the trials.")
-        plan = msgspec.structs.replace(plan, score=THESAURUS if covered < LEAST_BY_DEFAULT else english.name)
+        plan = msgspec.structs.replace(plan, score=THESAURUS if too_few else english.name)
     if plan.score == THESAURUS and THESAURUS not in plan.set_names:
         shared = next(filter(len, vocabularies))  # so that every trial is scored on the same words
         plan = msgspec.structs.replace(plan, sets=[*plan.sets, thesaurus(corpus, shared)])
