@@ -13,10 +13,10 @@ class GloVeSettings(CountSettings):
     objective_class = "w2vtui.objectives.glove:WeightedLeastSquares"
     on_samples: ClassVar[dict[str, Any]] = {"sample": None}
     tuned = (
-        Tuned(1e5, alpha=0.1, epochs=35, window=15, kept=0.6),
-        Tuned(1e6, alpha=0.1, epochs=25, window=15, kept=0.6),
-        Tuned(8e6, alpha=0.08, epochs=20, window=15, kept=0.6),
-        Tuned(1e9, alpha=0.05, epochs=15, window=10, kept=1),
+        Tuned(1e5, alpha=0.1, epochs=40, window=15, kept=1),
+        Tuned(4e5, alpha=0.05, epochs=30, window=15, kept=1),
+        Tuned(4e6, alpha=0.05, epochs=30, window=15, kept=1),
+        Tuned(2.5e7, alpha=0.05, epochs=15, window=10, kept=1),
     )
 
     window = CountSettings.window.but(default=10)

@@ -28,7 +28,7 @@ _FASTTEXT = (
     Tuned(1e5, alpha=0.06, epochs=25, window=8, kept=0.45),
     Tuned(1e6, alpha=0.05, epochs=9, window=8, kept=0.5),
     Tuned(8e6, alpha=0.04, epochs=6, window=7, kept=0.55),
-    _AS_GENSIM,
+    _AS_GENSIM._replace(words=2.5e7),
 )
 
 
