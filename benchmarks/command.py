@@ -74,6 +74,7 @@ class Bench:
     def train(self, corpus: Path | str, *flags: str) -> list[str]:
         """The command for a new run, once the last one is out of the way."""
         shutil.rmtree(self.run, ignore_errors=True)
+        flags = ("--preset", "gensim", *flags)
         return [*W2VTUI, "train", str(corpus), "--run", str(self.run), "--workers", self.workers, "--plain", *flags]
 
     def whole(self) -> None:

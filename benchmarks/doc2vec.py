@@ -53,11 +53,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("documents", type=Path, help="a label, a tab and the words on each line")
     parser.add_argument("--models", nargs="+", choices=MODELS, default=["dbow", "dm", "dbow-words"])
+    parser.add_argument("--epochs", type=int, default=10)
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
     for name in args.models:
-        settings = MODELS[name] | {"workers": args.workers}
+        settings = MODELS[name] | {"workers": args.workers, "epochs": args.epochs}
         sides = {
             side: partial(in_fresh_process, measure, package, settings, args.documents)
             for side, package in PACKAGES.items()

@@ -23,6 +23,7 @@ def ours(corpus: str, windows: list[int], seeds: int, epochs: int, _round: int) 
     flags = f"--set window={','.join(map(str, windows))} --seeds {seeds} --epochs {epochs} --restrict-vocab 30000"
     with tempfile.TemporaryDirectory() as folder, timed() as result:
         command = [sys.executable, "-m", "w2vtui", "sweep", corpus, *flags.split(), "--tokens", "whitespace", "--json"]
+        command += ["--preset", "gensim"]
         environment = os.environ | {"W2VTUI_HOME": folder}
         done = subprocess.run([*command, "--run", Path(folder, "s")], env=environment, capture_output=True, text=True)
     if done.returncode:

@@ -6,6 +6,7 @@ Usage: python tests/gensim_suite.py [pytest options]
 import contextlib
 import sys
 import tempfile
+from importlib import import_module
 
 import pytest
 
@@ -25,6 +26,7 @@ class OnOurClasses:
 
 if __name__ == "__main__":
     w2vtui.patch()
+    import_module("w2vtui.models.phrased").FEW_WORDS = 0  # or its tiny corpora would never reach the kernels
     modules = [f"gensim.test.{name}" for name in MODULES]
     imported_twice = "not TestWord2VecModel or not test_fasttext.py"
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):

@@ -16,7 +16,7 @@ from w2vtui.launch.run_files import MODEL
 from w2vtui.runs.folder import VECTORS
 from w2vtui.runs.home import lookup_run
 from w2vtui.runs.reader import Run
-from w2vtui.runs.sources import open_source
+from w2vtui.runs.sources import documents_source, open_source
 from w2vtui.text import plural, visible
 from w2vtui.vectors.embedding import Embedding
 from w2vtui.vectors.formats.keys import notice
@@ -86,6 +86,7 @@ def merge_sources(
 
 def files_of(source: str | os.PathLike[str]) -> list[Path]:
     """Every file that opening a source may read."""
+    source = documents_source(source) or source
     if run := lookup_run(source):
         return [
             *_files(run / VECTORS, "kv"),
@@ -139,6 +140,8 @@ def _files(main: Path, format: Format) -> list[Path]:
 
 def _open(source: str | os.PathLike[str], format: Format) -> tuple[Embedding, "Content | None"]:
     """The source, and the gensim object that it was saved as, if there is one."""
+    if documents_source(source) is not None:
+        return open_source(source), None
     run = lookup_run(source)
     if run is None:
         content = read_content(source)

@@ -16,8 +16,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from w2vtui import Doc2Vec, InputError, Notice
+from w2vtui import Doc2Vec, InputError, Monitor, Notice, Run, load_vectors, trace
+from w2vtui.analysis.neighbours import neighbours
 from w2vtui.errors import DivergedError, TrainingError
+from w2vtui.export import export_source
+from w2vtui.objectives.base import objective_for
+from w2vtui.runs.sources import open_source
 
 TOPICS = [["oak", "elm", "fir", "ash", "yew", "birch"], ["tin", "lead", "zinc", "gold", "iron", "copper"]]
 TEXTS = [np.random.default_rng(n).choice(TOPICS[n % 2], 30).tolist() for n in range(200)]
@@ -225,3 +229,42 @@ def test_a_saved_model_needs_only_gensim():
     model.save("m")
     code = "import sys, gensim; gensim.models.Doc2Vec.load('m').infer_vector(['oak']); print('w2vtui' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"
+
+
+@pytest.mark.filterwarnings("ignore::w2vtui.Notice")
+@pytest.mark.parametrize("mode", ["words", "mean"])
+def test_a_run_resumes_exactly_and_shows_words_and_documents(mode, monkeypatch):
+    documents = [TaggedDocument(words, [n, f"topic{n % 2}"]) for n, words in enumerate(TEXTS)]
+    whole = small(Again(documents), **MODES[mode])
+    with monkeypatch.context() as patch:
+        patch.setattr(Monitor, "on_epoch_end", lambda monitor, model: monitor.request("stop"))
+        small(Again(documents), callbacks=[Monitor("run", quiet=True)], **MODES[mode])
+    assert Run("run").status.state == "stopped"
+    small(Again(documents), callbacks=[Monitor("run", quiet=True, resume=True)], **MODES[mode]).save("model")
+    for source in "run", "model":
+        assert_array_equal(load_vectors(source).vectors, whole.wv.vectors)
+        found = load_vectors(f"documents:{source}")
+        assert found.index_to_key == whole.dv.index_to_key
+        assert_array_equal(found.vectors, whole.dv.vectors)
+        with pytest.raises(InputError, match="need a document"):
+            trace(source, "oak", "elm")
+    assert objective_for(Run("run").status.settings).title.startswith("Doc2Vec D")
+    [written] = export_source("documents:run", "documents.txt")
+    assert load_vectors(written).index_to_key[-3:] == ["199", "topic0", "topic1"]
+    with pytest.raises(InputError, match="is an input"):
+        export_source("documents:model", "model", "kv", replace=True)
+    with pytest.raises(InputError, match="full gensim model"):
+        export_source("run", "whole.model")
+
+
+def test_untrained_words_are_never_shown_in_silence():
+    small(DOCUMENTS, dm=0, epochs=1, callbacks=[Monitor("run", quiet=True)]).wv.save("words")
+    assert "leaves the word vectors at random" in str(Run("run").status.alerts[0])
+    for read in open_source, load_vectors:
+        with pytest.warns(Notice, match="open documents:run"):
+            read("run")
+    assert neighbours(open_source("documents:run"), "7")
+    with pytest.raises(InputError, match="no documents' vectors"):
+        open_source("documents:words")
+    with pytest.raises(InputError, match="no loss on it"):
+        small(DOCUMENTS, callbacks=[Monitor("other", quiet=True, validation=TEXTS)])

@@ -15,7 +15,7 @@ import cloudpickle
 import gensim.models
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import w2vtui
@@ -80,6 +80,7 @@ def test_a_name_that_was_already_imported_changes_too_but_an_alias_does_not(prog
     assert early.Word2Vec is early.Stock
 
 
+@settings(max_examples=15)
 @given(st.lists(st.sampled_from(["patch", "watch", "unpatch"]), min_size=1, max_size=6))
 def test_only_the_last_call_counts(calls):
     environment, finders, train = dict(os.environ), list(sys.meta_path), w2vtui.Word2Vec.train

@@ -140,3 +140,5 @@ async def test_item_scores_are_drawn_over_their_baselines(drive, make_run):
     async with drive(make_run(state="training", extra=measures), size=(160, 48)) as ui:
         assert "hit rate at 10" in ui.text and "0.125" in ui.text and "scores" not in ui.text
         assert "popularity 0.023" in ui.panel("hit_rate") and "co-occurrence 0.061" in ui.panel("ndcg")
+    async with drive(make_run("small", state="training", extra=measures), size=(80, 24)) as ui:
+        assert "hit rate 0.125" in ui.text and "co-occurrence 0.111   popularity 0.023" in ui.text

@@ -33,7 +33,7 @@ def open_with_ngrams(source: str | os.PathLike[str]) -> Embedding:
 def rebuild(embedding: Embedding, model_counts: Mapping[str, float | None]) -> Word2Vec:
     """A Word2Vec or FastText that can go on training. `model_counts` are those that gensim keeps on a model."""
     settings, tables = embedding.settings, embedding.tables
-    if not (isinstance(settings, WindowSettings) and (tables.has_context or tables.has_tree)):
+    if not (isinstance(settings, WindowSettings) and (tables.has_context or tables.has_tree)) or settings.needs_tags:
         raise InputError("This source does not hold a full gensim model. Export its vectors to a .kv file.")
     kind = FastText if tables.has_all_ngrams else Word2Vec
     accepted = inspect.signature(kind).parameters

@@ -14,7 +14,7 @@ from w2vtui.specs.items import item_settings
 from w2vtui.specs.rules import SAMPLES, Choice, CorpusStatistics
 from w2vtui.specs.settings import Settings, spec_named
 from w2vtui.specs.window import model_for
-from w2vtui.vectors.distributions import keep_chances
+from w2vtui.vectors.distributions import keep_chances, lowest_kept_count
 
 
 def suggest(
@@ -47,9 +47,7 @@ def statistics(counts: np.ndarray) -> CorpusStatistics:
 def vocabulary_of(counts: np.ndarray, min_count: int, max_final_vocab: int | None) -> np.ndarray:
     """The places of the words that a model would keep, the most frequent first."""
     order = np.argsort(-counts, kind="stable")
-    if max_final_vocab is not None and max_final_vocab < len(counts):  # all that tie for the last place are dropped
-        min_count = max(min_count, counts[order[max_final_vocab]] + 1)
-    return order[counts[order] >= min_count]
+    return order[counts[order] >= lowest_kept_count(counts, min_count, max_final_vocab)]
 
 
 def _counts(corpus: str | os.PathLike[str] | Iterable[Iterable[Hashable]]) -> np.ndarray:

@@ -152,6 +152,8 @@ def _require_model(old: Embedding, name: str) -> Settings:
             f"{name} has only word vectors, and an update needs the counts and context vectors of a run or a full "
             "model. To start from the vectors alone, use --init."
         )
+    if settings.needs_tags:
+        raise InputError(f"{name} is a Doc2Vec, which needs tagged documents. Update it in Python, with build_vocab.")
     if settings.ngram_layout and not tables.has_all_ngrams:
         raise InputError(f"{name} has not saved its whole n-gram table. Resume it, and update it when it has ended.")
     if len(old.index) < len(old.words):

@@ -18,7 +18,7 @@ from w2vtui.models.inputs import CorpusFile, Sentences, Stored, check_sentence, 
 from w2vtui.models.window import hooks
 from w2vtui.models.window.huffman import codes_and_points
 from w2vtui.vectors.adapters import WindowAdapter
-from w2vtui.vectors.distributions import keep_chances, keep_thresholds
+from w2vtui.vectors.distributions import keep_chances, keep_thresholds, lowest_kept_count
 from w2vtui.vectors.to_gensim import make_cum_table
 
 logger = logging.getLogger("gensim.models.word2vec")  # where users of gensim listen
@@ -199,14 +199,6 @@ class FastVocabulary(Model, gensim.models.Word2Vec):
             f"The vocabulary is empty: {cause} leaves no word. The highest count in the corpus is "
             f"{self._highest_count}. Loosen that setting, or use more text."
         )
-
-
-def lowest_kept_count(counts: np.ndarray, min_count: int, max_final_vocab: int | None) -> int:
-    """gensim's `effective_min_count`. All words that tie for the cap's last place are dropped."""
-    if max_final_vocab is None:
-        return min_count
-    dropped = np.sort(counts)[::-1][max_final_vocab:]
-    return max(min_count, dropped[0].item() + 1 if len(dropped) else 1)
 
 
 def build_vocabulary(

@@ -1,6 +1,7 @@
 """One call of `train` under a Monitor: its curve and health, its commands, checkpoints and early stopping."""
 
 import math
+import shlex
 import shutil
 import time
 from collections.abc import Sequence
@@ -22,6 +23,7 @@ from w2vtui.monitor.watched import WatchedModel
 from w2vtui.runs import events
 from w2vtui.runs.arrays import Arrays
 from w2vtui.runs.checkpoints import Best, Checkpoint
+from w2vtui.runs.sources import DOCUMENTS
 from w2vtui.runs.updates import UpdateLog
 from w2vtui.text import size
 from w2vtui.vectors.distributions import trained_share
@@ -83,6 +85,9 @@ class Session:
         )
         recorder.write(start)
         recorder.alert("sample", health.subsampling_alert(kept, watched.settings.sample))
+        if why := watched.settings.untrained_words:
+            cure = f"For the documents' vectors: w2vtui explore {shlex.quote(f'{DOCUMENTS}{recorder.path}')}"
+            recorder.alert("words", health.Alert("words", why, cure))
         if not self._resumed:
             recorder.alert("room", self._room_alert())
         self.meter = Meter(watched, self._observer, untrained, self._words_before)
@@ -215,6 +220,8 @@ class Session:
             if self._options.early_stopping:
                 raise InputError("Early stopping needs held-out text to judge by. Give validation as well.")
             return None
+        if self._watched.settings.needs_tags:
+            raise InputError("Held-out text has no documents' vectors, so Doc2Vec has no loss on it. Leave it out.")
         count = PAIRS
         if self._watched.objective.by_pairs:  # each pair is scored against the whole vocabulary
             count = int(np.clip(1e10 / (len(wv) * wv.vector_size), 1000, PAIRS))

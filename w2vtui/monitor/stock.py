@@ -83,7 +83,8 @@ class StockTraining(Training):
         self, model: object, on_chunk: Callable[[Training], None], on_error: Callable[[BaseException], None]
     ) -> None:
         if isinstance(model, Doc2Vec) or not isinstance(model, Word2Vec):
-            raise InputError(f"A Monitor cannot watch a {type(model).__name__}, only Word2Vec and FastText.")
+            kind = type(model).__name__
+            raise InputError(f"A Monitor cannot watch a {kind} on gensim's loop, only Word2Vec and FastText.")
         super().__init__(model, _StockWork(model), model.epochs)
         self.rate = float(model.alpha)
         self._on_chunk, self._on_error = on_chunk, on_error

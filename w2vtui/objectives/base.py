@@ -198,6 +198,8 @@ def objective_of(embedding: Embedding, purpose: str) -> Objective[Any]:
             f"{purpose} needs the model's context vectors, and these are word vectors alone. "
             "Open a run or a saved model."
         )
+    if embedding.settings.needs_tags:
+        raise InputError(f"{purpose} is worked out from words alone, and Doc2Vec's steps need a document too.")
     return objective_for(embedding.settings)
 
 

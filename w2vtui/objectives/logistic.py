@@ -29,7 +29,7 @@ class Logistic(Objective[WindowSettings]):
 
     @property
     def name(self) -> str:
-        return f"{'CBOW' if self.pools_window else 'skip-gram'}, {' and '.join(self.part_names())}"
+        return f"{self.settings.architecture}, {' and '.join(self.part_names())}"
 
     def part_names(self) -> list[str]:
         raise NotImplementedError

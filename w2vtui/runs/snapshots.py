@@ -24,6 +24,8 @@ from w2vtui.vectors.tables import Tables
 
 FIXED = ("path_starts", "path_nodes", "path_codes", "ngram_buckets")
 """Tables that change only with the vocabulary."""
+_TAGS = "documents_"
+"""What comes before the names of the arrays that list Doc2Vec's tags."""
 FRAMES = 8
 FRAME_NUMBERS = 2**23
 """A frame holds as many of the most frequent words as fit in this."""
@@ -67,7 +69,9 @@ def unpack_vocabulary(arrays: Arrays) -> Embedding:
     """What `pack_vocabulary` gave, with any tables that are beside it. It has no vectors yet."""
     words, tables = json.loads(arrays["words"].tobytes()), Tables.named(arrays)
     keys = list(map(_key_from_json, json.loads(arrays["keys"].tobytes()))) if "keys" in arrays else None
-    return Embedding(words, np.empty(0), arrays.get("counts"), tables=tables, text=arrays.get("text"), keys=keys)
+    tags = {name.removeprefix(_TAGS): array for name, array in arrays.items() if name.startswith(_TAGS)}
+    bare = Embedding(words, np.empty(0), arrays.get("counts"), tables=tables, text=arrays.get("text"), keys=keys)
+    return replace(bare, documents=unpack_vocabulary(tags)) if tags else bare
 
 
 def _key_as_json(key: object) -> object:
@@ -100,6 +104,8 @@ class SnapshotWriter:
             now is not before for now, before in zip((embedding.words, embedding.text), self._fixed_from, strict=True)
         ):
             fixed = {name: embedding.tables[name] for name in FIXED if name in embedding.tables}
+            if embedding.documents:
+                fixed |= {_TAGS + name: array for name, array in pack_vocabulary(embedding.documents).items()}
             self._fixed_file = self._append("vocabulary", {}, pack_vocabulary(embedding) | fixed)
             self._fixed_from = (embedding.words, embedding.text)
         tables = {name: table for name, table in embedding.tables.items() if name not in FIXED}
@@ -114,6 +120,8 @@ class SnapshotWriter:
             "same_as_vectors": same,
         }
         arrays = {"vectors": embedding.vectors} | {name: tables[name] for name in tables if name not in same}
+        if embedding.documents:
+            arrays["documents"] = embedding.documents.vectors
         rows = None if (buckets := embedding.tables.ngram_buckets) is None else {"ngrams": buckets}
         current = (self._append("vectors", meta, arrays, rows), self._fixed_file)
         for old in (*_series(self._directory, "vectors").values(), *_series(self._directory, "vocabulary").values()):
@@ -188,6 +196,8 @@ class SnapshotReader:
         tables = Tables.named({**arrays, **dict.fromkeys(meta["same_as_vectors"], vectors), **self._fixed.tables})
         settings = meta["settings"] and from_json(meta["settings"], Settings)
         embedding = replace(self._fixed, vectors=vectors, settings=settings, tables=tables, tokens=meta["tokens"])
+        if embedding.documents:
+            embedding = replace(embedding, documents=replace(embedding.documents, vectors=arrays["documents"]))
         before = self._snapshot and self._snapshot.embedding
         if before and before.words is self._fixed.words and "index" in vars(before):
             vars(embedding)["index"] = before.index  # slow to build for a large vocabulary

@@ -12,7 +12,8 @@ from w2vtui.specs.setting import Setting
 
 T = TypeVar("T")
 SPECS: dict[str, type["Settings"]] = {}
-"""Every model's spec by its name. The first is the command line's default."""
+"""The spec of each model that trains on plain text, by its name. The first is the command line's default."""
+_ALL_SPECS: dict[str, type["Settings"]] = {}
 MOST_32, MOST_31 = 2**32 - 1, 2**31 - 1
 
 
@@ -50,6 +51,8 @@ class Settings:
     """gensim's own class for the same model, if it has one."""
     title_prefix: ClassVar[str] = ""
     """What a title says before the objective."""
+    needs_tags: ClassVar[bool] = False
+    """Whether it trains on tagged documents, so that no step of it can be worked out from words alone."""
     on_samples: ClassVar[dict[str, Any]] = {}
     """What suits this model on a sample corpus that was tuned for another. None stands for the default."""
 
@@ -66,7 +69,9 @@ class Settings:
 
     def __init_subclass__(cls) -> None:
         if "model" in vars(cls):
-            SPECS[cls.model] = cls
+            _ALL_SPECS[cls.model] = cls
+            if not cls.needs_tags:
+                SPECS[cls.model] = cls
 
     def __init__(self, **given: Any) -> None:
         if unknown := sorted(given.keys() - self.declared().keys()):
@@ -172,6 +177,11 @@ class Settings:
         return None
 
     @property
+    def untrained_words(self) -> str:
+        """Why its word vectors mean nothing, if they do not."""
+        return ""
+
+    @property
     def cannot_record(self) -> str:
         """Why the kernel has no single updates to record, if it has none."""
         return ""
@@ -233,6 +243,6 @@ def from_json(data: object, kind: type[T]) -> T:
 
 def decode_settings(kind: type, data: Any) -> Settings:
     """msgspec's hook for stored settings. Those that this release does not know are skipped."""
-    if not isinstance(data, dict) or (spec := SPECS.get(str(data.get("model")))) is None:
+    if not isinstance(data, dict) or (spec := _ALL_SPECS.get(str(data.get("model")))) is None:
         raise ValueError("these are not the settings of a known model")
     return spec(**{name: value for name, value in data.items() if name in spec.declared()})

@@ -65,6 +65,10 @@ class WindowSettings(Settings):
         return [row._replace(alpha=max(_AS_GENSIM.alpha, row.alpha / 2)) for row in rows] if self.hs else rows
 
     @property
+    def architecture(self) -> str:
+        return "skip-gram" if self.sg else "CBOW"
+
+    @property
     def objective_class(self) -> str:
         if self.hs:
             return "w2vtui.objectives.hierarchical:" + ("WithNegatives" if self.negative else "HierarchicalSoftmax")

@@ -11,6 +11,7 @@ from w2vtui.objectives.base import objective_for
 from w2vtui.runs.folder import VECTORS, command_line
 from w2vtui.runs.reader import Status
 from w2vtui.text import duration, plural, size, visible
+from w2vtui.tui.curves import BASELINES
 from w2vtui.tui.scene import Empty, Scene
 from w2vtui.tui.widgets.lines import fitting
 from w2vtui.tui.widgets.panel import View
@@ -60,6 +61,9 @@ def _figures(scene: Scene, status: Status) -> tuple[list[Text], list[Text]]:
         return Text.assemble((f"{name} ", "muted"), visible(value), " " if trend else "", trend)
 
     now, fixed = [], []
+    if "hit_rate" in status.measures:  # a small terminal has no room for its curve
+        now.append(fact("hit rate", f"{status.measures['hit_rate']:.3f}", "hit_rate"))
+        now += [fact(title, f"{status.measures[f'hit_rate_{name}']:.3f}") for name, (title, _) in BASELINES.items()]
     if status.epoch:
         factor = f" (×{status.rate_factor:g})" if status.rate_factor != 1 else ""
         now.append(fact("rate", f"{status.rate:.2g}{factor}", "rate"))

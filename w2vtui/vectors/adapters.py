@@ -10,6 +10,7 @@ from gensim.models.fasttext import FastTextKeyedVectors
 from scipy import sparse
 
 from w2vtui.errors import InputError
+from w2vtui.specs.doc2vec import Doc2VecSettings
 from w2vtui.specs.settings import NgramLayout, Settings
 from w2vtui.specs.window import CBOWSettings, FastTextSettings, SkipGramSettings, WindowSettings
 from w2vtui.vectors.embedding import Embedding, spelled
@@ -76,12 +77,13 @@ class WindowAdapter(ModelAdapter):
         super().__init__(model.wv)
         self.model, self.settings = model, window_settings(model)
         self.paths = huffman_paths(model.wv) if model.hs else Tables()
+        self.tags = Adapter(model.dv) if isinstance(model, Doc2Vec) else None
 
     def embedding(self) -> Embedding:
         embedding = super().embedding()
         words, ngrams = (factors if (factors != 1).any() else None for factors in locks(self.wv))
         tables = replace(embedding.tables, centre=embedding.vectors, locks=words, ngram_locks=ngrams)
-        return replace(embedding, tables=tables)
+        return replace(embedding, tables=tables, documents=self.tags and self.tags.embedding())
 
     def fixed_tables(self) -> Tables:
         model, tables = self.model, self.paths
@@ -112,9 +114,10 @@ def adapter(model: object) -> Adapter:
 def window_settings(model: Word2Vec) -> WindowSettings:
     if isinstance(model.wv, FastTextKeyedVectors):
         return FastTextSettings.of(model, model.wv)
-    settings = (SkipGramSettings if model.sg else CBOWSettings).of(model, model.wv)
-    windowless = isinstance(model, Doc2Vec) and model.sg and not model.dbow_words
-    return settings.replace(window=1) if windowless and model.window == 0 else settings  # as karateclub asks for DBOW
+    if not isinstance(model, Doc2Vec):
+        return (SkipGramSettings if model.sg else CBOWSettings).of(model, model.wv)
+    settings = Doc2VecSettings.of(model, model.wv)
+    return settings.replace(window=1) if settings.untrained_words and not model.window else settings  # DBOW has none
 
 
 def padded(table: np.ndarray, rows: int) -> np.ndarray:

@@ -6,6 +6,14 @@ from w2vtui.specs.settings import Settings
 from w2vtui.vectors.embedding import Embedding
 
 
+def lowest_kept_count(counts: np.ndarray, min_count: int, max_final_vocab: int | None) -> int:
+    """gensim's `effective_min_count`. All words that tie for the cap's last place are dropped."""
+    if max_final_vocab is None:
+        return min_count
+    dropped = np.sort(counts)[::-1][max_final_vocab:]
+    return max(min_count, dropped[0].item() + 1 if len(dropped) else 1)
+
+
 def keep_chances(counts: np.ndarray, sample: float | None) -> np.ndarray:
     """Each word's chance of surviving subsampling: √(t/count) + t/count, at most 1.
 

@@ -34,6 +34,8 @@ class Embedding:
     """For FastText's vectors without their model, which have no settings to say this."""
     phrases: "Collocations | None" = None
     """What a run joined in its corpus. Other text needs `phrases.join` before its words are looked up."""
+    documents: "Embedding | None" = None
+    """Doc2Vec's other vectors, with their tags in place of words."""
 
     @cached_property
     def index(self) -> Mapping[str, int]:
