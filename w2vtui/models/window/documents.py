@@ -37,6 +37,7 @@ class DocumentTrainer(WindowTrainer):
     """DM has CBOW's windows and DBOW has none. With `dbow_words`, each chunk is trained by skip-gram first."""
 
     model: "Doc2Vec"
+    _spare = 10
 
     def __init__(self, model: "Doc2Vec", records: deque[np.ndarray] | None = None) -> None:
         self.skip_gram = WindowTrainer(model, records) if model.sg and model.dbow_words else None

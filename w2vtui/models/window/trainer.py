@@ -3,7 +3,7 @@
 import math
 import threading
 from collections import deque
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 from gensim.models.fasttext import FastTextKeyedVectors
@@ -38,6 +38,9 @@ _RELEASE = 1 << 20
 
 class WindowTrainer:
     """For a model that has passed its `_check`. Settings are read once, as this is made. `bind` comes next."""
+
+    _spare: ClassVar[float] = 1
+    """How many times more readily than for word vectors an output row may be slowed, by giving threads copies of it."""
 
     def __init__(self, model: "Word2Vec", records: deque[np.ndarray] | None = None) -> None:
         wv = model.wv
@@ -117,6 +120,7 @@ class WindowTrainer:
 
         windows = words * kept.sum() / (counts.sum() or 1)
         summed_rate = windows * (inputs if self.mode == SKIP_GRAM else 1) * (model.alpha + model.min_alpha) / 2
+        summed_rate *= self._spare
         if len(self.noise):  # as noise, a word is pushed about as hard again as it is pulled
             self.hot_visits[0] = 2 * hottest(share, summed_rate, model.workers)
         if len(self.paths[0]):
