@@ -11,6 +11,7 @@ from gensim.models.doc2vec import TaggedDocument
 from harness import Result, in_fresh_process, interleave, timed
 from window_models import PACKAGES
 
+QUERIES = 2000
 MODELS = {
     "dbow": {"dm": 0},
     "dm": {"dm": 1},
@@ -45,7 +46,7 @@ def measure(package: str, settings: dict, path: Path, seed: int) -> Result:
         began = time.perf_counter()
         vectors = model.infer_vectors(new) if name == "infer_vectors" else np.array(list(map(model.infer_vector, new)))
         rates[f"{name} documents/s"] = len(new) / (time.perf_counter() - began)
-    result.scores = quality(model.dv.vectors, labels[~held], vectors, labels[held]) | rates
+    result.scores = quality(model.dv.vectors, labels[~held], vectors[:QUERIES], labels[held][:QUERIES]) | rates
     return result
 
 
