@@ -83,7 +83,7 @@ class WindowAdapter(ModelAdapter):
         embedding = super().embedding()
         words, ngrams = (factors if (factors != 1).any() else None for factors in locks(self.wv))
         tables = replace(embedding.tables, centre=embedding.vectors, locks=words, ngram_locks=ngrams)
-        return replace(embedding, tables=tables, documents=self.tags and self.tags.embedding())
+        return replace(embedding, tables=tables, documents=self.tags.embedding() if self.tags else None)
 
     def fixed_tables(self) -> Tables:
         model, tables = self.model, self.paths
