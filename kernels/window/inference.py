@@ -109,7 +109,7 @@ _score, _gather = score_rows.call, gather_rows.call
 
 
 @inline
-def _list_terms(model: Frozen, windows: Windows, noise: Pointer, scratch: Scratch) -> None:
+def _list_terms(model: Frozen, windows: Windows, noise: np.ndarray, scratch: Scratch) -> None:
     """Each position's path, its context row and its noise. A noise word does not count against itself."""
     end, nodes = 0, distance(model.contexts, model.nodes)
     for p in range(windows.last):
@@ -182,10 +182,10 @@ def infer(
             draws, how = bits(own, epoch), (lookup, keep, model.window, model.shrink)
             windows = plan_windows(document, 0, len(document), *how, draws)[0]
             noise = draw_noise(noise_table, windows.last * model.negative, bits(draws, -2))
-            _list_terms(model, pointers(windows), pointers(noise), scratch)
+            _list_terms(model, pointers(windows), noise, scratch)
             for start in range(0, windows.last, model.positions):
                 stop = min(start + model.positions, windows.last)
                 _step(model, pointers(windows), start, stop, rates[epoch], scratch)
-            trained[d] += len(windows.words)
+            trained[d] += len(windows.words)  # which also keeps the arrays behind its pointers alive
         for k in range(model.size):
             vectors[d, k] = scratch.vector[k]
