@@ -43,16 +43,6 @@ class _VectorModel(models.PrimitiveModel):
 _vec = _VectorType()
 
 
-class Constant:
-    """An argument that the compiler knows, so that loops over it unroll. Each value costs a compilation."""
-
-    def __init__(self, value: int) -> None:
-        self.value, self._numba_type_ = int(value), types.IntegerLiteral(int(value))
-
-    def __index__(self) -> int:
-        return self.value
-
-
 def aligned(rows: int, width: int) -> np.ndarray:
     """A float32 table of zeros that starts on a cache line."""
     raw = np.zeros(rows * width + LINE, np.float32)
@@ -60,10 +50,11 @@ def aligned(rows: int, width: int) -> np.ndarray:
     return raw[skip : skip + rows * width].reshape(rows, width)
 
 
-def lifted(emit: Callable[..., Any], kinds: Sequence[Any], result: Any = _vec) -> Any:
+def lifted(emit: Callable[..., Any], kinds: Sequence[Any], result: Any = _vec, size: Any = None) -> Any:
     """Type and generate `emit(builder, *values)`, once for each item of any tuples among the arguments.
 
-    Arrays arrive as pointers, integers as machine words and floats as vectors.
+    Arrays arrive as pointers, integers as machine words and floats as vectors. If the code depends on a literal
+    `size`, that stays in the signature, since Numba finds an intrinsic's code by its signature alone.
     """
     count = max((len(kind) for kind in kinds if isinstance(kind, types.BaseTuple)), default=0)
     returned = types.UniTuple(result, count) if count and result != types.none else result
@@ -88,7 +79,7 @@ def lifted(emit: Callable[..., Any], kinds: Sequence[Any], result: Any = _vec) -
             return context.get_dummy_value()
         return context.make_tuple(builder, returned, results) if count else results[0]
 
-    return returned(*map(types.unliteral, kinds)), generate
+    return returned(*(kind if kind is size else types.unliteral(kind) for kind in kinds)), generate
 
 
 def _spread(builder: Any, scalar: Any) -> Any:
@@ -135,7 +126,7 @@ def _within(builder: Any, offset: Any, size: int, access: Callable[[int], Any]) 
 
 @intrinsic(prefer_literal=True)
 def load_within(_: Any, array: Any, row: Any, offset: Any, size: Any) -> Any:
-    """As `load`, at a whole number of vectors into a row of Constant `size`. Past the row's end it gives zeros.
+    """As `load`, at a whole number of vectors into a row of literal `size`. Past the row's end it gives zeros.
 
     A masked load would do, but it waits for the cache line that it skips.
     """
@@ -152,7 +143,7 @@ def load_within(_: Any, array: Any, row: Any, offset: Any, size: Any) -> Any:
         _within(b, k, size.literal_value, access)
         return b.load(value)
 
-    return lifted(emit, (array, row, offset, size))
+    return lifted(emit, (array, row, offset, size), size=size)
 
 
 @intrinsic(prefer_literal=True)
@@ -167,7 +158,7 @@ def add_within(_: Any, array: Any, row: Any, offset: Any, size: Any, factor: Any
 
         _within(b, k, size.literal_value, access)
 
-    return lifted(emit, (array, row, offset, size, factor, value), types.none)
+    return lifted(emit, (array, row, offset, size, factor, value), types.none, size)
 
 
 @intrinsic
@@ -224,7 +215,7 @@ def _panels(size: int) -> tuple[int, int]:
 
 
 def padded(size: int) -> int:
-    """The length of a row in whole panels. In a kernel, `size` is a Constant."""
+    """The length of a row in whole panels. In a kernel, `size` is a literal."""
     return LANES * math.prod(_panels(size))
 
 
@@ -236,7 +227,7 @@ def _padded(size):  # type: ignore[no-untyped-def]
 
 @intrinsic(prefer_literal=True)
 def panel(_: Any, size: Any, start: Any) -> Any:
-    """The offsets of the vectors in the panel that begins at `start`, in a row of Constant `size`."""
+    """The offsets of the vectors in the panel that begins at `start`, in a row of literal `size`."""
     kind = types.UniTuple(types.intp, _panels(size.literal_value)[1])
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:

@@ -8,7 +8,7 @@ PROGRAM = """
 import hashlib, numpy as np, w2vtui
 from gensim.models.doc2vec import TaggedDocument
 
-texts = np.random.default_rng(0).integers(40, size=(300, 40)).astype(str).tolist()
+texts = np.random.default_rng(0).integers(40, size=(60, 300)).astype(str).tolist()
 documents, small = [TaggedDocument(words, [n]) for n, words in enumerate(texts)], {"vector_size": 20, "workers": 1}
 results = [kind(texts, epochs=1, **small).wv.vectors for kind in (w2vtui.Word2Vec, w2vtui.GloVe)]
 results.append(w2vtui.Word2Vec(w2vtui.Phrases(texts, threshold=0.1)[texts], sg=1, hs=1, **small).wv.vectors)
