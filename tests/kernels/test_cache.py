@@ -9,7 +9,8 @@ import pytest
 SCRIPT = """
 import os, sys, time
 from pathlib import Path
-from w2vtui_kernels import jit, simd
+from numba.types import IntegerLiteral
+from w2vtui_kernels import jit
 
 @jit.kernel
 def double(size):
@@ -24,7 +25,7 @@ def replace_with_the_others(*paths, replace=os.replace):
     replace(*paths)
 
 os.replace = replace_with_the_others
-print(double(simd.Constant(size)), "cached" if double.stats.cache_hits else "compiled")
+print(double.compile((IntegerLiteral(size),))(size), "cached" if double.stats.cache_hits else "compiled")
 """
 
 
