@@ -1,6 +1,10 @@
 """Words and numbers as people read them."""
 
+import re
 from collections.abc import Sequence
+
+SURROGATE = re.compile("[\ud800-\udfff]")
+"""A code point that Python holds and UTF-8 cannot."""
 
 
 def visible(word: object) -> str:

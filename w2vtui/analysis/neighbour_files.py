@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from w2vtui.corpus.tables.parquet import database
+from w2vtui.corpus.tables import parquet
 from w2vtui.errors import InputError
 from w2vtui.files.archives import COMPRESSED, compressing
 from w2vtui.files.atomic import atomic
-from w2vtui.text import visible
+from w2vtui.text import SURROGATE, visible
 from w2vtui.vectors.embedding import Embedding
 
 PAIRS_AT_ONCE = 1 << 16
@@ -43,7 +43,7 @@ def table_writer(embedding: Embedding, out: Path) -> Writer:
     if len(embedding.index) < len(embedding.words):
         twice = next(word for row, word in enumerate(embedding.words) if embedding.index[word] != row)
         raise InputError(f"Two keys are both '{visible(twice)}' as text, and a Parquet column has one type.")
-    if broken := next(filter(re.compile("[\ud800-\udfff]").search, embedding.words), None):
+    if broken := next(filter(SURROGATE.search, embedding.words), None):
         raise InputError(f"Parquet cannot hold the key '{visible(broken)}', which is not valid Unicode. Use CSV.")
     return partial(_write_parquet, json.dumps(list(embedding.words)), "VARCHAR", out)
 
@@ -72,16 +72,11 @@ def _write_csv(words: Sequence[str], out: Path, rows: np.ndarray, cosines: np.nd
 
 def _write_parquet(keys: str, kind: str, out: Path, rows: np.ndarray, cosines: np.ndarray) -> None:
     """`keys` is a JSON list of values of this kind."""
-    import duckdb
-
     query = """COPY (
         SELECT getvariable('keys')[word + 1] AS word, rank, getvariable('keys')[neighbour + 1] AS neighbour, similarity
         FROM pairs
     ) TO ? (FORMAT parquet, USE_TMP_FILE false)"""
-    with atomic(out) as staged, database().cursor() as cursor:
+    with parquet.writing(out) as (cursor, staged):
         cursor.execute(f"""SET VARIABLE keys = from_json(?, '["{kind}"]')""", [keys])
         cursor.register("pairs", _pairs(rows, cosines))
-        try:
-            cursor.execute(query, [str(staged)])
-        except duckdb.IOException as error:
-            raise InputError(f"Cannot write {visible(out)}: {visible(str(error).rpartition(': ')[2])}.") from error
+        cursor.execute(query, [str(staged)])

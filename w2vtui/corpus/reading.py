@@ -9,7 +9,7 @@ from typing import TypeVar
 from w2vtui.corpus.encoded import Builder, Corpus
 from w2vtui.corpus.encoder import TextEncoder
 from w2vtui.corpus.paragraphs import check_paragraphs, join_lines, note_wrapping
-from w2vtui.corpus.sources import InputFile, Named, find_sources
+from w2vtui.corpus.sources import InputFile, Named, find_sources, total_size
 from w2vtui.corpus.tables import events, fields, reader
 from w2vtui.corpus.tables.fields import Contents
 from w2vtui.corpus.tables.records import event_fields
@@ -82,7 +82,7 @@ def _read_files(
 ) -> Iterator[T]:
     """All that `read` gives. It takes each file, and whether that is the largest."""
     files = find_sources([sources] if isinstance(sources, str | os.PathLike) else sources)
-    total = 0 if any(file.size is None for file in files) else sum(file.size or 0 for file in files)
+    total = total_size(files)
     done, largest = 0, max(files, key=lambda file: file.size or 0, default=None)
     for file in files:
         for item in read(file, file is largest):

@@ -72,6 +72,11 @@ class InputFile:
             data = stream.read(BLOCK)
 
 
+def total_size(files: list[InputFile]) -> int:
+    """Their bytes as stored, or 0 if the size of one is not known."""
+    return 0 if any(file.size is None for file in files) else sum(file.size or 0 for file in files)
+
+
 def is_path(name: Named) -> bool:
     """Whether the name stands for a file or folder. One that exists wins over a sample or download."""
     special = isinstance(name, str) and (name == STDIN or name.startswith((samples.PREFIX, downloads.PREFIX)))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from w2vtui.corpus.sources import files_under, find_sources, is_path
+from w2vtui.corpus.sources import files_under, find_sources, is_path, total_size
 from w2vtui.documents.embedder import Embedder, note_unknown
 from w2vtui.documents.reading import DocumentReader
 from w2vtui.documents.writing import writer_for
@@ -49,7 +49,7 @@ def embed_files(
 
     def batches() -> Iterator[tuple[list[str | None], np.ndarray]]:
         nonlocal done, unknown
-        total = 0 if any(file.size is None for file in files) else sum(file.size or 0 for file in files)
+        total = total_size(files)
         for batch in embedder.batches(documents()):
             yield ids, batch.vectors
             done, unknown = done + len(ids), unknown + batch.unknown

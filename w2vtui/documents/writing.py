@@ -9,16 +9,15 @@ from pathlib import Path
 
 import numpy as np
 
-from w2vtui.corpus.tables.parquet import database
+from w2vtui.corpus.tables import parquet
 from w2vtui.errors import InputError
-from w2vtui.files.atomic import PARTIAL, atomic
+from w2vtui.files.atomic import PARTIAL
 from w2vtui.files.sets import atomic_set
-from w2vtui.text import visible
+from w2vtui.text import SURROGATE, visible
 
 Batches = Iterable[tuple[list[str | None], np.ndarray]]
 """Ids, and a vector for each. There is at least one batch."""
 _LINE_BREAK = re.compile("[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def writer_for(out: Path) -> tuple[Callable[[Batches, Path], None], list[Path]]:
@@ -39,7 +38,7 @@ def _write_numpy(batches: Batches, out: Path) -> None:
     rows = 0
     with atomic_set(out) as staged, staged.open("wb") as array, _ids_file(staged).open("wb") as lines:
         for ids, vectors in batches:
-            _refuse(ids, _SURROGATE, "is not valid Unicode, so no file can hold it.")
+            _refuse(ids, SURROGATE, "is not valid Unicode, so no file can hold it.")
             _refuse(ids, _LINE_BREAK, "has a line break, which a list of ids cannot hold. Write a .parquet file.")
             lines.write("".join(f"{name or ''}\n" for name in ids).encode())
             rows += len(vectors)
@@ -52,28 +51,22 @@ def _write_numpy(batches: Batches, out: Path) -> None:
 
 def _write_parquet(batches: Batches, out: Path) -> None:
     """DuckDB cannot add to a file, so each batch is first a file of its own."""
-    import duckdb
-
     one = "SELECT getvariable('ids')[row] AS id, list_value(*COLUMNS('^v')) AS vector FROM batch"
     with (
-        atomic(out) as staged,
+        parquet.writing(out) as (cursor, staged),
         tempfile.TemporaryDirectory(prefix=PARTIAL, dir=staged.parent) as folder,
-        database().cursor() as cursor,
     ):
         parts: list[str] = []
-        try:
-            for ids, vectors in batches:
-                _refuse(ids, _SURROGATE, "is not valid Unicode, so no file can hold it.")
-                columns = {f"v{at}": column for at, column in enumerate(np.ascontiguousarray(vectors.T))}
-                cursor.register("batch", {"row": np.arange(1, len(ids) + 1), **columns})
-                cursor.execute("""SET VARIABLE ids = from_json(?, '["VARCHAR"]')""", [json.dumps(ids)])
-                parts.append(f"{folder}/{len(parts)}")
-                cursor.execute(f"COPY ({one}) TO ? (FORMAT parquet, COMPRESSION uncompressed)", parts[-1:])
-            cursor.execute("SET VARIABLE parts = ?", [list(map(glob.escape, parts))])
-            whole = "FROM read_parquet(getvariable('parts'), hive_partitioning = false)"
-            cursor.execute(f"COPY ({whole}) TO ? (FORMAT parquet, USE_TMP_FILE false)", [str(staged)])
-        except duckdb.IOException as error:
-            raise InputError(f"Cannot write {visible(out)}: {visible(str(error).rpartition(': ')[2])}.") from error
+        for ids, vectors in batches:
+            _refuse(ids, SURROGATE, "is not valid Unicode, so no file can hold it.")
+            columns = {f"v{at}": column for at, column in enumerate(np.ascontiguousarray(vectors.T))}
+            cursor.register("batch", {"row": np.arange(1, len(ids) + 1), **columns})
+            cursor.execute("""SET VARIABLE ids = from_json(?, '["VARCHAR"]')""", [json.dumps(ids)])
+            parts.append(f"{folder}/{len(parts)}")
+            cursor.execute(f"COPY ({one}) TO ? (FORMAT parquet, COMPRESSION uncompressed)", parts[-1:])
+        cursor.execute("SET VARIABLE parts = ?", [list(map(glob.escape, parts))])
+        whole = "FROM read_parquet(getvariable('parts'), hive_partitioning = false)"
+        cursor.execute(f"COPY ({whole}) TO ? (FORMAT parquet, USE_TMP_FILE false)", [str(staged)])
 
 
 def _refuse(ids: list[str | None], pattern: re.Pattern[str], why: str) -> None:

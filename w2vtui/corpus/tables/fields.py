@@ -1,6 +1,5 @@
 """The sentences in one field of a table, or in a column of pandas or Arrow."""
 
-import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
@@ -10,11 +9,11 @@ import numpy as np
 from w2vtui.corpus.tables.reader import DelimitedTable, RecordTable, select
 from w2vtui.corpus.tables.records import listed, matching, no_field
 from w2vtui.errors import InputError
+from w2vtui.text import SURROGATE
 
 LONGEST_TOKEN = 300
 _BATCH = 1 << 16
 _NOT_IDS = (bool, bytes, list, tuple, dict, np.ndarray)
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 Contents = Iterator[str | list]
 """Stretches of text that end in a newline, and sentences that are already lists of tokens."""
@@ -140,5 +139,5 @@ def encodable(text: str) -> str:
     try:
         text.encode()
     except UnicodeEncodeError:
-        return _SURROGATE.sub("\ufffd", text)
+        return SURROGATE.sub("\ufffd", text)
     return text

@@ -1,15 +1,17 @@
-"""The rows of a Parquet file, read by DuckDB."""
+"""Parquet files through DuckDB: the rows of one, and a cursor to write one with."""
 
 import io
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 from w2vtui.corpus.sources import InputFile
 from w2vtui.corpus.tables.json_records import DECODER
 from w2vtui.corpus.tables.records import Value, matching, no_field
 from w2vtui.errors import InputError
+from w2vtui.files.atomic import atomic
 from w2vtui.files.scratch import scratch_copy
 from w2vtui.text import visible
 
@@ -28,7 +30,7 @@ def records(file: InputFile, stream: IO[bytes], fields: Sequence[str] | None) ->
 
     name = str(file)
     try:
-        with _as_path(stream, name) as path, database().cursor() as cursor:
+        with _as_path(stream, name) as path, _database().cursor() as cursor:
             names = _column_names(cursor, path)
             wanted = names if fields is None else [_column_for(name, names, field) for field in fields]
             if not wanted or (fields and not all(wanted)):
@@ -50,8 +52,20 @@ def records(file: InputFile, stream: IO[bytes], fields: Sequence[str] | None) ->
         raise InputError(f"{name} cannot be read as Parquet, and may be cut off or damaged ({cause}).") from error
 
 
+@contextmanager
+def writing(out: Path) -> Iterator[tuple["DuckDBPyConnection", Path]]:
+    """A cursor, and the path for it to write, which becomes `out` if all goes well."""
+    import duckdb
+
+    with atomic(out) as staged, _database().cursor() as cursor:
+        try:
+            yield cursor, staged
+        except duckdb.IOException as error:
+            raise InputError(f"Cannot write {visible(out)}: {visible(str(error).rpartition(': ')[2])}.") from error
+
+
 @cache
-def database() -> "DuckDBPyConnection":
+def _database() -> "DuckDBPyConnection":
     """This process's one connection, which is in memory and loads no extensions. Take a cursor of it."""
     import duckdb
 
