@@ -15,7 +15,10 @@ BAR_WIDTHS = (5, 40)
 
 
 class Bar(NamedTuple):
-    """A horizontal bar for a share from 0 to 1. A signed bar goes from -1 to 1, and grows from the middle."""
+    """A horizontal bar for a share from 0 to 1. A signed bar goes from -1 to 1, and grows from the middle.
+
+    A value past the end of the scale ends in an arrow.
+    """
 
     value: float
     style: str = "accent"
@@ -28,6 +31,8 @@ class Bar(NamedTuple):
         bar = "━" * whole
         if half:
             bar = "╺" + bar if self.signed and self.value < 0 else bar + "╸"
+        if share == 1 and abs(self.value) > 1.001:
+            bar = "◂" + bar[1:] if self.value < 0 else bar[:-1] + "▸"
         if not self.signed:
             return Text(bar.ljust(width), self.style)
         left, right = (bar, "") if self.value < 0 else ("", bar)

@@ -140,13 +140,14 @@ class Driver:
             self.app.post_message(Key(_character_to_key(key), key) if len(key) == 1 else Key(key, None))
             taken = asyncio.Event()
             self.app.call_later(taken.set)
-            await taken.wait()
+            await asyncio.wait_for(taken.wait(), 60)
         await self.settle()
 
     async def settle(self):
         """Wait until nothing is being built and the screen no longer changes."""
         before = None
         while True:
+            assert self.app.return_code is None, "the app has ended"
             await self.pilot.pause(0.01)
             now = None if self.app.page.building else self.text
             if now and now == before:

@@ -13,7 +13,7 @@ from w2vtui.tui.screens.words import WordsPage
 from w2vtui.tui.widgets.panel import View
 
 ODD_WORDS = ["oak", "[/url]", "[UNK]", ":smile:", "\x1b[2Jelm", "特許許可局", "e\u0301" * 300]
-KEYS = "/ a tab enter tab z down escape m l f n v x escape enter space + y e ? escape"
+KEYS = "/ a tab enter tab z down escape m l 0 ] left v x escape enter space + y e ? escape"
 
 
 def framed(ui, width):

@@ -24,7 +24,7 @@ def drawn(body, width=40, height=12):
 def test_a_plot_of_any_numbers_fills_its_room_exactly(points, log, width):
     x, y = np.array(points).T
     layers = [kind(x, y) for kind in (Polyline, Dots, Histogram, Arrow)] + [Level(y[0], "floor"), AxisMark(x[0])]
-    lines = drawn(Plot([*layers, Label(x[0], y[0], "漢字")], Axis(log=log), Axis(log=log)), width)
+    lines = drawn(Plot([*layers, Label(x[0], y[0], "漢字")], Axis(log=log), Axis(log=log), crosshair=0.5), width)
     assert [cell_len(line) for line in lines] == [width] * 12
 
 
@@ -70,3 +70,34 @@ def test_colours_stay_apart_on_a_poor_terminal(theme):
     ground, raised = numbers.pop("ground"), numbers.pop("raised")
     assert not {ground, raised} & set(numbers.values())
     assert len(set(numbers.values())) == len(numbers)
+
+
+def test_a_bar_past_its_scale_ends_in_an_arrow():
+    bars = [Bar(1), Bar(3), Bar(-3, signed=True), Bar(-3)]
+    assert [bar.text(5).plain for bar in bars] == ["━━━━━", "━━━━▸", "◂━│  ", "     "]
+
+
+@given(st.permutations("◆○‖▸■"), st.sampled_from([0, 0.5, 1]))
+def test_marks_in_one_place_are_all_drawn(glyphs, at):
+    axis = drawn(Plot([Polyline([0, 1], [0, 1]), *(AxisMark(at, glyph) for glyph in glyphs * 3)]))[-2]
+    assert [axis.count(glyph) for glyph in glyphs] == [1] * 5
+
+
+def test_curves_differ_without_colour():
+    *plot, legend = drawn(Plot([Polyline([0, 1], [0, 1], name="up"), Polyline([0, 1], [1, 0.6], "warn", "down")]))
+    assert legend.split() == ["●", "up", "□", "down"]
+    assert ["".join(plot).count(marker) for marker in "●□"] == [2, 2]
+
+
+def test_a_far_level_is_named_and_does_not_flatten_the_curve():
+    lines = drawn(Plot([Polyline([0, 1], [5.1, 5.0]), Level(1, "floor 1")]))
+    assert "↓ floor 1" in lines[-3]
+    assert sum(bool(re.search("[\u2801-\u28ff]", line)) for line in lines) >= 7
+
+
+@given(st.lists(st.integers(100, 999), min_size=2, max_size=30), st.data())
+def test_the_crosshair_reads_a_real_point(values, data):
+    at = data.draw(st.integers(0, len(values) - 1))
+    plot = Plot([Polyline(range(len(values)), values)], Axis(name="epoch"), crosshair=at / (len(values) - 1))
+    lines = drawn(plot)
+    assert f" epoch {at} " in lines[0] and f" ● {values[at]} " in lines[1]

@@ -21,7 +21,7 @@ async def test_the_axes_stay_until_they_are_refitted(drive, make_run, make_embed
         SnapshotWriter(path).publish(later, Point(0.6))
         await ui.until(lambda: place(ui, "lunar") != moving)
         assert [place(ui, word) for word in ("◆acid", "◆king")] == pinned
-        await ui.press("f")
+        await ui.press("0")
         assert [place(ui, word) for word in ("◆acid", "◆king")] != pinned
 
 

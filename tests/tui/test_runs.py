@@ -13,7 +13,7 @@ async def test_two_runs_side_by_side(drive, make_run, make_embedding, size, scre
         assert ui.panel("settings").split() == ["A", "B", "window", "5", "10"]
         await ui.press("/", *"moon", "enter")
         assert ui.text == screenshot
-        await ui.press("x")
+        await ui.press("T")
         assert "time" in ui.panel("curves")
 
 
@@ -21,9 +21,9 @@ async def test_losses_of_different_objectives_never_share_a_plot(drive, make_run
     runs = make_run("one"), make_run("two", embedding=make_embedding(GLOVE), floor=0.1)
     async with drive(*runs, start="runs") as ui:
         assert "objectives differ" in ui.text
-        assert "skip-gram" in ui.panel("curves") and ui.panel("curves").splitlines()[-1].split() == ["━", "A", "one"]
+        assert "skip-gram" in ui.panel("curves") and ui.panel("curves").splitlines()[-1].split() == ["A", "one"]
         await ui.press("m")
-        assert "GloVe" in ui.panel("curves") and ui.panel("curves").splitlines()[-1].split() == ["━", "B", "two"]
+        assert "GloVe" in ui.panel("curves") and ui.panel("curves").splitlines()[-1].split() == ["B", "two"]
 
 
 async def test_runs_are_listed_marked_and_opened(drive, make_run):

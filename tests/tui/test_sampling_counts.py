@@ -13,8 +13,8 @@ GLOVE = settings_for(
 )
 ODD = ["[/url]", "[UNK]", ":smile:", "\x1b[2Jelm", "日本語", "東京", "oak", "[bold]"]
 KEYS = {
-    "trace": ["g", "g", "n", "b", "x", "u", "+", "-", "w", "0", "r", "down", "o", "r", "tab", "z", "z"],
-    "sampling": ["left", "right", "+", "-", "0", "tab", "down", "z", "z"],
+    "trace": ["g", "g", "]", "[", "f", "u", "+", "-", "b", "0", "m", "down", "o", "m", "tab", "z", "z"],
+    "sampling": ["[", "]", "+", "-", "0", "tab", "down", "z", "z"],
     "counts": ["tab", "down", "z", "z"],
 }
 
@@ -40,7 +40,7 @@ async def test_keys_preview_the_exponent_and_sample(drive, make_run):
     async with drive(make_run(), start="sampling") as ui:
         before = corpus, noise, _, keep, _ = top_row()
         assert corpus != noise and keep != "100%" and "preview" not in ui.text
-        await ui.press("right")
+        await ui.press("]")
         assert "preview: exponent 1," in ui.text and top_row()[1] == corpus
         await ui.press(*"++++++")
         assert "sample off, 100% of the corpus" in ui.text and top_row()[3:] == ["100%", "100%"]
@@ -55,7 +55,7 @@ async def test_two_words_and_a_probe_are_compared(drive, make_run):
         await ui.press("/", *"king acetic moon", "enter")
         await ui.until("a king   b acetic")
         rows = [line.split() for line in ui.panel("ratios").splitlines()[3:]]
-        assert rows[0][:4] == ["moon", "0%", "0%", "–"]
+        assert rows[0][:4] == ["moon", "·", "·", "–"]
         assert (rows[1][0], rows[1][3], rows[-1][0], rows[-1][3]) == ("duke", "∞", "acid", "0")
         await ui.press("/", *"king acetik", "enter")
         await ui.until("Near spellings: acetic")
@@ -112,3 +112,16 @@ async def test_a_vocabulary_of_one_word(drive, make_run, make_embedding, page):
     async with drive(make_run(embedding=make_embedding(words=["om"])), size=(160, 48), start=page) as ui:
         await ui.press(*KEYS[page])
         assert "om" in ui.text
+
+
+async def test_the_correlation_is_the_same_at_any_size(drive, make_run):
+    path, shown = make_run(), set()
+    for size in (80, 24), (200, 60):
+        async with drive(path, size=size, start="counts") as ui:
+            shown.add(re.search(r"r = \S+", ui.text)[0])
+    assert len(shown) == 1
+
+
+async def test_words_that_never_meet_get_an_estimate(drive, make_run):
+    async with drive(make_run(), start="counts") as ui:
+        assert "≈" in ui.panel("ratios") and not re.search(r"∞| 0%| 0 ", ui.panel("ratios"))

@@ -54,7 +54,7 @@ def models(make_embedding):
 @pytest.mark.parametrize("model", ["sgns", "softmax", "glove", "cbow-hs", "fasttext"])
 async def test_a_gradient_on_screen(drive, make_run, models, model, size, screenshot):
     async with drive(make_run(embedding=models[model]), size=size, start="trace") as ui:
-        await ui.press("x", "n", "g")
+        await ui.press("f", "]", "g")
         assert ui.text == screenshot
 
 
@@ -70,7 +70,7 @@ async def test_show_apply_run_and_undo(drive, make_run):
         assert loss(ui) == first and "pull" in ui.panel("terms") and "push" in ui.panel("terms")
         await ui.press("g")
         assert loss(ui) == promised < first and "1 step" in ui.text
-        await ui.press("X", "x")
+        await ui.press("F", "f")
         assert "111 steps" in ui.text and loss(ui) < promised
         await ui.press("u", "u")
         assert loss(ui) == promised
@@ -85,13 +85,13 @@ async def test_show_apply_run_and_undo(drive, make_run):
 async def test_mistakes_are_named_and_change_nothing(drive, make_run):
     async with drive(make_run(), start="trace") as ui:
         before = ui.panel("example")
-        for keys, answer in [("/acid citrik", "citric"), ("/acid", "a context word"), ("afast", "above zero")]:
+        for keys, answer in [("/acid citrik", "citric"), ("/acid", "a context word"), ("rfast", "above zero")]:
             await ui.press(*keys, "enter")
             await ui.until(lambda answer=answer: ui.app.footer_message and answer in ui.app.footer_message.plain)
             assert ui.panel("example") == before
-        await ui.press("n")
+        await ui.press("]")
         assert ui.panel("example") != before
-        await ui.press("b")
+        await ui.press("[")
         assert ui.panel("example") == before
 
 
@@ -99,7 +99,7 @@ async def test_mistakes_are_named_and_change_nothing(drive, make_run):
 async def test_a_rate_that_diverges_breaks_no_panel(drive, make_run, models, model):
     async with drive(make_run(embedding=models[model]), size=(160, 48), start="trace") as ui:
         before = loss(ui)
-        await ui.press(*"a1e200", "enter", "X", "g")
+        await ui.press(*"r1e200", "enter", "F", "g")
         assert "100 steps" in ui.text and "▲" in ui.panel("step")
         await ui.press("0")
         assert loss(ui) == before
@@ -136,18 +136,18 @@ async def test_recorded_updates_are_browsed(drive, make_run, size, screenshot):
         log.take(deque([record]), number * 1e5)
     log.save()
     async with drive(run, size=size, start="trace") as ui:
-        await ui.press("r")
+        await ui.press("m")
         assert "40 of 40 for acid" in ui.text
-        await ui.press("up", "up", "b", "g")
+        await ui.press("up", "up", "[", "g")
         assert "37 of 40 for acid" in ui.text
         assert ui.text == screenshot
         await ui.press("o")
         assert "20 of 20 for moon" in ui.text
-        await ui.press("r")
+        await ui.press("m")
         assert "g shows the gradient" in ui.text
 
 
 async def test_without_recording_it_says_how_to_record(drive, make_run):
     async with drive(make_run(), start="trace") as ui:
-        await ui.press("r", "down", "n", "o")
+        await ui.press("m", "down", "]", "o")
         assert ui.text.count("train with --trace WORD") == 1

@@ -1,5 +1,6 @@
 import json
 import math
+import re
 
 import pytest
 from msgspec.structs import replace
@@ -53,7 +54,7 @@ async def test_a_dead_trainer_shows_as_lost_and_can_be_resumed(drive, make_run, 
         make_run.kill()
         await ui.until("The trainer is gone")
         assert "lost" in ui.text.splitlines()[0] and "p pause" not in ui.text
-        await ui.press("r", "y")
+        await ui.press("p", "y")
         await ui.until(lambda: resumed == [path])
 
 
@@ -115,7 +116,7 @@ async def test_a_bad_rate_is_refused(drive, make_run, typed):
 async def test_smoothing_and_the_log_scale_change_the_curve(drive, make_run):
     async with drive(make_run()) as ui:
         seen = {ui.panel("loss")}
-        for key in "ml":
+        for key in "+l":
             await ui.press(key)
             seen.add(ui.panel("loss"))
         assert len(seen) == 3 and "smoothed 0.9, log scale" in ui.text
@@ -142,3 +143,35 @@ async def test_item_scores_are_drawn_over_their_baselines(drive, make_run):
         assert "popularity 0.023" in ui.panel("hit_rate") and "co-occurrence 0.061" in ui.panel("ndcg")
     async with drive(make_run("small", state="training", extra=measures), size=(80, 24)) as ui:
         assert "hit rate 0.125" in ui.text and "co-occurrence 0.111   popularity 0.023" in ui.text
+
+
+async def test_values_are_read_off_the_loss(drive, make_run):
+    async with drive(make_run()) as ui:
+        losses = ui.app.scene.curves["loss"].values
+        await ui.press("-", "left")
+        assert "epoch 5 " in ui.panel("loss") and f"● {losses[-1]:.4g}" in ui.panel("loss")
+        await ui.press(*["shift+left"] * 6)
+        assert "epoch 0.05" in ui.panel("loss") and f"● {losses[0]:.4g}" in ui.panel("loss")
+        await ui.press("escape")
+        assert "●" not in ui.panel("loss")
+
+
+async def test_a_young_run_and_a_steep_start_fill_the_plot(drive, make_run):
+    path, settings = make_run(state="compiling"), settings_for(model="sgns", vector_size=16, window=5, epochs=5)
+    points = [events.Point(n / 1000, 1, 2 + 1 / n + 20 * (n == 1), words=n * 1e4) for n in range(1, 60)]
+    make_run.report(path, events.Start("numba", settings, 40, 2_000_000, 0.62), events.Phase("training"), *points)
+    async with drive(path) as ui:
+        rows = [re.split("[┤│]", line)[1].rstrip() for line in ui.panel("loss").splitlines()[:-2]]
+        assert max(map(len, rows)) > 0.7 * ui.app.page.current.inside.width
+        assert "starts at 23.00" in ui.text and "10┤" not in ui.text.replace(" ", "")
+
+
+async def test_pins_are_there_on_coming_back(drive, make_run):
+    first, second = make_run("first"), make_run("second")
+    async with drive(first) as ui:
+        await ui.press("/", *"comet", "enter", "x", *"acid", "enter")
+        pinned = ui.app.scene.pinned()
+    async with drive(first) as ui:
+        assert ui.app.scene.pinned() == pinned and pinned[0] == "comet" and "acid" not in pinned
+    async with drive(second) as ui:
+        assert "comet" not in ui.app.scene.pinned()

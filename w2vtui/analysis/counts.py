@@ -1,7 +1,7 @@
 """What the counts say, beside what the model has made of them: ratios of probabilities, and the fit of u·v."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from w2vtui.text import visible
 from w2vtui.vectors.embedding import Embedding
 
 Tie = Literal["first", "second", "both", "neither", "chosen"]
+Share = TypeVar("Share", float, np.ndarray)
 ENOUGH = 5
 """A cell with a smaller count is mostly chance, and is left out of the fit while there are others."""
 NORMALISED_WORDS = 2_000_000
@@ -69,6 +70,11 @@ def count_ratios(
     return [Probe(embedding.words[x], n[0], n[1], n[2], n[3], chosen[x]) for x, n in zip(columns, numbers, strict=True)]
 
 
+def smoothed_ratio(given_first: Share, given_second: Share, pairs: float) -> Share:
+    """P(x|a) / P(x|b), had x been met once more among all of a's and b's `pairs`. It is never zero or infinite."""
+    return (given_first + 1 / pairs) / (given_second + 1 / pairs)
+
+
 def _predicted_ratios(embedding: Embedding, pair: list[int], columns: list[int]) -> np.ndarray:
     """Negative sampling learns its own normalisation. Forcing one would let a few huge scores skew every ratio."""
     if objective_of(embedding, "A predicted ratio").negatives:
@@ -82,7 +88,8 @@ def _informative_probes(rows: np.ndarray, totals: np.ndarray, without: Sequence[
     columns = np.setdiff1d(np.flatnonzero(rows.sum(axis=0)), without)
     seen, sizes = rows[:, columns], rows.sum(axis=1, keepdims=True)
     smoothed = seen + sizes / sizes.sum()
-    ratio, error = np.subtract(*np.log(smoothed / sizes)), np.sqrt((1 / smoothed).sum(axis=0))
+    ratio = np.log(smoothed_ratio(seen[0] / sizes[0], seen[1] / sizes[1], sizes.sum()))
+    error = np.sqrt((1 / smoothed).sum(axis=0))
     lift = np.log(smoothed / sizes / (totals[columns] / totals.sum())).min(axis=0)
     even = (abs(ratio) < np.log(1.5)) & (seen > 0).all(axis=0)
     few = max(limit // 6, limit >= 3)

@@ -37,11 +37,20 @@ def remember(run: Path) -> None:
     """Have `list_runs` find a run outside the home folder. If that cannot be written, the run is not listed."""
     if run.resolve().parent == home().resolve():
         return
-    address = os.fsencode(run.resolve())
     with suppress(OSError):
-        home().mkdir(0o700, parents=True, exist_ok=True)
-        (home() / ELSEWHERE).mkdir(0o700, exist_ok=True)
-        (home() / ELSEWHERE / hashlib.sha256(address).hexdigest()[:16]).write_bytes(address)
+        (note_folder(ELSEWHERE) / note_name(run)).write_bytes(os.fsencode(run.resolve()))
+
+
+def note_name(path: Path) -> str:
+    """The name of a file in the home folder that holds a note about this path."""
+    return hashlib.sha256(os.fsencode(path.resolve())).hexdigest()[:16]
+
+
+def note_folder(name: str) -> Path:
+    """A folder for notes, which only the user can read. It is made if need be."""
+    home().mkdir(0o700, parents=True, exist_ok=True)
+    (home() / name).mkdir(0o700, exist_ok=True)
+    return home() / name
 
 
 def list_runs() -> list[Path]:

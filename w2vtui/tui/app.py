@@ -20,7 +20,8 @@ from w2vtui.runs.home import find_run, lookup_run
 from w2vtui.text import visible
 from w2vtui.tui import palette
 from w2vtui.tui.exporting import ask_export
-from w2vtui.tui.page import Page, key
+from w2vtui.tui.keys import Verb, key
+from w2vtui.tui.page import Page
 from w2vtui.tui.scene import Scene
 from w2vtui.tui.scene_app import SceneApp
 from w2vtui.tui.screens import SCREENS
@@ -40,13 +41,13 @@ class Dashboard(SceneApp):
     HORIZONTAL_BREAKPOINTS = [(0, "-slim"), (120, "-wide")]
     VERTICAL_BREAKPOINTS = [(0, "-low"), (36, "-tall")]
     BINDINGS = [
-        *(key(str(n), f"switch_mode('{name}')") for n, name in enumerate(SCREENS, 1)),
-        key("e", "export", "", "Export the vectors"),
-        key("t", "toggle_dark", "", "Switch between dark and light"),
-        key("question_mark", "help", "", "Help for this panel, and the keys"),
-        key("ctrl+p", "command_palette", "", "Find a command by name", shown="ctrl+p"),
-        key("q", "leave", "", "Leave; training goes on"),
-        key("ctrl+c", "quit"),
+        *(Binding(str(n), f"switch_mode('{name}')", show=False, priority=True) for n, name in enumerate(SCREENS, 1)),
+        key(Verb.EXPORT, "export", "", "Export the vectors"),
+        key(Verb.THEME, "toggle_dark", "", "Switch between dark and light"),
+        key(Verb.HELP, "help", "", "Help for this panel, and the keys"),
+        key(Verb.COMMANDS, "command_palette", "", "Find a command by name"),
+        key(Verb.LEAVE, "leave", "", "Leave; training goes on"),
+        key(Verb.INTERRUPT, "quit"),
     ]
 
     def __init__(self, sources: Sequence[str] = (), *, bare: bool = False, start: str = "train") -> None:
@@ -68,6 +69,10 @@ class Dashboard(SceneApp):
 
     def rebuild_page(self) -> None:
         self.page.rebuild()
+
+    async def open_word(self, query: str) -> None:
+        await self.switch_mode("words")
+        self.page.look_up(query)
 
     def delay_update(self, delay: float = 0.01) -> None:
         """Shorten Textual's pause between screens, which is long enough to make a key feel slow."""
@@ -115,7 +120,7 @@ class Dashboard(SceneApp):
         self._set_theme(not self.current_theme.dark)
 
     async def action_help(self) -> None:
-        screens = key("1", "", "", "Go to a screen", shown=f"1 … {len(SCREENS)}")
+        screens = Binding("1", "", tooltip="Go to a screen", key_display=f"1 … {len(SCREENS)}")
         if self.page.current:
             await self.push_screen(Help(self.page.current, [*self.page.active_keys(), screens]))
 

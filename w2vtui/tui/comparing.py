@@ -15,7 +15,7 @@ from w2vtui.grid import Cell, Column, Grid
 from w2vtui.objectives.base import objective_for
 from w2vtui.specs.settings import all_settings
 from w2vtui.text import duration, visible
-from w2vtui.tui.curves import SCORE_TITLES, score_names
+from w2vtui.tui.curves import SCORE_TITLES, loss_axis, score_names
 from w2vtui.tui.palette import series
 from w2vtui.tui.scene import Empty, Scene, cosine
 from w2vtui.tui.widgets.axis import Axis
@@ -76,9 +76,10 @@ def curves_view(scene: Scene, state: RunsState, size: Size) -> View:
             words, seconds, values = runs[number].curves[name]
             smoothed = smooth(values, 0.6 if name == "loss" else 0)
             points = thin(seconds if state.by_time else words, smoothed, 2 * size.width)
-            legend = f"{letter(number)} {runs[number].name}" if names_fit else letter(number)
-            lines.append(Polyline(*points, series(number), legend if len(runs) > 1 else ""))
-        parts += [Text(title, "muted", no_wrap=True), Plot(lines, axis, height=size.height // count - 1)]
+            legend = (runs[number].name if names_fit else " ", letter(number)) if len(runs) > 1 else ()
+            lines.append(Polyline(*points, series(number), *legend))
+        y = loss_axis(lines) if name == "loss" else Axis()
+        parts += [Text(title, "muted", no_wrap=True), Plot(lines, axis, y, height=size.height // count - 1)]
     objectives_differ = sum(name == "loss" for _, (name, _) in found) > 1
     return View(Group(*parts), caption="objectives differ: m for the next" if objectives_differ else None)
 

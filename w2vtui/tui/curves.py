@@ -1,7 +1,7 @@
 """A run's curves as plots."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from textual.geometry import Size
@@ -26,6 +26,8 @@ MARKS = {
 }
 SCORE_TITLES = {"wordsim353": "WS-353", "simlex999": "SimLex", "hit_rate": "hit rate", "ndcg": "NDCG"}
 ITEM_SCORES = ("hit_rate", "ndcg")
+AXIS_ENDS = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10)
+FEW_POINTS = 10
 BASELINES = {"cooccurrence": ("co-occurrence", "second"), "popularity": ("popularity", "muted")}
 
 
@@ -39,11 +41,28 @@ def score_names(scene: Scene) -> list[str]:
 
 
 def epoch_axis(status: Status | None) -> tuple[Axis, float]:
-    """An x axis that spans the whole run, and the number of words in one of its units."""
-    if status is None or not status.corpus_words:
+    """An x axis for what has been trained, and the number of words in one of its units.
+
+    It grows in steps, so that a live curve is seldom drawn anew.
+    """
+    if status is None or not status.corpus_words or not status.words:
         return Axis(0, name="words"), 1
     done = status.words / status.corpus_words
-    return Axis(0, max(status.epochs, math.ceil(done - 0.01)), name="epoch"), status.corpus_words
+    power = 10.0 ** math.floor(math.log10(done))
+    end = next(step * power for step in AXIS_ENDS if step * power >= done * 0.999)
+    return Axis(0, status.epochs if 0.999 * done <= status.epochs < end else end, name="epoch"), status.corpus_words
+
+
+def loss_axis(curves: Sequence[Polyline], keep: Sequence[float] = ()) -> Axis:
+    """A y axis that leaves out the top of the first steep fall, where it would flatten the rest. It reaches `keep`."""
+    axis = Axis()
+    points = [one for curve in curves if len((one := curve.series(axis, axis)).x) >= FEW_POINTS]
+    if not points or len(points) < len(curves):
+        return axis
+    low, high = min(one.y.min() for one in points), max(one.y.max() for one in points)
+    later = max(one.y[one.x >= one.x[0] + np.ptp(one.x) / 10].max() for one in points)
+    top = max(low + 1.5 * (later - low), low + (high - low) / 10, *filter(math.isfinite, keep))
+    return Axis(high=top) if top < high else axis
 
 
 def loss_view(scene: Scene, status: Status, smoothing: float, log: bool, size: Size) -> View:
@@ -59,7 +78,9 @@ def loss_view(scene: Scene, status: Status, smoothing: float, log: bool, size: S
     if held_out:
         name = f"held-out {four_digits(status.measures['validation'])}"
         layers.append(Polyline(held_out.words / unit, held_out.values, "warn", name))
-    for mark in sorted(scene.marks, key=lambda mark: mark.action != "checkpoint"):
+    keep = [*(y for name, y in levels.items() if name != "untrained"), *(held_out.values if held_out else ())]
+    y = Axis(log=True) if log else loss_axis([Polyline(x, losses)], keep)
+    for mark in sorted(scene.marks, key=lambda mark: (mark.action != "rate", mark.action == "checkpoint")):
         glyph, style = ("!", "bad") if mark.error else MARKS.get(mark.action, ("▲", "warn"))
         layers.append(AxisMark(mark.words / unit, glyph, style, mark.label))
     layers += [AxisMark(at, "✗", "bad", "not finite") for at in x[~np.isfinite(losses)][:1]]
@@ -67,8 +88,10 @@ def loss_view(scene: Scene, status: Status, smoothing: float, log: bool, size: S
     objective = objective_for(settings) if settings else None
     detail = f"{four_digits(loss)}  {objective.loss_detail(loss) if objective else ''}".strip()
     per = objective.loss_unit if objective else "pair"
-    caption = "lower is better" + (f", smoothed {smoothing:g}" if smoothing else "") + (", log scale" if log else "")
-    return View(Plot(layers, axis, Axis(log=log)), detail, caption, name=f"loss per {per}")
+    notes = ["lower is better" if y.high is None else f"starts at {four_digits(losses[0])}"]
+    notes += [f"smoothed {smoothing:g}"] if smoothing else []
+    notes += ["log scale"] if log else []
+    return View(Plot(layers, axis, y), detail, ", ".join(notes), name=f"loss per {per}")
 
 
 def scores_view(scene: Scene, state: object, size: Size) -> View:
@@ -88,7 +111,7 @@ def item_score_view(name: str, scene: Scene, state: object, size: Size) -> View:
     for baseline, (title, style) in BASELINES.items():
         level = scene.curves[f"{name}_{baseline}"].values[-1]
         lines.append(Polyline([0, words[-1] / unit], [level, level], style, f"{title} {level:.3f}"))
-    return View(Plot([*lines, Polyline(words / unit, values, name="model")], axis, Axis(0)), f"{values[-1]:.3f}")
+    return View(Plot([*lines, Polyline(words / unit, values, name="model")], axis), f"{values[-1]:.3f}")
 
 
 def trend_view(name: str, label: Callable[[float], str], style: str, scene: Scene, state: object, size: Size) -> View:
@@ -96,5 +119,5 @@ def trend_view(name: str, label: Callable[[float], str], style: str, scene: Scen
     if curve is None or not len(curve.values):
         raise Empty("Not measured yet." if scene.live else "It was not measured.")
     axis, unit = epoch_axis(scene.status)
-    plot = Plot([Polyline(curve.words / unit, curve.values, style)], axis, Axis(0, label=label))
+    plot = Plot([Polyline(curve.words / unit, curve.values, style)], axis, Axis(label=label))
     return View(plot, label(curve.values[-1]))

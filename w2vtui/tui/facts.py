@@ -45,7 +45,7 @@ def health_view(scene: Scene, state: object, room: Size) -> View:
             style = "bad" if alert.fatal else "warn"
             lines.append(Text.assemble((visible(alert.message), style), " ", visible(alert.cure)))
     if status.state in ("lost", "stopped"):
-        lines.append(Text.assemble("Press r to resume, or run: ", visible(command_line("resume", Path(status.path)))))
+        lines.append(Text.assemble("Press p to resume, or run: ", visible(command_line("resume", Path(status.path)))))
     elif status.state == "finished" and (saved := Path(status.path, VECTORS)).is_file():
         lines.append(Text.assemble(("saved ", "muted"), visible(saved)))
     lines += [line for parts in _figures(scene, status) if (line := fitting(parts, room.width, "   "))]

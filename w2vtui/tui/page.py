@@ -22,23 +22,22 @@ from textual.strip import Strip
 from w2vtui.analysis.lookup import find_word, split_words
 from w2vtui.errors import UserError
 from w2vtui.text import visible
+from w2vtui.tui.keys import Verb, key
 from w2vtui.tui.palette import console
 from w2vtui.tui.scene import Scene
 from w2vtui.tui.scene_app import SceneApp
 from w2vtui.tui.widgets.chrome import Footer, Header
 from w2vtui.tui.widgets.lines import paint
 from w2vtui.tui.widgets.panel import Panel, Stack, View
+from w2vtui.tui.widgets.plot import with_crosshair
 from w2vtui.tui.widgets.prompt import Prompt, Question, starting_with
 
 State = TypeVar("State")
 SLOW_BUILD = 0.015
 """Seconds after which finished panels are shown without waiting for the rest."""
+ALL_THE_WAY = 10**9
+"""More lines than any panel has."""
 QUERY_HINT = "a word, or a sum such as king - man + woman"
-
-
-def key(keys: str, action: str, short: str = "", long: str = "", *, shown: str | None = None) -> Binding:
-    """A key binding. Its `short` name goes in the footer, and its `long` one in the help and the command palette."""
-    return Binding(keys, action, short, show=bool(short), tooltip=long, key_display=shown, priority=True)
 
 
 def centred(text: str, size: Size, style: str = "muted") -> RenderableType:
@@ -49,10 +48,12 @@ def centred(text: str, size: Size, style: str = "muted") -> RenderableType:
 
 
 SCROLL_KEYS = [
-    key("down,j", "move(1)", "", "Move or scroll in the panel", shown="↑ ↓"),
-    key("up,k", "move(-1)"),
-    key("pagedown", "move(10)"),
-    key("pageup", "move(-10)"),
+    key(Verb.DOWN, "move(1)", "", "Move or scroll in the panel"),
+    key(Verb.UP, "move(-1)"),
+    key(Verb.PAGE_DOWN, "move(10)"),
+    key(Verb.PAGE_UP, "move(-10)"),
+    key(Verb.LAST, f"move({ALL_THE_WAY})"),
+    key(Verb.FIRST, f"move({-ALL_THE_WAY})"),
 ]
 
 
@@ -66,12 +67,16 @@ class Page(Screen[None], Generic[State]):
     AUTO_FOCUS = ""
     ALLOW_SELECT = False
     BINDINGS = [
-        key("tab", "next_panel(1)", "", "Go to the next panel", shown="tab"),
-        key("shift+tab", "next_panel(-1)"),
+        key(Verb.NEXT_PANEL, "next_panel(1)", "", "Go to the next panel"),
+        key(Verb.PREVIOUS_PANEL, "next_panel(-1)"),
         *SCROLL_KEYS,
-        key("z", "zoom", "zoom", "Let the panel fill the screen, or put it back"),
-        key("escape", "zoom(False)"),
-        key("y", "copy", "", "Copy the panel's text, also over SSH"),
+        key(Verb.RIGHT, "crosshair(1)", "read", "Read values off the plot; with shift, move faster"),
+        key(Verb.LEFT, "crosshair(-1)"),
+        key(Verb.FAR_RIGHT, "crosshair(8)"),
+        key(Verb.FAR_LEFT, "crosshair(-8)"),
+        key(Verb.ZOOM, "zoom", "zoom", "Let the panel fill the screen, or put it back"),
+        key(Verb.CANCEL, "cancel"),
+        key(Verb.COPY, "copy", "", "Copy the panel's text, also over SSH"),
     ]
     state: State
     dashboard = getters.app(SceneApp)
@@ -128,6 +133,14 @@ class Page(Screen[None], Generic[State]):
         self._changes += 1
         self.rebuild()
 
+    def chosen_run(self) -> str | None:
+        """The run that keys such as clone act on."""
+        return self.scene.source if self.scene.run else None
+
+    def look_up(self, query: str) -> None:
+        """Show a word or a sum on the Words screen."""
+        self.call_later(self.dashboard.open_word, query)
+
     def ask_words(self, label: str, then: Callable[[str], object], hint: str = "") -> None:
         """Ask for words, with completion. `then` gets the line as typed, on the UI thread, so it must be quick."""
         self.prompt.open(Question(label, then, hint, lambda typed: self.scene.completions(typed)))
@@ -152,7 +165,8 @@ class Page(Screen[None], Generic[State]):
                 if isinstance(binding, Binding) and node.check_action(*actions.parse(binding.action)[1:]):
                     first = binding.key.split(",")[0]
                     found.setdefault(first, replace(binding, key=first))
-        return [binding for binding in found.values() if binding.tooltip]
+        has_plot = self.current is not None and self.current.has_plot
+        return [one for one in found.values() if one.tooltip and (has_plot or not one.action.startswith("crosshair"))]
 
     def rebuild(self) -> None:
         """Bring the screen up to date. Panels whose inputs are as before cost nothing."""
@@ -166,7 +180,8 @@ class Page(Screen[None], Generic[State]):
             return
         stale = {}
         for panel in self.query(Panel):
-            inputs = scene if panel.has_class("live") else scene.version, self._changes, panel.inside, theme
+            version = scene if panel.has_class("live") else scene.version
+            inputs = version, self._changes, panel.inside, panel.crosshair, theme
             on_show = panel.size.width and all(node.display for node in panel.ancestors_with_self)
             if on_show and inputs != self._inputs.get(panel):
                 self._inputs[panel], stale[panel] = inputs, panel.inside
@@ -195,7 +210,7 @@ class Page(Screen[None], Generic[State]):
     def _view(self, panel: Panel, scene: Scene, state: State, size: Size, theme: str) -> tuple[View, list[Strip]]:
         try:
             view = self._views[panel](scene, state, size)
-            return view, paint(view.body, *size, theme)
+            return view, paint(with_crosshair(view.body, panel.crosshair) or view.body, *size, theme)
         except UserError as error:
             view = View(centred(str(error), size))
         except Exception as error:  # One broken panel must not take away the controls of a long run.
@@ -251,6 +266,19 @@ class Page(Screen[None], Generic[State]):
     def action_move(self, lines: int) -> None:
         if self.current:
             self.current.move(lines)
+
+    def action_crosshair(self, columns: int) -> None:
+        if self.current and self.current.has_plot:
+            self.current.move_crosshair(columns)
+            self.rebuild()
+
+    def action_cancel(self) -> None:
+        """Take away the crosshair, or if there is none, the zoom."""
+        if self.current and self.current.crosshair is not None:
+            self.current.crosshair = None
+            self.rebuild()
+        else:
+            self.action_zoom(False)
 
     def action_zoom(self, on: bool | None = None) -> None:
         zoomed = not self.has_class("-zoom") if on is None else on

@@ -13,6 +13,7 @@ from textual.driver import Driver
 from textual.timer import Timer
 
 from w2vtui.errors import UserError
+from w2vtui.runs.pins import load_pins, save_pins
 from w2vtui.text import visible
 from w2vtui.tui.scene import Scene
 from w2vtui.tui.watcher import Watcher
@@ -24,13 +25,16 @@ class SceneApp(App[UserError | None]):
     def __init__(self, sources: Sequence[str], bare: bool) -> None:
         self.watcher = Watcher(sources, bare, partial(self.call_later, self._receive), partial(self.say, style="warn"))
         super().__init__()
-        self.scene = Scene(self.watcher.current)
+        self.scene = Scene(self.watcher.current, pins=load_pins(self.watcher.current))
         self.footer_message: Text | None = None
         self.faults: deque[Exception] = deque(maxlen=5)
         """Unexpected errors that broke a panel or a background task."""
         self._message_timer: Timer | None = None
 
     def rebuild_page(self) -> None:
+        raise NotImplementedError
+
+    async def open_word(self, query: str) -> None:
         raise NotImplementedError
 
     def get_driver_class(self) -> type[Driver]:
@@ -51,17 +55,25 @@ class SceneApp(App[UserError | None]):
     async def open_run(self, source: str) -> None:
         self.watcher.current, self.footer_message = source, None
         if source != self.scene.source:
-            self._show(Scene(source, pins=self.scene.pins, listed=self.scene.listed))
+            stored = load_pins(source)
+            self._show(Scene(source, pins=self.scene.pins if stored is None else stored, listed=self.scene.listed))
         self.watcher.wake()
         await self.switch_mode("train")
 
     def pin(self, query: str) -> None:
         if query not in (pinned := self.scene.pinned()):
-            self._show(replace(self.scene, pins=(query, *pinned)))
+            self._keep_pins((query, *pinned))
 
     def unpin(self, typed: str) -> None:
-        kept = tuple(word for word in self.scene.pinned() if typed not in (word, visible(word)))
-        self._show(replace(self.scene, pins=kept))
+        self._keep_pins(tuple(word for word in self.scene.pinned() if typed not in (word, visible(word))))
+
+    def _keep_pins(self, pins: tuple[str, ...]) -> None:
+        self._show(replace(self.scene, pins=pins))
+        try:
+            if self.scene.source:
+                save_pins(self.scene.source, pins)
+        except OSError as error:
+            self.say(f"The pins will be forgotten when you leave: {error}", "warn")
 
     def say(self, text: str, style: str = "good") -> None:
         """Show a message in the footer for a few seconds, or print it if the app has closed. Safe on any thread."""

@@ -1,5 +1,6 @@
 """Counts: what the corpus says, beside what the model has made of it."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -11,12 +12,13 @@ from textual.containers import Horizontal
 from textual.geometry import Size
 
 from w2vtui.analysis.contexts import observed
-from w2vtui.analysis.counts import Probe, count_ratios, fit
+from w2vtui.analysis.counts import Probe, count_ratios, fit, smoothed_ratio
 from w2vtui.analysis.lookup import row_of
 from w2vtui.analysis.neighbours import highest
 from w2vtui.grid import Bar, Cell, Column, Grid
 from w2vtui.text import compact, signed, visible
-from w2vtui.tui.page import Page, key
+from w2vtui.tui.keys import Verb, key
+from w2vtui.tui.page import Page
 from w2vtui.tui.scene import Scene
 from w2vtui.tui.widgets.axis import Axis, fine_percent, short_number
 from w2vtui.tui.widgets.panel import View
@@ -36,7 +38,7 @@ class CountsState:
 class CountsPage(Page[CountsState]):
     state = CountsState()
     BINDINGS = [
-        key("slash", "words", "two words", "Compare two words; any further words are probes"),
+        key(Verb.FIND, "words", "two words", "Compare two words; any further words are probes"),
     ]
 
     def panels(self) -> ComposeResult:
@@ -60,17 +62,23 @@ class CountsPage(Page[CountsState]):
         if not wide:
             columns = columns[:-1] if roomy else columns[:-2]
         names = {"first": first, "second": second, "chosen": ""}
-        rows = [_row(probe, names.get(probe.tie, probe.tie))[: len(columns)] for probe in probes]
-        scale = observed(scene.vectors()).scale
+        counts, index = observed(scene.vectors()), scene.vectors().index
+        pairs, scale = counts.totals[index[first]] + counts.totals[index[second]], counts.scale
+        rows = [_row(probe, names.get(probe.tie, probe.tie), pairs)[: len(columns)] for probe in probes]
+        estimated = not all(probe.given_first and probe.given_second for probe in probes)
+        caption = "· never seen together, so ≈ is an estimate" if estimated else None
         detail = f"in {fine_percent(1 / scale)} of the corpus" if scale > 1.001 else ""
-        return View(Group(heading, Text(), Grid(columns, rows, gap=2 if wide else 1)), detail)
+        return View(Group(heading, Text(), Grid(columns, rows, gap=2 if wide else 1)), detail, caption)
 
     def view_fit(self, scene: Scene, state: CountsState, size: Size) -> View:
         embedding = scene.vectors()
-        points = min(size.area, 3000) // 2 + 100
-        cells = scene.memo(("fit", points), lambda: fit(embedding, points))
+        cells = scene.memo("fit", lambda: fit(embedding))
+        drawn = slice(None, None, math.ceil(len(cells.ideal) / (size.area // 2 + 100)))
         ends = [cells.ideal.min(), cells.ideal.max()]
-        layers: list[Layer] = [Polyline(ends, ends, "faint", "optimum"), Dots(cells.ideal, cells.fitted, "third")]
+        layers: list[Layer] = [
+            Polyline(ends, ends, "faint", "optimum"),
+        ]
+        layers.append(Dots(cells.ideal[drawn], cells.fitted[drawn], "third"))
         if size.width >= 50:
             for at in np.argsort(cells.ideal)[[-1, 0, -len(cells.ideal) // 10]].tolist():
                 pair = f"{embedding.words[cells.centres[at]]} {embedding.words[cells.contexts[at]]}"
@@ -100,11 +108,14 @@ def _words(scene: Scene, state: CountsState) -> list[str]:
     return [embedding.words[row] for row in (list(dict.fromkeys(rows + highest(totals, 2).tolist())) * 2)[:2]]
 
 
-def _row(probe: Probe, tie: str) -> list[Cell]:
-    word = Text(visible(probe.word), TIES[probe.tie])
-    counted = fine_percent(probe.given_first), fine_percent(probe.given_second), Text(_ratio(probe.ratio), "bold")
+def _row(probe: Probe, tie: str, pairs: float) -> list[Cell]:
+    given, ratio, about = (probe.given_first, probe.given_second), probe.ratio, ""
+    if any(given) and not all(given):
+        ratio, about = smoothed_ratio(*given, pairs), "≈"
+    shares = [fine_percent(share) if share else Text("·", "muted") for share in given]
+    counted = Text(about + _ratio(ratio), "bold"), _bar(ratio)
     modelled = _ratio(probe.predicted), _bar(probe.predicted)
-    return [word, *counted, _bar(probe.ratio), *modelled, Text(visible(tie), "muted")]
+    return [Text(visible(probe.word), TIES[probe.tie]), *shares, *counted, *modelled, Text(visible(tie), "muted")]
 
 
 def _ratio(ratio: float) -> str:
@@ -117,14 +128,15 @@ def _ratio(ratio: float) -> str:
 
 def _bar(ratio: float) -> Bar:
     """A ratio as a bar on a log scale. It points left for a word tied to a, whose column is on that side."""
-    share = np.log(np.clip(ratio, 1 / WIDEST_RATIO, WIDEST_RATIO)) / np.log(WIDEST_RATIO)
+    share = np.log(np.clip(ratio, 1e-300, 1e300)) / np.log(WIDEST_RATIO)
     return Bar(-float(share), "accent" if ratio > 1 else "second", signed=True)
 
 
 RATIOS_HELP = """P(x|a) is the share of a's contexts that are x, counted as the model meets them: subsampled, and \
 weighted by distance. The ratio is large for a word tied to a, small for one tied to b, and near 1 for one tied to \
-both (green) or to neither (grey). The probes are those whose ratio is both lopsided and well attested. model is the \
-same ratio from the vectors."""
+both (green) or to neither (grey). Where x never meets one of the two, ≈ marks the ratio after one more meeting is \
+shared between them. The probes are those whose ratio is both lopsided and well attested. model is the same ratio \
+from the vectors."""
 FIT_HELP = """At its optimum, negative sampling makes u·v equal to PMI − log K, and GloVe makes u·v plus the biases \
 equal to the log count. For a softmax, the PMI that it implies goes against the real one. As training goes on the dots \
 gather on the line, as far as the dimensions allow; r is their correlation."""

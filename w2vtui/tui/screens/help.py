@@ -9,13 +9,14 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.screen import ModalScreen
 
-from w2vtui.tui.page import SCROLL_KEYS, key
+from w2vtui.tui.keys import Verb, key
+from w2vtui.tui.page import SCROLL_KEYS
 from w2vtui.tui.widgets.lines import paint
 from w2vtui.tui.widgets.panel import Panel, View
 
 
 class Help(ModalScreen[None]):
-    BINDINGS = [*SCROLL_KEYS, key("space", "move(10)"), key("escape,question_mark,q,enter", "dismiss")]
+    BINDINGS = [*SCROLL_KEYS, *(key(verb, "dismiss") for verb in (Verb.CANCEL, Verb.HELP, Verb.LEAVE, Verb.OPEN))]
 
     def __init__(self, about: Panel, keys: Sequence[Binding]) -> None:
         super().__init__()

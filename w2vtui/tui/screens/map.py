@@ -11,7 +11,8 @@ from w2vtui.analysis.lookup import row_of
 from w2vtui.analysis.neighbours import query_vector
 from w2vtui.analysis.projection import fit_plane
 from w2vtui.errors import InputError
-from w2vtui.tui.page import Page, key
+from w2vtui.tui.keys import Verb, key
+from w2vtui.tui.page import Page
 from w2vtui.tui.palette import series
 from w2vtui.tui.scene import Empty, Scene
 from w2vtui.tui.widgets.axis import Axis
@@ -35,16 +36,16 @@ class MapState:
 
 class MapPage(Page[MapState]):
     BINDINGS = [
-        key("slash", "pin('add')", "add", "Add a word and its neighbours"),
-        key("x", "unpin", "remove", "Remove a word"),
-        key("plus,equals_sign", "magnify(1.5)", "closer", "Zoom in or out", shown="+ -"),
-        key("minus", "magnify(0.6666)"),
-        key("left,h", "pan(-1, 0)", "pan", "Move about the map", shown="←↑↓→"),
-        key("right,l", "pan(1, 0)"),
-        key("up,k", "pan(0, 1)"),
-        key("down,j", "pan(0, -1)"),
-        key("f", "refit", "refit", "Fit the axes to the words as they are now"),
-        key("n", "cycle('density', (1, 2, 3, 0.5))", "more", "Show more neighbours, or fewer"),
+        key(Verb.FIND, "pin('add')", "add", "Add a word and its neighbours"),
+        key(Verb.REMOVE, "unpin", "remove", "Remove a word"),
+        key(Verb.MORE, "magnify(1.5)", "closer", "Zoom in or out"),
+        key(Verb.LESS, "magnify(0.6666)"),
+        key(Verb.LEFT, "pan(-1, 0)", "pan", "Move about the map", shown="←↑↓→"),
+        key(Verb.RIGHT, "pan(1, 0)"),
+        key(Verb.UP, "pan(0, 1)"),
+        key(Verb.DOWN, "pan(0, -1)"),
+        key(Verb.RESET, "refit", "refit", "Fit the axes to the words as they are now"),
+        key(Verb.DENSER, "cycle('density', (1, 2, 3, 0.5))", "more", "Show more neighbours, or fewer"),
     ]
     state = MapState()
 
@@ -115,6 +116,6 @@ def _bounds(bounds: list[np.ndarray], points: np.ndarray) -> list[np.ndarray]:
 
 
 MAP_HELP = """The words' directions on their two main axes. The axes stay as they were fitted, so that movement is the \
-model's and not the map's; they are fitted again when you press f or change the words. A plane loses most of a large \
+model's and not the map's; they are fitted again when you press 0 or change the words. A plane loses most of a large \
 space: trust the neighbour lists over distances here. Two-dimensional vectors are shown as they are. A point with no \
 room for its word gets it when you zoom in."""

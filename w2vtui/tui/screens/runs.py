@@ -12,7 +12,8 @@ from w2vtui.grid import Cell, Column, Grid
 from w2vtui.text import duration
 from w2vtui.tui.comparing import RunsState, curves_view, neighbours_view, settings_view, tag
 from w2vtui.tui.curves import four_digits
-from w2vtui.tui.page import QUERY_HINT, Page, centred, key
+from w2vtui.tui.keys import Verb, key
+from w2vtui.tui.page import QUERY_HINT, Page, centred
 from w2vtui.tui.scene import Empty, Scene
 from w2vtui.tui.widgets.chrome import badge, percent, progress_bar, shortened
 from w2vtui.tui.widgets.panel import Panel, Stack, View
@@ -42,12 +43,12 @@ COLUMNS = (
 
 class RunsPage(Page[RunsState]):
     BINDINGS = [
-        key("enter", "open", "open", "Open the run under the cursor", shown="enter"),
-        key("space", "mark", "compare", "Mark the run for comparing, or unmark it"),
-        key("slash", "word", "word", "Compare the neighbours of a word"),
-        key("m", "curve", "measure", "Show the next measure or objective"),
-        key("x", "cycle('by_time')", "words/time", "Draw curves by words seen or by time"),
-        key("d", "demo", "demo", "Train the demo"),
+        key(Verb.OPEN, "open", "open", "Open the run under the cursor"),
+        key(Verb.MARK, "mark", "compare", "Mark the run for comparing, or unmark it"),
+        key(Verb.FIND, "word", "word", "Compare the neighbours of a word"),
+        key(Verb.VIEW, "curve", "measure", "Show the next measure or objective"),
+        key(Verb.TIME, "cycle('by_time')", "words/time", "Draw curves by words seen or by time"),
+        key(Verb.DEMO, "demo", "demo", "Train the demo"),
     ]
     state = RunsState()
 

@@ -18,7 +18,8 @@ from w2vtui.objectives.base import objective_for
 from w2vtui.objectives.glove import WeightedLeastSquares
 from w2vtui.specs.window import WindowSettings
 from w2vtui.text import compact, visible
-from w2vtui.tui.page import Page, key
+from w2vtui.tui.keys import Verb, key
+from w2vtui.tui.page import Page
 from w2vtui.tui.scene import Scene
 from w2vtui.tui.widgets.axis import Axis, fine_percent, short_number
 from w2vtui.tui.widgets.panel import Stack, View
@@ -49,12 +50,12 @@ class SamplingState:
 class SamplingPage(Page[SamplingState]):
     state = SamplingState()
     BINDINGS = [
-        key("slash", "words", "words", "Put some words at the top of the list"),
-        key("right", "exponent(1)", "exponent", "Preview another exponent for the noise", shown="← →"),
-        key("left", "exponent(-1)"),
-        key("plus,equals_sign", "sample(1)", "sample", "Preview another value of sample", shown="+-"),
-        key("minus", "sample(-1)"),
-        key("0", "reset", "reset", "Go back to the model's own settings, and the commonest words"),
+        key(Verb.FIND, "words", "words", "Put some words at the top of the list"),
+        key(Verb.NEXT, "exponent(1)", "exponent", "Preview another exponent for the noise"),
+        key(Verb.PREVIOUS, "exponent(-1)"),
+        key(Verb.MORE, "sample(1)", "sample", "Preview another value of sample"),
+        key(Verb.LESS, "sample(-1)"),
+        key(Verb.RESET, "reset", "reset", "Go back to the model's own settings, and the commonest words"),
     ]
 
     def panels(self) -> ComposeResult:

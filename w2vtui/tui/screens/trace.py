@@ -20,7 +20,8 @@ from w2vtui.text import plural, signed
 from w2vtui.tracing import report
 from w2vtui.tracing.trace import checked_rate
 from w2vtui.tracing.tracer import Tracer
-from w2vtui.tui.page import Page, key
+from w2vtui.tui.keys import Verb, key
+from w2vtui.tui.page import Page
 from w2vtui.tui.scene import Empty, Scene
 from w2vtui.tui.screens import recorded
 from w2vtui.tui.widgets.axis import Axis
@@ -78,20 +79,25 @@ class PrivateCopy:
 class TracePage(Page[TraceState]):
     state = TraceState()
     BINDINGS = [
-        key("g,space", "step", "step", "Show the gradient; again, to apply it to a private copy"),
-        key("slash", "words", "pair", "Trace a centre word and a context word, or a whole window"),
-        key("n,right", "next(1)", "next", "The next window or update; for typed words, other negatives"),
-        key("b,left", "next(-1)", "", "The one before"),
-        key("x", "run(10)", "×10", "Take 10 steps"),
-        key("X", "run(100)", "", "Take 100 steps"),
-        key("u", "tracer('undo')", "undo", "Undo the last step, or the last run of steps"),
-        key("plus,equals_sign", "scale(2)", "rate", "Double or halve the private copy's rate", shown="+-"),
-        key("minus", "scale(0.5)"),
-        key("a", "rate", "", "Type a rate"),
-        key("w", "tracer('window')", "", "Go back to the real windows of the corpus"),
-        key("0", "tracer('reset')", "", "Drop the private copy, and follow the run again"),
-        key("o", "other_word", "other word", "The updates of the next traced word"),
-        key("r", "cycle('browsing')", "recorded", "Switch between steps by hand and the updates recorded in training"),
+        key(Verb.STEP, "step", "step", "Show the gradient; again, to apply it to a private copy"),
+        key(Verb.FIND, "words", "pair", "Trace a centre word and a context word, or a whole window"),
+        key(Verb.NEXT, "next(1)", "next", "The next window or update; for typed words, other negatives"),
+        key(Verb.PREVIOUS, "next(-1)", "", "The one before"),
+        key(Verb.FORWARD, "run(10)", "×10", "Take 10 steps"),
+        key(Verb.FAR_FORWARD, "run(100)", "", "Take 100 steps"),
+        key(Verb.UNDO, "tracer('undo')", "undo", "Undo the last step, or the last run of steps"),
+        key(Verb.MORE, "scale(2)", "rate", "Double or halve the private copy's rate"),
+        key(Verb.LESS, "scale(0.5)"),
+        key(Verb.RATE, "rate", "", "Type a rate"),
+        key(Verb.BACK, "tracer('window')", "", "Go back to the real windows of the corpus"),
+        key(Verb.RESET, "tracer('reset')", "", "Drop the private copy, and follow the run again"),
+        key(Verb.ORDER, "other_word", "other word", "The updates of the next traced word"),
+        key(
+            Verb.VIEW,
+            "cycle('browsing')",
+            "recorded",
+            "Switch between steps by hand and recorded updates",
+        ),
     ]
 
     def __init__(self) -> None:
@@ -144,7 +150,7 @@ class TracePage(Page[TraceState]):
 
     def view_example(self, scene: Scene, state: TraceState, size: Size) -> View:
         trace = self.private_copy(scene).tracer.trace
-        back = "; w goes back to the corpus" if trace.embedding.text is not None else ""
+        back = "; b goes back to the corpus" if trace.embedding.text is not None else ""
         typed = None if trace.example.sentence else f"typed words{back}"
         return View(Group(report.sentence(trace), report.formula(trace)), trace.objective.title, typed)
 
@@ -192,7 +198,7 @@ class TracePage(Page[TraceState]):
             lines[-1] += sparkline([loss - min(losses) for loss in losses], min(size.width - lines[-1].cell_len, 40))
         else:
             where = "windows from all over the corpus" if trace.example.sentence else "these words"
-            lines.append(Text(f"x takes 10 steps and X 100, on {where}", "muted"))
+            lines.append(Text(f"f takes 10 steps and F 100, on {where}", "muted"))
         for line in lines:
             line.no_wrap, line.overflow = True, "ellipsis"
         steps = plural(tracer.steps, "step")
@@ -281,6 +287,6 @@ rate; if it is too short to see, all are magnified by the factor in the title. W
 are projected on the plane of the first u and v, whose lengths and angle are true."""
 CURVE_HELP = """The mean loss on fixed examples from all over the corpus, as you step the private copy. A step nearly \
 always helps its own example. At too high a rate it overshoots, and this loss rises."""
-STEP_HELP = """Steps change only a private copy, which stays on the snapshot that it began with. x and X repeat typed \
+STEP_HELP = """Steps change only a private copy, which stays on the snapshot that it began with. f and F repeat typed \
 words with fresh negatives; on a real window they train on windows from all over the corpus. Notes on the step follow, \
 and scroll."""

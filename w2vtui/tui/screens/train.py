@@ -16,7 +16,8 @@ from w2vtui.grid import Bar, Cell, Column, Grid
 from w2vtui.runs.control import Action
 from w2vtui.text import compact, visible
 from w2vtui.tui import controls, curves, facts
-from w2vtui.tui.page import Page, key
+from w2vtui.tui.keys import Verb, key
+from w2vtui.tui.page import Page
 from w2vtui.tui.palette import series
 from w2vtui.tui.scene import Empty, Scene, cosine
 from w2vtui.tui.widgets.panel import Stack, View
@@ -36,16 +37,17 @@ class TrainState:
 
 class TrainPage(Page[TrainState]):
     BINDINGS = [
-        key("slash", "pin('watch')", "word", "Watch the neighbours of a word or a sum"),
-        key("p", "control('pause')", "pause", "Pause training"),
-        key("p", "control('continue')", "continue", "Continue training"),
-        key("r", "control('rate')", "rate", "Change the learning rate"),
-        key("c", "control('checkpoint')", "checkpoint", "Write a checkpoint now"),
-        key("s", "control('stop')", "stop", "Stop training and save, after a question"),
-        key("r", "control('resume')", "resume", "Resume from the last checkpoint"),
-        key("x", "unpin", "remove", "Stop watching a word"),
-        key("m", f"cycle('smoothing', {SMOOTHING})", "smooth", "Smooth the loss more, or not at all"),
-        key("l", "cycle('log')", "log", "Put the loss on a log scale, or back"),
+        key(Verb.FIND, "pin('watch')", "word", "Watch the neighbours of a word or a sum"),
+        key(Verb.PLAY, "control('pause')", "pause", "Pause training"),
+        key(Verb.PLAY, "control('continue')", "continue", "Continue training"),
+        key(Verb.RATE, "control('rate')", "rate", "Change the learning rate"),
+        key(Verb.CHECKPOINT, "control('checkpoint')", "checkpoint", "Write a checkpoint now"),
+        key(Verb.STOP, "control('stop')", "stop", "Stop training and save, after a question"),
+        key(Verb.PLAY, "control('resume')", "resume", "Resume from the last checkpoint"),
+        key(Verb.REMOVE, "unpin", "remove", "Stop watching a word"),
+        key(Verb.MORE, "smooth(1)", "smooth", "Smooth the loss more, or less"),
+        key(Verb.LESS, "smooth(-1)"),
+        key(Verb.LOG, "cycle('log')", "log", "Put the loss on a log scale, or back"),
     ]
     state = TrainState()
 
@@ -111,6 +113,9 @@ class TrainPage(Page[TrainState]):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "control" or parameters[0] in controls.available(self.scene.status)
+
+    def action_smooth(self, step: int) -> None:
+        self.change(smoothing=SMOOTHING[min(max(SMOOTHING.index(self.state.smoothing) + step, 0), len(SMOOTHING) - 1)])
 
     def action_control(self, action: Action | Literal["resume"]) -> None:
         controls.control(self, action)

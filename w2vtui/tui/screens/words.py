@@ -14,7 +14,8 @@ from w2vtui.analysis.words import neighbour_drift, ngram_shares
 from w2vtui.errors import InputError
 from w2vtui.grid import Bar, Cell, Column, Grid
 from w2vtui.text import compact, visible
-from w2vtui.tui.page import QUERY_HINT, Page, key
+from w2vtui.tui.keys import Verb, key
+from w2vtui.tui.page import QUERY_HINT, Page
 from w2vtui.tui.scene import Empty, Scene, cosine
 from w2vtui.tui.widgets.panel import Panel, Stack, View
 
@@ -39,11 +40,11 @@ class WordsState:
 
 class WordsPage(Page[WordsState]):
     BINDINGS = [
-        key("slash", "search", "word", "Look up a word, or a sum such as king - man + woman"),
-        key("enter", "follow", "follow", "Look up the word under the cursor", shown="enter"),
-        key("b,backspace", "back", "back", "Go back to the word before"),
-        key("v", "versus", "versus", "Measure the similarity to another word"),
-        key("a", "pin_query", "pin", "Pin the word to the Train screen and the Map"),
+        key(Verb.FIND, "search", "word", "Look up a word, or a sum such as king - man + woman"),
+        key(Verb.OPEN, "follow", "follow", "Look up the word under the cursor"),
+        key(Verb.BACK, "back", "back", "Go back to the word before"),
+        key(Verb.VERSUS, "versus", "versus", "Measure the similarity to another word"),
+        key(Verb.PIN, "pin_query", "pin", "Pin the word to the Train screen and the Map"),
     ]
     state = WordsState()
 

@@ -51,7 +51,7 @@ class Axis:
     def around(self, values: np.ndarray, margin: float) -> Self:
         """This axis with any missing end set so that the values fit, with a margin."""
         given = [end for end in (self.low, self.high) if end is not None]
-        seen = self.scaled(given if len(given) == 2 else np.concatenate([values, given]))
+        seen = self.scaled(np.clip(np.concatenate([values, given]), self.low, self.high) if given else values)
         seen = seen[abs(seen) < (300 if self.log else 1e300)]
         low, high = (float(seen.min()), float(seen.max())) if len(seen) else (0.0, 1.0)
         if high - low <= 1e-9 * max(abs(high), 1e-200):
@@ -83,6 +83,10 @@ class Axis:
             decimals = next((n for n in range(9) if all(abs(round(tick, n) - tick) <= slack for tick in ticks)), 9)
             return [f"{tick:.{decimals}f}" for tick in ticks]
         return texts
+
+    def reading(self, value: float) -> str:
+        """One value, with more figures than a tick has."""
+        return f"{value:.4g}" if self.label is short_number and abs(value) < 1e4 else self.label(value)
 
     @property
     def ends(self) -> tuple[float, float]:

@@ -9,6 +9,14 @@ from rich.text import Text
 BITS = np.array([[0x01, 0x08], [0x02, 0x10], [0x04, 0x20], [0x40, 0x80]], np.uint8)
 
 
+def row_at(share: float | np.ndarray, rows: int) -> int:
+    return round((4 * rows - 1) * (1 - float(share))) // 4
+
+
+def column_at(share: float | np.ndarray, columns: int) -> int:
+    return round((2 * columns - 1) * float(share)) // 2
+
+
 class Canvas:
     """Positions are in dots from the top left; rows and columns are in cells."""
 
@@ -20,6 +28,13 @@ class Canvas:
         self.letters: dict[tuple[int, int], str] = {}
         self.alternating: list[str] = []
         """Styles that take turns in the cells that they share, so that none hides another."""
+
+    def row_at(self, share: float | np.ndarray) -> int:
+        """The row at this share of the height, from the bottom."""
+        return row_at(share, self.rows)
+
+    def column_at(self, share: float | np.ndarray) -> int:
+        return column_at(share, self.columns)
 
     def dots(self, x: np.ndarray, y: np.ndarray, style: str) -> None:
         """Draw dots. A cell has one colour, so they take the place of its dots in any other style."""
@@ -66,10 +81,17 @@ class Canvas:
             text = marker + text
             width, places = cell_len(text), [(-1, 0, (1, 1)), (1, 0, (1, 1)), (0, 1, (1, 1)), (0, 2, (1, 1))]
         places += [(down, right, (1, 1)) for right in (-(width // 2), 0, 1 - width, 1, -width) for down in (-1, 1)]
-        places.sort(key=lambda place: self._dotted(row + place[0], column + place[1], width))
+        places.sort(key=lambda place: self.dotted(row + place[0], column + place[1], width))
         return any(self.write(row + down, column + right, text, style, margin) for down, right, margin in places)
 
-    def _dotted(self, row: int, column: int, width: int) -> bool:
+    def rule(self, column: int, row: int) -> None:
+        """Draw a line down a column and one along a row, through the cells that are empty."""
+        cells = [(at, column, "│") for at in range(self.rows)] + [(row, at, "─") for at in range(self.columns)]
+        for y, x, glyph in cells:
+            if 0 <= y < self.rows and not self.bits[y, x]:
+                self.write(y, x, glyph, "faint")
+
+    def dotted(self, row: int, column: int, width: int) -> bool:
         return bool(self.bits[max(row, 0) : row + 1, max(column, 0) : max(column + width, 0)].any())
 
     def line(self, row: int) -> Text:

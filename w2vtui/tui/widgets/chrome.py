@@ -62,9 +62,12 @@ class Header(LineWidget):
         line = Text()
         for number, name in enumerate(self.app.MODES, 1):
             if name == self.app.current_mode:
+                if width < 100 and line:
+                    line.right_crop(1)
                 line.append(f" {number} {name.title()} ", "reverse accent")
             else:
-                line.append(f" {number} ", "accent").append(f"{name.title()} " if width >= 64 else "", "muted")
+                gap = " " if width >= 100 or number == 1 else ""
+                line.append(f"{gap}{number} ", "accent").append(f"{name.title()} " if width >= 72 else "", "muted")
         return line
 
     async def on_click(self, event: events.Click) -> None:

@@ -15,6 +15,7 @@ from textual.strip import Strip
 from w2vtui.text import visible
 from w2vtui.tui import palette
 from w2vtui.tui.widgets.lines import LineWidget, paint_line
+from w2vtui.tui.widgets.plot import with_crosshair
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,9 @@ class Panel(LineWidget):
         self.body: Sequence[Strip] = ()
         self.cursor = self.top = 0
         self.active = False
+        self.has_plot = False
+        self.crosshair: float | None = None
+        """Where its plot is read, from 0 to 1."""
 
     @property
     def inside(self) -> Size:
@@ -72,7 +76,7 @@ class Panel(LineWidget):
         """Show a view and its rendered lines. The cursor stays with its value, unless it is on the first."""
         if self.cursor and (picked := self.picked) in view.picks:
             self.cursor = view.picks.index(picked)
-        self.view, self.body = view, body
+        self.view, self.body, self.has_plot = view, body, with_crosshair(view.body, None) is not None
         if self.has_class("fit"):
             self.styles.height = len(body) + 2
         self.move(0)
@@ -87,6 +91,11 @@ class Panel(LineWidget):
             self.top += lines
         self.top = max(0, min(self.top, len(self.body) - self._header_lines - room))
         self.redraw()
+
+    def move_crosshair(self, columns: int) -> None:
+        """It first appears on the newest point."""
+        moved = 1 if self.crosshair is None else self.crosshair + columns / max(self.inside.width - 8, 1)
+        self.crosshair = min(max(moved, 0), 1)
 
     @property
     def _header_lines(self) -> int:
