@@ -56,7 +56,7 @@ async def test_two_words_and_a_probe_are_compared(drive, make_run):
         await ui.until("a king   b acetic")
         rows = [line.split() for line in ui.panel("ratios").splitlines()[3:]]
         assert rows[0][:4] == ["moon", "·", "·", "–"]
-        assert (rows[1][0], rows[1][3], rows[-1][0], rows[-1][3]) == ("duke", "∞", "acid", "0")
+        assert (rows[1][0], rows[1][3], rows[-1][0], rows[-1][3]) == ("duke", "≈9.6", "acid", "≈0.063")
         await ui.press("/", *"king acetik", "enter")
         await ui.until("Near spellings: acetic")
         assert "a king   b acetic" in ui.text
