@@ -71,18 +71,20 @@ def main() -> None:
     parser.add_argument("peer", type=Path, nargs="?")
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--avx2", action="store_true", help="time the kernels without AVX-512")
+    parser.add_argument("--avx2", action="store_true", help="also time the kernels without AVX-512")
     args = parser.parse_args()
-    corpus, process = args.corpus.resolve(), with_eight_lanes if args.avx2 else in_fresh_process
-    quarter = process(counts_size, corpus) // 4
+    corpus = args.corpus.resolve()
+    quarter = in_fresh_process(counts_size, corpus) // 4
     sides = {
-        "w2vtui": partial(process, ours, corpus, args.workers, None),
-        "spilled": partial(process, ours, corpus, args.workers, quarter),
+        "w2vtui": partial(in_fresh_process, ours, corpus, args.workers, None),
+        "spilled": partial(in_fresh_process, ours, corpus, args.workers, quarter),
     }
+    if args.avx2:
+        with_eight_lanes(counts_size, corpus)
+        sides["8 lanes"] = partial(with_eight_lanes, ours, corpus, args.workers, None)
     if args.peer:
         sides["Stanford"] = partial(in_fresh_process, stanford, corpus, args.peer.resolve(), args.workers)
-    title = f"GloVe, {args.workers} workers{', 8 lanes' if args.avx2 else ''}"
-    interleave(f"{title}; spilled has a budget of {quarter / 1e6:.0f} MB", sides, args.rounds)
+    interleave(f"GloVe, {args.workers} workers; spilled has a budget of {quarter / 1e6:.0f} MB", sides, args.rounds)
 
 
 if __name__ == "__main__":

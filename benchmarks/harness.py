@@ -39,13 +39,17 @@ def in_fresh_process(function: Callable[..., Any], *args: Any) -> Any:
         return pool.submit(function, *args).result()
 
 
-def with_eight_lanes(function: Callable[..., Any], *args: Any) -> Any:
-    """In a fresh process whose kernels are compiled as for an x86 processor with AVX2 and no AVX-512."""
+def eight_lanes() -> dict[str, str]:
+    """Environment variables that compile the kernels as for an x86 processor with AVX2 and no AVX-512."""
     from llvmlite import binding
 
     features = binding.get_host_cpu_features()
     features.update({name: False for name in features if name.startswith(("avx512", "avx10", "evex"))})
-    with mock.patch.dict(os.environ, NUMBA_CPU_NAME="znver3", NUMBA_CPU_FEATURES=features.flatten()):
+    return {"NUMBA_CPU_NAME": "znver3", "NUMBA_CPU_FEATURES": features.flatten()}
+
+
+def with_eight_lanes(function: Callable[..., Any], *args: Any) -> Any:
+    with mock.patch.dict(os.environ, eight_lanes()):
         return in_fresh_process(function, *args)
 
 

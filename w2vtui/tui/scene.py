@@ -88,7 +88,8 @@ class Scene:
         sample = SAMPLES.get(self.status.corpus.removeprefix("sample:")) if self.status else None
         suited = [*(self.status.traced if self.status else ()), *(sample.words if sample else ())]
         known = [word for word in suited if word in embedding.index]
-        return self.memo("pinned", lambda: tuple(dict.fromkeys(known or starting_words(embedding))))
+        more = [] if sample and known else self.memo("starting", lambda: starting_words(embedding))
+        return tuple(dict.fromkeys([*known, *more]))
 
     def neighbours(self, query: str, top: int = MOST_NEIGHBOURS) -> list[Neighbour]:
         return self.memo(("neighbours", query), lambda: neighbours(self.vectors(), query, MOST_NEIGHBOURS))[:top]

@@ -86,7 +86,8 @@ class Axis:
 
     def reading(self, value: float) -> str:
         """One value, with more figures than a tick has."""
-        return f"{value:.4g}" if self.label is short_number and abs(value) < 1e4 else self.label(value)
+        plain = self.label is short_number and abs(value) < 1e4
+        return f"{value:.4g}".replace("e-0", "e-") if plain else self.label(value)
 
     @property
     def ends(self) -> tuple[float, float]:
