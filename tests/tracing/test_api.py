@@ -3,6 +3,7 @@
 import io
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import gensim
 import numpy as np
@@ -62,6 +63,17 @@ def test_recorded_updates_read_as_terms(train_run, name):
         assert sum(line.loss for line in lines) == pytest.approx(update["loss"], rel=1e-3, abs=1e-5)
         assert "bread" in [embedding.words[update["centre"]], embedding.words[update["context"]]]
         assert all((line.pull > 0) == (line.prediction < line.target) for line in lines)
+
+
+def test_the_first_releases_updates_read_as_the_kernel_took_them():
+    run = Run(Path(__file__).parents[1] / "runs" / "format1")
+    updates, embedding = run.updates(), run.snapshot().embedding
+    assert len(updates)
+    for update in updates:
+        lines, _ = update_lines(embedding, update)
+        pair = tuple(embedding.words[update[name]] for name in ("centre", "context"))
+        assert [(line.input, line.output) for line in lines if line.role == "observed"] == [pair]
+        assert sum(line.loss for line in lines) == pytest.approx(update["loss"], rel=1e-3)
 
 
 def test_a_weighted_softmax_update_has_the_twins_probabilities(make_model):

@@ -1,6 +1,7 @@
 """A traced step is the kernel's step, and its exact gradient is the loss's."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -19,6 +20,7 @@ from w2vtui.tracing.trace import trace_example
 from w2vtui.tracing.tracer import Tracer
 from w2vtui.vectors.embedding import Embedding
 from w2vtui.vectors.tables import Tables
+from w2vtui_kernels.window.plan import Windows
 
 WINDOW_MODELS = [
     "sgns",
@@ -33,17 +35,42 @@ WINDOW_MODELS = [
 WORD = st.integers(0, 7)  # few words, so that inputs, negatives and the middle word often coincide
 
 
-def assert_step_is_the_kernels(model, embedding, inputs, middle, negatives, rate):
-    traced = trace_example(embedding, Example(tuple(inputs), middle, tuple(negatives)), rate)
-    half = len(inputs) // 2
-    tally = window_step(WindowTrainer(model), [*inputs[:half], middle, *inputs[half:]], half, negatives, rate)
+def window_example(centre, contexts, negatives, cbow):
+    """`negatives` has a list for each pair."""
+    if cbow:
+        return Example(tuple(contexts), centre, tuple(negatives[0]))
+    first, *further = (Example((centre,), word, tuple(noise)) for word, noise in zip(contexts, negatives, strict=False))
+    return replace(first, further=tuple(further))
+
+
+def centre_step(trainer, words, middle, noise, rate):
+    """Train a skip-gram tile in which only words[middle] is an input, and predicts all of the others."""
+    count = len(words)
+    trainer.bind()
+    begins, ends, reaches = (np.full(count, value, np.int32) for value in (middle, middle + 1, trainer.window))
+    begins[0], ends[-1], reaches[[0, -1]] = 0, count, 0  # the tile's ends, which take no part
+    trainer.shape = trainer.shape._replace(positions=count, draws=len(noise), sets=1)
+    windows = Windows(np.array(words, np.int32), begins, ends, reaches, 0, count)
+    return trainer.run(windows, np.array(2 * noise, np.int32), count, (rate, rate))[0]
+
+
+def assert_step_is_the_kernels(model, embedding, centre, contexts, negatives, rate, shared=False):
+    """With `shared`, every pair has the same negatives, and the kernel is given them once."""
+    traced = trace_example(embedding, window_example(centre, contexts, negatives, not model.sg), rate)
+    half, trainer = len(contexts) // 2, WindowTrainer(model)
+    words = [*contexts[:half], centre, *contexts[half:]]
+    if model.sg:
+        noise = [word for drawn in negatives[: 1 if shared else len(contexts)] for word in drawn]
+        loss = centre_step(trainer, [18, *words, 18], half + 1, noise, rate)
+    else:
+        loss = window_step(trainer, words, half, negatives[0], rate).loss
     after = embedding_of(model).tables
     moved = [name for name in ("centre", "whole_words", "ngrams", "context", "nodes") if name in after]
     moved = moved[1:] if "ngrams" in after else moved
     assert sorted(traced.update) == sorted(moved)
     for name in moved:
         np.testing.assert_allclose(traced.stepped.rows(name, None), after[name], atol=2e-5, rtol=1e-4, err_msg=name)
-    assert traced.loss == pytest.approx(tally.loss, rel=1e-4)
+    assert traced.loss == pytest.approx(loss, rel=1e-4)
     return traced
 
 
@@ -54,10 +81,19 @@ def assert_step_is_the_kernels(model, embedding, inputs, middle, negatives, rate
     st.lists(WORD, min_size=15, max_size=15),
     st.sampled_from([0.025, 0.1, 0.125, 0.3]),
 )
-def test_a_window_moves_the_rows_as_the_kernel_does(make_model, copy_of, name, inputs, middle, noise, rate):
+def test_a_window_moves_the_rows_as_the_kernel_does(make_model, copy_of, name, contexts, centre, noise, rate):
     model = make_model(name)
-    traced = assert_step_is_the_kernels(model, copy_of(model), inputs, middle, noise[: model.negative], rate)
+    if model.sg and len(contexts) > 1:  # a tile spreads a draw over all pairs, so here none is a context word
+        noise = [word + 8 for word in noise]
+    negatives = [np.roll(noise, pair)[: model.negative].tolist() for pair in range(len(contexts))]
+    traced = assert_step_is_the_kernels(model, copy_of(model), centre, contexts, negatives, rate)
     assert max(abs(move.amounts).max() for move in traced.update.values()) > 1e-4
+
+
+def test_a_context_word_that_is_drawn_counts_against_the_other_pairs_only(make_model, copy_of):
+    model = make_model("sgns")
+    traced = assert_step_is_the_kernels(model, copy_of(model), 0, [1, 2, 3], [[2, 9, 0, 9, 7]] * 3, 0.01, shared=True)
+    assert len(traced.terms) == 3 * 6 - 1
 
 
 @pytest.mark.parametrize("name", ["sgns", "cbow", "fasttext", "fasttext-cbow"])
@@ -65,7 +101,7 @@ def test_locked_rows_move_as_little_as_in_the_kernel(make_model, copy_of, name):
     model, locks = make_model(name), np.array([0, 1, 0.5], np.float32)
     for attribute in ("vectors_vocab_lockf", "vectors_ngrams_lockf") if "fast" in name else ("vectors_lockf",):
         setattr(model.wv, attribute, locks)
-    traced = assert_step_is_the_kernels(model, copy_of(model), [0, 1, 2, 1], 5, [6, 7, 8, 9, 10], 0.1)
+    traced = assert_step_is_the_kernels(model, copy_of(model), 0, [0, 1, 2, 1], [[6, 7, 8, 9, 10]] * 4, 0.1)
     assert not traced.update["whole_words" if "fast" in name else "centre"].amounts[0].any()
 
 
@@ -97,7 +133,8 @@ def test_a_softmax_pair_moves_as_in_the_kernel(make_model, copy_of, name):
 def test_the_exact_gradient_passes_finite_differences(make_model, copy_of, kind):
     embedding = copy_of(make_model(kind))
     by_pairs = kind.startswith(("glove", "softmax"))
-    example = Example((1,), 4, count=3.5) if by_pairs else Example((1, 2, 1), 4, (4, 6, 6, 1, 9))
+    window = window_example(4, [1, 2, 1], [[4, 6, 6, 1, 9]] * 3, "cbow" in kind)
+    example = Example((1,), 4, count=3.5) if by_pairs else window
     gradient, random = trace_example(embedding, example, 0.1).exact_gradient, np.random.default_rng(1)
     read = [name for name, table in embedding.tables.items() if table.dtype.kind == "f"]
     assert set(gradient) <= set(read) and len(gradient) >= 2

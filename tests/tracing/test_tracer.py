@@ -70,8 +70,8 @@ def test_windows_skip_dropped_words_and_stay_in_their_sentence(make_model, sente
         trace = tracer.window(number)
         tokens = trace.example.sentence
         assert [token.word for token in tokens] in sentences
-        assert [token.word for token in tokens if token.role == "window"] == trace.words
-        assert [token.word for token in tokens if token.role == "middle"] == [trace.target]
+        assert [token.word for token in tokens if token.role == "window"] == trace.target_words
+        assert [token.word for token in tokens if token.role == "middle"] == trace.words
         roles = "".join(token.role[0] for token in tokens)
         assert roles.replace("d", "").strip("o") in ("wm", "mw", "wmw")
         across += "wdm" in roles or "mdw" in roles
@@ -85,12 +85,16 @@ def test_negatives_follow_the_noise_distribution(make_model):
     assert chi_square(np.array([drawn[row] for row in range(19)]), noise_distribution(embedding)) > 0.001
 
 
-def test_cbow_and_whole_windows_predict_the_centre(make_model):
+def test_skip_grams_centre_predicts_its_context_and_cbows_context_its_centre(make_model):
     skip_gram, cbow = (Tracer(embedding_of(make_model(name))) for name in ("sgns", "cbow"))
     pair, window = skip_gram.pair("chef", "cooks"), skip_gram.pair("cooks", ["chef", "the"])
-    assert (pair.words, pair.target, window.words, window.target) == (["chef"], "cooks", ["chef", "the"], "cooks")
+    assert (pair.words, pair.target) == (["chef"], "cooks")
+    assert (window.words, window.target_words, len(window.negatives)) == (["cooks"], ["chef", "the"], 10)
+    assert window.scores[0, 0] == skip_gram.pair("cooks", "chef").scores[0, 0]
+    assert "cooks predicts chef, the" in str(window) and "\ncooks predicts the\n" in str(window)
     mean = cbow.pair("cooks", "chef the")
-    np.testing.assert_allclose(mean.u[0], window.u.mean(axis=0))
+    assert (mean.words, mean.target_words) == (["chef", "the"], ["cooks"])
+    np.testing.assert_allclose(mean.u[0], (pair.u[0] + skip_gram.pair("the", "chef").u[0]) / 2)
     shares = {kind: vector for kind, _, vector in mean.vectors()}
     np.testing.assert_allclose([2 * shares["exact"], shares["trained"]], mean.u_gradients[[0, 0]])
     with pytest.raises(InputError, match="one pair at a time"):

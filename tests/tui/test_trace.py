@@ -141,13 +141,15 @@ async def test_recorded_updates_are_browsed(drive, make_run, size, screenshot):
         await ui.press("up", "up", "[", "g")
         assert "37 of 40 for acid" in ui.text
         assert ui.text == screenshot
-        await ui.press("o")
-        assert "20 of 20 for moon" in ui.text
+        await ui.press(*"/king", "enter")
+        await ui.until("Those of acid, moon were")
+        await ui.press("/", "m", "tab", "enter")
+        await ui.until("20 of 20 for moon")
         await ui.press("m")
         assert "g shows the gradient" in ui.text
 
 
 async def test_without_recording_it_says_how_to_record(drive, make_run):
     async with drive(make_run(), start="trace") as ui:
-        await ui.press("m", "down", "]", "o")
+        await ui.press("m", "down", "]", "/", "tab", "escape")
         assert ui.text.count("train with --trace WORD") == 1

@@ -34,7 +34,8 @@ def trace(
     """Explain the step that training would take on two words, or without them on a real window of the corpus.
 
     `source` is a model (ours or gensim's), an Embedding, or the path of a run or a saved model. It is never changed.
-    `context` may be a list: a whole window, whose words predict `center`. The other arguments are those of `tracer`.
+    `context` may be a list, a whole window: `center` predicts each of its words, or in CBOW they predict `center`.
+    The other arguments are those of `tracer`.
     """
     if (center is None) != (context is None):
         raise InputError("Give both a centre word and a context word, or neither for a real window of the corpus.")

@@ -33,7 +33,7 @@ class Token(NamedTuple):
 
 @dataclass(frozen=True)
 class Example:
-    """Rows of the vocabulary. The `inputs`, by their u, predict the `target`."""
+    """Rows of the vocabulary. The `inputs`, by their u, predict the `target`. Only CBOW has more than one input."""
 
     inputs: tuple[int, ...]
     target: int
@@ -41,6 +41,12 @@ class Example:
     count: float = 0
     """The pair's co-occurrence count, for an objective that needs it."""
     sentence: tuple[Token, ...] = ()
+    further: tuple["Example", ...] = ()
+    """In a skip-gram window, the centre word's other pairs, each with its own target and negatives."""
+
+    @property
+    def pairs(self) -> tuple["Example", ...]:
+        return self, *self.further
 
 
 class Term(NamedTuple):
@@ -138,7 +144,8 @@ class Objective(Generic[S]):
 
     # A step in words.
 
-    def symbols(self, inputs: int) -> str:
+    def symbols(self, pairs: int) -> str:
+        """The loss of a step on so many pairs."""
         raise NotImplementedError
 
     def written_out(self, lines: Sequence[TermLine], loss: float, weight: float, dot: float | None) -> list[Styled]:
@@ -146,7 +153,7 @@ class Objective(Generic[S]):
         raise NotImplementedError
 
     def gradient_formula(self, scored: "Forward") -> str:
-        return f"∇{'h' if self.pools_window else 'u'} = expected − observed"
+        return f"gradient ∇{'h' if self.pools_window else 'u'} = expected − observed"
 
     def notes(self, embedding: Embedding, scored: "Forward", rate: float) -> list[str]:
         """What a reader should know of this step."""

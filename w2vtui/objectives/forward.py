@@ -42,9 +42,9 @@ def units_of(embedding: Embedding, word: int) -> Units:
 
 @dataclass(frozen=True, eq=False)
 class Forward:
-    """An example scored with some weights. Matrices have a row for each input and a column for each output.
+    """An example scored with some weights. Matrices have one row, for the input, and a column for each output.
 
-    CBOW has one input, made of all of the window's words. The outputs of a full softmax are the whole vocabulary.
+    CBOW's input is made of all of the window's words. The outputs of a full softmax are the whole vocabulary.
     """
 
     example: Example
@@ -90,8 +90,8 @@ class Forward:
 
     def gradient(self, weights: Weights) -> Iterator[Move]:
         """The exact gradient of the loss, for every row that it depends on."""
-        for place, word in enumerate(self.example.inputs):
-            share = self.u_gradients[0 if self.objective.pools_window else place] * self.exact_share(word)
+        for word in self.example.inputs:
+            share = self.u_gradients[0] * self.exact_share(word)
             yield from (
                 Move(table, rows, np.tile(share, (len(rows), 1))) for table, rows in self.units[word].rows.items()
             )
@@ -113,7 +113,7 @@ def forward(embedding: Embedding, objective: Objective[Any], weights: Weights, e
         u /= 1 if objective.sums_window else sum(sizes.values())
     else:
         u = np.array([vectors[word] for word in example.inputs])
-    terms = objective.terms(embedding, example)
+    terms = [term for pair in example.pairs for term in objective.terms(embedding, pair)]
     if objective.scores_all_words:
         v = weights.rows("context", None)
     else:

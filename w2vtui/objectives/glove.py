@@ -16,7 +16,7 @@ from w2vtui.vectors.embedding import Embedding
 class WeightedLeastSquares(Objective[GloVeSettings]):
     loss_unit = "count"
     needs_counts = has_known_optimum = needs_whole_pass = True
-    prediction_name = "log X"
+    prediction_name = "log count"
 
     @property
     def name(self) -> str:
@@ -45,8 +45,8 @@ class WeightedLeastSquares(Objective[GloVeSettings]):
             yield plain.times(-weights.lock(move) / np.sqrt(weights.rows(sums, move.rows)[0]))
             yield Move(sums, move.rows, np.array([np.mean(plain.amounts**2)]))
 
-    def symbols(self, inputs: int) -> str:
-        return "½ f(X) (u·v + biases − log X)²"
+    def symbols(self, pairs: int) -> str:
+        return "½ f(X) (u·v + biases − log X)²,  X: the pair's count, f: its weight"
 
     def written_out(self, lines: Sequence[TermLine], loss: float, weight: float, dot: float | None) -> list[Styled]:
         score, count = lines[0].score, float(np.nan_to_num(np.exp(lines[0].target)))

@@ -12,14 +12,14 @@ from w2vtui.specs.window import WindowSettings
 from w2vtui.text import signed
 from w2vtui.vectors.distributions import frequencies, keep_probabilities
 from w2vtui.vectors.embedding import Embedding
-from w2vtui_kernels.window.tile_shape import pull_limits
+from w2vtui_kernels.window.tile_shape import TOP, pull_limits
 
 
 class Logistic(Objective[WindowSettings]):
     """A sum of -log σ(±u·v), with a term for each of a few outputs."""
 
     by_pairs = False
-    prediction_name = "σ"
+    prediction_name = "probability"
 
     def __init__(self, settings: WindowSettings) -> None:
         super().__init__(settings)
@@ -54,19 +54,19 @@ class Logistic(Objective[WindowSettings]):
     def step(self, scored: Forward, weights: Weights, rate: float) -> Iterator[Move]:
         return _window_step(scored, weights, rate)
 
-    def symbols(self, inputs: int) -> str:
+    def symbols(self, pairs: int) -> str:
         if self.pools_window:
             return f"{' '.join(self.part_symbols('h'))},  h = the window's {'sum' if self.sums_window else 'mean'}"
-        return " ".join(self.part_symbols("u")) + (f",  for each of {inputs} window words" if inputs > 1 else "")
+        context = f"each of {pairs} context words" if pairs > 1 else "the context word"
+        return f"{' '.join(self.part_symbols('u'))},  c: {context}{', n: noise' if self.negatives else ''}"
 
     def written_out(self, lines: Sequence[TermLine], loss: float, weight: float, dot: float | None) -> list[Styled]:
         margins = ((line.score, "good") if line.target else (-line.score, "bad") for line in lines)
         return [[(f"−log σ({signed(margin)}) ", style)] for margin, style in margins]
 
     def notes(self, embedding: Embedding, scored: Forward, rate: float) -> list[str]:
-        notes, target = [], scored.example.target
-        if target in scored.example.negatives:
-            notes.append(f"'{embedding.words[target]}' was also drawn as noise, and that draw is left out.")
+        drawn = dict.fromkeys(pair.target for pair in scored.example.pairs if pair.target in pair.negatives)
+        notes = [f"'{embedding.words[word]}' was also drawn as noise, and that draw is left out." for word in drawn]
         with np.errstate(all="ignore"):  # a diverged model is traced too
             _, outputs, words = _guarded(scored, rate)
         if (least := min([*outputs, *words])) < 1:
@@ -88,23 +88,26 @@ def _outcome(scores: np.ndarray, labels: np.ndarray) -> Outcome:
 def _guarded(scored: Forward, rate: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The errors times the rate, and the factors by which the kernel cuts the step of each term and of each word.
 
-    An output that occurs twice has the pull of its earlier places too, and a word has that of all its places.
+    An output that occurs twice has the pull of its earlier places too, and a word has that of all its places. A node
+    at the top of the tree is one term, however many pairs cross it.
     """
     errors, (word_limit, node_limit) = rate * (scored.targets - sigmoid(scored.u @ scored.v.T)), pull_limits(rate)
     words, terms = np.array(scored.example.inputs), scored.terms
-    same = np.array([[term == other for other in terms] for term in terms]).reshape(len(terms), len(terms))
+    same = np.array([[term[:2] == other[:2] for other in terms] for term in terms]).reshape(len(terms), len(terms))
     limits = np.array([node_limit if term.table == "nodes" else word_limit for term in terms])
-    of_terms = np.tril(same) @ abs(errors).sum(0)
-    of_words = (words[:, None] == words) @ np.broadcast_to(abs(errors).sum(1), len(words))
+    root = max((term.row for term in terms if term.table == "nodes"), default=0)
+    on_top = [term.table == "nodes" and term.row > root - TOP for term in terms]
+    pulls = np.where(on_top, abs(same @ errors[0]) * ~np.tril(same, -1).any(1), abs(errors[0]))
+    of_terms, of_words = np.tril(same) @ pulls, (words[:, None] == words).sum(1) * pulls.sum()
     return errors, limits / np.maximum(limits, of_terms), word_limit / np.maximum(word_limit, of_words)
 
 
 def _window_step(scored: Forward, weights: Weights, rate: float) -> Iterator[Move]:
     """The step of a tile that holds just this window: every score is taken before any row moves."""
     errors, term_factors, word_factors = _guarded(scored, rate)
-    changes, cbow = errors @ scored.v, scored.objective.pools_window
+    changes = errors @ scored.v
     for at, word in enumerate(scored.example.inputs):
-        change = word_factors[at] * (changes[0] * scored.trained_share if cbow else changes[at])
+        change = word_factors[at] * changes[0] * scored.trained_share
         locks = scored.units[word].locks(weights)
         for table, rows in scored.units[word].rows.items():
             yield Move(table, rows, np.outer(locks[table], change))

@@ -15,7 +15,7 @@ from w2vtui.vectors.embedding import Embedding
 class FullSoftmax(Objective[SoftmaxSettings]):
     name = "full softmax"
     scores_all_words = True
-    prediction_name = "P"
+    prediction_name = "probability"
 
     def __init__(self, settings: SoftmaxSettings) -> None:
         super().__init__(settings)
@@ -36,9 +36,9 @@ class FullSoftmax(Objective[SoftmaxSettings]):
         targets[example.target], losses[0, example.target] = 1, log_sum - scores[0, example.target]
         return Outcome(probabilities, targets, probabilities - targets, losses)
 
-    def symbols(self, inputs: int) -> str:
+    def symbols(self, pairs: int) -> str:
         c, k = (" + b_c", " + b_k") if self.settings.from_counts else ("", "")
-        return f"−log P(c|o) = −log(exp(u·v_c{c}) / Σ exp(u·v_k{k}))"
+        return f"−log(exp(u·v_c{c}) / Σ exp(u·v_k{k})),  c: context, k: every word"
 
     def written_out(self, lines: Sequence[TermLine], loss: float, weight: float, dot: float | None) -> list[Styled]:
         log_sum, factor = loss / weight + lines[0].score, "−" if weight == 1 else f"−{weight:.3g} × "

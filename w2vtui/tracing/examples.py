@@ -28,7 +28,7 @@ class Examples:
     seed: int = 0
 
     def typed(self, centre: str, context: str | Sequence[str], number: int = 0) -> Example:
-        """In skip-gram the centre predicts one context word. CBOW, or several context words, predict the centre."""
+        """The centre predicts each context word. In CBOW they predict it together."""
         embedding = self.embedding
         if isinstance(context, str):
             context = context.split() if row_of(embedding, context) is None else [context]
@@ -37,35 +37,34 @@ class Examples:
             raise InputError("A trace needs a context word as well as a centre word.")
         if len(around) > 1 and self.objective.by_pairs:
             raise InputError("This model steps one pair at a time: give one context word.")
-        if len(around) > 1 or self.objective.pools_window:
-            return self._example(around, middle, self._random(0, number))
-        return self._example((middle,), around[0], self._random(0, number))
+        return self._example(middle, around, self._random(0, number))
+
+    @property
+    def windows(self) -> int:
+        return len(self._plan[2].middles)
 
     def window(self, number: int) -> list[Example]:
         """The steps for a window of the text: one, or for a model that steps by pairs, one for each of its words."""
-        number %= len(self._plan[2].middles)
+        number %= self.windows
         (here, steps), random = self._steps(number), self._random(1, number)
-        return [self._example(inputs, target, random, self._sentence(here, used)) for inputs, target, used in steps]
+        return [replace(self._at(here, used, random), sentence=self._sentence(here, used)) for used in steps]
 
     def drawn(self, number: int) -> Example:
         """An example from anywhere in the text. A window is as likely as the number of steps that it has."""
         random, most = self._random(2, number), 2 * self.objective.settings.window if self.objective.by_pairs else 1
         while True:
-            steps, choice = self._steps(int(random.integers(len(self._plan[2].middles))))[1], int(random.integers(most))
-            if choice < len(steps):
-                return self._example(*steps[choice][:2], random)
+            here, steps = self._steps(int(random.integers(self.windows)))
+            if (choice := int(random.integers(most))) < len(steps):
+                return self._at(here, steps[choice], random)
 
-    def _steps(self, number: int) -> tuple[int, list[tuple[tuple[int, ...], int, list[int]]]]:
-        """The place of a window's middle word, and for each step its inputs, its target and the places that it uses."""
-        (text, places, kept), settings = self._plan, self.objective.settings
+    def _steps(self, number: int) -> tuple[int, list[list[int]]]:
+        """The place of a window's centre word, and for each step the places of its context words."""
+        (_, places, kept), settings = self._plan, self.objective.settings
         reach, middle = settings.window, int(kept.middles[number])
         if settings.distance_weighting == "linear":
             reach = int(self._random(3, number).integers(1, reach + 1))
-        here = int(places[middle])
         others = [int(places[at]) for at in range(*kept.around(middle, reach)) if at != middle]
-        if self.objective.by_pairs:
-            return here, [((int(text.ids[here]),), int(text.ids[at]), [at]) for at in others]
-        return here, [(tuple(text.ids[others].tolist()), int(text.ids[here]), others)]
+        return int(places[middle]), [[at] for at in others] if self.objective.by_pairs else [others]
 
     def on(self, embedding: Embedding) -> "Examples":
         """The same for a newer snapshot, without working out again what depends only on the text."""
@@ -74,13 +73,21 @@ class Examples:
             vars(fresh).update({name: vars(self)[name] for name in ("_noise", "_plan") if name in vars(self)})
         return fresh
 
-    def _example(
-        self, inputs: tuple[int, ...], target: int, random: np.random.Generator, sentence: tuple[Token, ...] = ()
-    ) -> Example:
+    def _at(self, here: int, places: list[int], random: np.random.Generator) -> Example:
+        ids = self._plan[0].ids
+        return self._example(int(ids[here]), tuple(ids[places].tolist()), random)
+
+    def _example(self, centre: int, contexts: tuple[int, ...], random: np.random.Generator) -> Example:
+        if self.objective.pools_window:
+            return self._pair(contexts, centre, random)
+        first, *further = (self._pair((centre,), context, random) for context in contexts)
+        return replace(first, further=tuple(further))
+
+    def _pair(self, inputs: tuple[int, ...], target: int, random: np.random.Generator) -> Example:
         draws = random.random(self.objective.negatives)
         negatives = np.searchsorted(self._noise, draws * self._noise[-1], "right").tolist() if len(draws) else ()
         count = self.count_of(inputs[0], target) if self.objective.needs_counts else 0
-        return Example(inputs, target, tuple(negatives), count, sentence)
+        return Example(inputs, target, tuple(negatives), count)
 
     def _sentence(self, here: int, window: Sequence[int]) -> tuple[Token, ...]:
         text, kept, _ = self._plan

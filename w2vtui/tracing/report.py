@@ -3,7 +3,7 @@
 Styles have the names of the dashboard's palette, and `Report` maps those to the terminal's own colours.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,16 +31,22 @@ STYLES = Theme({f"{weight}{role}": f"{weight}{colour}" for role, colour in ANSI.
 MOST_NUMBERS = 24
 
 
+def prediction(inputs: Sequence[str], targets: Sequence[str]) -> Text:
+    """Who predicts whom."""
+    return Text.assemble(
+        (" ".join(map(visible, inputs)), "bold accent"),
+        (" predicts " if len(inputs) == 1 else " predict ", "muted"),
+        Text(", ", "muted").join(Text(visible(word), "bold second") for word in targets),
+    )
+
+
 def sentence(trace: Step) -> "Sentence":
     """The window in its sentence, or the typed words and the way in which they predict each other."""
-    styles = {"middle": "bold second", "window": "bold accent", "outside": "muted", "dropped": "faint"}
+    styles = {"middle": "bold accent", "window": "bold second", "outside": "muted", "dropped": "faint"}
     tokens = trace.example.sentence
     if not tokens:
-        inputs, verb = " ".join(map(visible, trace.words)), " predicts " if len(trace.words) == 1 else " predict "
-        return Sentence(
-            [Text.assemble((inputs, "bold accent"), (verb, "muted"), (visible(trace.target), "bold second"))], 0
-        )
-    if trace.objective.by_pairs:
+        return Sentence([prediction(trace.words, trace.target_words)], 0)
+    if trace.objective.pools_window:
         styles |= {"middle": styles["window"], "window": styles["middle"]}
     marks = {"middle": "[{}]", "dropped": "({})"}
     words = [Text(marks.get(role, "{}").format(visible(word)), styles[role]) for word, role in tokens]
@@ -90,7 +96,7 @@ class Sum:
 def formula(trace: Step) -> RenderableType:
     """The loss in symbols, and under it the same with this example's numbers."""
     dot = float(trace.u[0] @ trace.v[0]) if len(trace.v) else None
-    return loss_formula(trace.objective, trace.lines(1), trace.loss, inputs=len(trace.u), dot=dot)
+    return loss_formula(trace.objective, trace.lines(1), trace.loss, pairs=len(trace.example.pairs), dot=dot)
 
 
 def loss_formula(
@@ -98,12 +104,12 @@ def loss_formula(
     lines: Sequence[TermLine],
     loss: float,
     *,
-    inputs: int = 1,
+    pairs: int = 1,
     weight: float = 1,
     dot: float | None = None,
 ) -> RenderableType:
     """The same from the terms alone, which is all that a kernel records."""
-    symbols = Text.assemble("loss = ", (objective.symbols(inputs), "muted"), no_wrap=True, overflow="ellipsis")
+    symbols = Text.assemble("loss = ", (objective.symbols(pairs), "muted"), no_wrap=True, overflow="ellipsis")
     terms = [Text.assemble(*pieces) for pieces in objective.written_out(lines, loss, weight, dot)]
     return Group(symbols, Sum(terms, Text.assemble("= ", (signed(loss, 4), "bold"))))
 
@@ -114,18 +120,27 @@ def terms(trace: Step, forces: bool = True, limit: int = SHOWN) -> Grid:
     if trace.objective.scores_all_words and len(trace.v) > len(lines):
         rest = max(0.0, 1 - sum(line.prediction for line in lines))
         lines.append(TermLine(lines[0].input, f"{len(trace.v) - len(lines):,} more", "rest", np.nan, rest, 0, 0, -rest))
-    return term_table(lines, trace.objective, forces, len(trace.columns(limit)) if len(trace.u) > 1 else 0)
+    headings, line = {}, 0
+    for pair, target in zip(trace.example.pairs, trace.target_words, strict=True) if trace.example.further else ():
+        headings[line] = prediction(trace.words, [target])
+        line += len(trace.objective.terms(trace.embedding, pair))
+    return term_table(lines, trace.objective, forces, headings)
 
 
-def term_table(lines: Sequence[TermLine], objective: Objective[Any], forces: bool = True, per_input: int = 0) -> Grid:
-    """`per_input` is the number of lines that each input has, if there are several inputs."""
+def term_table(
+    lines: Sequence[TermLine],
+    objective: Objective[Any],
+    forces: bool = True,
+    headings: Mapping[int, Text] | None = None,
+) -> Grid:
+    """`headings` go above the lines that have their numbers."""
     strongest = max([1.0, *(abs(line.pull) for line in lines)])
-    rows: list[list[Cell]] = []
+    rows: list[list[Cell] | Text] = []
     for number, line in enumerate(lines):
         style = "good" if line.pull > 0 else "bad"
         wanted = line.role in ("observed", "left")
-        if per_input and number % per_input == 0:
-            rows.append([Text(f"u {visible(line.input)}", "bold accent"), *[""] * 5])
+        if headings and number in headings:
+            rows.append(headings[number])
         row: list[Cell] = [
             Text(
                 visible(line.output),
@@ -147,7 +162,7 @@ def term_table(lines: Sequence[TermLine], objective: Objective[Any], forces: boo
             row += ["", ""]
         rows.append(row)
     columns = [
-        Column("v of"),
+        Column("candidate"),
         Column("score", right=True),
         Column(objective.prediction_name, right=True),
         Column("loss", right=True),
@@ -178,7 +193,7 @@ def gradients(trace: Step, limit: int = SHOWN) -> Grid:
                 Text(f"{numbers} …" if len(vector) > MOST_NUMBERS else numbers, "muted"),
             ]
         )
-    return Grid([Column(), Column("norm", right=True), Column("vector")], rows)
+    return Grid([Column(), Column("length", right=True), Column("vector")], rows)
 
 
 def change(before: float, after: float, places: int = 4) -> Text:

@@ -1,7 +1,6 @@
 """One step of training, laid open: its scores, its gradient, and what it would change."""
 
 from dataclasses import dataclass
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -41,7 +40,7 @@ class Step(Forward):
 
     @property
     def expected(self) -> np.ndarray:
-        """For each input, the outputs' v weighted by what the model predicts. Less `observed`, it is the gradient."""
+        """The outputs' v weighted by what the model predicts. Less `observed`, it is the gradient."""
         return np.asarray(self.predictions.astype(self.v.dtype) @ self.v, np.float64)
 
     @property
@@ -55,16 +54,22 @@ class Step(Forward):
 
     @property
     def target(self) -> str:
-        return self.embedding.words[self.example.target]
+        """The first of `target_words`."""
+        return self.target_words[0]
+
+    @property
+    def target_words(self) -> list[str]:
+        """The words that are predicted. Only a skip-gram window has several."""
+        return [self.embedding.words[pair.target] for pair in self.example.pairs]
 
     @property
     def negatives(self) -> list[str]:
-        return [self.embedding.words[word] for word in self.example.negatives]
+        return [self.embedding.words[word] for pair in self.example.pairs for word in pair.negatives]
 
     @property
     def inputs(self) -> list[str]:
         """A name for each row of `u`."""
-        return [" ".join(self.words)] if self.objective.pools_window else self.words
+        return [" ".join(self.words)]
 
     @property
     def plane(self) -> np.ndarray:
@@ -91,10 +96,10 @@ class Step(Forward):
         return [self.example.target, *rivals[: limit - 1]]
 
     def lines(self, limit: int = SHOWN) -> list[TermLine]:
-        lines, columns = [], self.columns(limit)
-        for (i, name), j in product(enumerate(self.inputs), columns):
-            numbers = self.scores[i, j], self.predictions[i, j], self.targets[j], self.losses[i, j], -self.errors[i, j]
-            lines.append(TermLine._make((name, *self.output(j), *map(float, numbers))))
+        lines = []
+        for j in self.columns(limit):
+            numbers = self.scores[0, j], self.predictions[0, j], self.targets[j], self.losses[0, j], -self.errors[0, j]
+            lines.append(TermLine._make((self.inputs[0], *self.output(j), *map(float, numbers))))
         return lines
 
     def vectors(self, limit: int = SHOWN) -> list[tuple[str, str, np.ndarray]]:
@@ -102,10 +107,7 @@ class Step(Forward):
         first, found = self.inputs[0], []
         if not self.objective.needs_counts:
             found += [("expected", first, self.expected[0]), ("observed", "", self.observed)]
-        found += [
-            ("∇h" if self.objective.pools_window else "∇u", *pair)
-            for pair in zip(self.inputs, self.u_gradients, strict=True)
-        ]
+        found.append(("∇h" if self.objective.pools_window else "∇u", first, self.u_gradients[0]))
         if self.objective.needs_counts:
             found.append(("∇b", "each bias", self.errors[0]))
         exact, trained = self.exact_share(self.example.inputs[0]), self.trained_share
@@ -137,6 +139,7 @@ class Step(Forward):
             "objective": self.objective.name,
             "inputs": self.words,
             "target": self.target,
+            "target_words": self.target_words,
             "negatives": self.negatives,
             **({"count": self.example.count} if self.objective.needs_counts else {}),
             "sentence": [token._asdict() for token in self.example.sentence],

@@ -37,7 +37,7 @@ class Trace(Step):
         return console
 
     def __repr__(self) -> str:
-        return f"<Trace {self.words} → {self.target!r}: loss {self.loss:.4g}, then {self.loss_after:.4g}>"
+        return f"<Trace {self.words} → {self.target_words}: loss {self.loss:.4g}, then {self.loss_after:.4g}>"
 
 
 def checked_rate(rate: float) -> float:

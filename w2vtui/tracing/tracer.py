@@ -1,5 +1,6 @@
 """Training by hand, on a private copy: choose an example, apply its step, run many, undo."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -124,8 +125,8 @@ class Tracer:
         self._commit(self._measured(replace(self._begun(), weights=self.trace.stepped, steps=self.steps + 1)))
         return self.trace
 
-    def run(self, steps: int) -> Trace:
-        """Take many steps, which one `undo` takes back.
+    def run(self, steps: int, points: int = 5) -> Trace:
+        """Take many steps, which one `undo` takes back, and add about so many points to the curve.
 
         Typed words are repeated, with fresh negatives. Otherwise the steps are on windows from all over the corpus.
         """
@@ -138,7 +139,7 @@ class Tracer:
                     forward(self.embedding, self.objective, now.weights, example), now.weights, rate
                 )
                 now = replace(now, weights=now.weights.moved(moves), steps=now.steps + 1)
-            if left % max(steps // 5, 5) == 0:
+            if left % max(steps // points, 5) == 0:
                 now = self._measured(now)
         self._commit(now)
         return self.trace
@@ -170,9 +171,9 @@ class Tracer:
 
     def _measured(self, state: State) -> State:
         with np.errstate(all="ignore"):
-            examples = self.fixed or [self._example(state.place)]
-            scored = [forward(self.embedding, self.objective, state.weights, example) for example in examples]
-        loss = sum(one.loss for one in scored) / sum(len(one.u) for one in scored)
+            examples = Counter(self.fixed or [self._example(state.place)])
+            losses = [forward(self.embedding, self.objective, state.weights, example).loss for example in examples]
+            loss = float(np.dot(losses, list(examples.values())) / sum(len(one.pairs) for one in examples.elements()))
         return replace(state, curve=(*state.curve, CurvePoint(state.steps, self.rate, loss)))
 
     def _commit(self, state: State) -> None:

@@ -7,7 +7,8 @@ from rich.console import Group
 from rich.text import Text
 from textual.geometry import Size
 
-from w2vtui.errors import UserError
+from w2vtui.analysis.lookup import row_of
+from w2vtui.errors import InputError, UserError
 from w2vtui.grid import Bar, Cell, Column, Grid
 from w2vtui.objectives.base import objective_of
 from w2vtui.text import compact, signed, visible
@@ -20,29 +21,46 @@ from w2vtui.tui.widgets.plot import Dots, Label, Plot
 
 PANELS = ("record", "updates", "recorded_terms", "norms")
 ABOUT = "a real step, written down by the training kernel"
-HELP = """Training with --trace WORD records real updates that touch the word, spread evenly over the run. Each has \
-its scores and loss before the step, the rate, and the norms of the gradients for the input's u and the first v. \
-In a skip-gram window, that v's gradient is summed over all of the window's words."""
+HELP = """Training with --trace WORD records real updates that touch the word, spread evenly over the run. Each is \
+one pair as the kernel took it, with its scores and loss before the step, the rate, and the lengths of the gradients \
+for the input's u and the first v. In a skip-gram run of the first release, that v's is summed over its window."""
 
 
 @dataclass(frozen=True)
 class Selection:
-    """Which traced word, and the number of its update, or None to stay with the newest."""
+    """The row of a traced word, or None for the first, and the number of its update, or None for the newest."""
 
-    word: int = 0
+    word: int | None = None
     number: int | None = None
 
 
-def _chosen(scene: Scene, choice: Selection) -> tuple[np.ndarray, int]:
-    """The chosen word's updates, and the place of the chosen one."""
+def _updates(scene: Scene) -> np.ndarray:
     run, settings = scene.run, objective_of(scene.vectors(), "A recorded update").settings
     if run is None or not len(updates := scene.memo("updates", run.updates)):
         if settings.cannot_record:
             raise Empty(settings.cannot_record)
         traced = scene.status is not None and scene.status.traced
         raise Empty("No update has been recorded yet." if traced else "To record updates, train with --trace WORD.")
-    words = np.unique(updates["traced"])
-    updates = updates[updates["traced"] == words[choice.word % len(words)]]
+    return updates
+
+
+def recorded_words(scene: Scene) -> list[str]:
+    return [scene.vectors().words[row] for row in np.unique(_updates(scene)["traced"]).tolist()]
+
+
+def recorded_row(scene: Scene, typed: str) -> int:
+    """The row of a word that has updates."""
+    words, row = recorded_words(scene), row_of(scene.vectors(), typed)
+    if row is None or scene.vectors().words[row] not in words:
+        raise InputError(f"No update of '{typed}' was recorded. Those of {', '.join(words)} were.")
+    return row
+
+
+def _chosen(scene: Scene, choice: Selection) -> tuple[np.ndarray, int]:
+    """The chosen word's updates, and the place of the chosen one."""
+    updates = _updates(scene)
+    words = np.unique(updates["traced"]).tolist()
+    updates = updates[updates["traced"] == (choice.word if choice.word in words else words[0])]
     place = len(updates) if choice.number is None else int(np.searchsorted(updates["number"], choice.number))
     return updates, min(place, len(updates) - 1)
 
@@ -81,8 +99,8 @@ def view_updates(scene: Scene, choice: Selection, size: Size) -> View:
         cells = [cursor, compact(update["words"]), words[update["centre"]], words[update["context"]]]
         cells += [signed(float(update["loss"])), signed(norm, 3)]
         rows.append([*(Text(visible(cell), style) for cell in cells), Bar(norm / (top or 1))])
-    columns = [Column(), Column("words", True), Column("u of"), Column("v of"), Column("loss", True)]
-    return View(Grid([*columns, Column("‖∇u‖", True), Column(optional=True)], rows, gap=1))
+    columns = [Column(), Column("after", True), Column("word"), Column("predicts"), Column("loss", True)]
+    return View(Grid([*columns, Column("gradient", True), Column(optional=True)], rows, gap=1))
 
 
 def view_terms(scene: Scene, choice: Selection, size: Size) -> View:
@@ -94,5 +112,5 @@ def view_terms(scene: Scene, choice: Selection, size: Size) -> View:
 def view_norms(scene: Scene, choice: Selection, size: Size) -> View:
     updates, place = _chosen(scene, choice)
     words, centre = updates["words"], updates["centre_gradient"]
-    dots = [Dots(words, updates["context_gradient"], "second", "‖∇v‖"), Dots(words, centre, "accent", "‖∇u‖")]
+    dots = [Dots(words, updates["context_gradient"], "second", "of v"), Dots(words, centre, "accent", "of u")]
     return View(Plot([*dots, Label(words[place], centre[place], "", "bold warn", "◆")], Axis(0, name="words"), Axis(0)))
