@@ -8,6 +8,7 @@ from w2vtui import __version__
 from w2vtui.cli.flags import Source
 from w2vtui.cli.follow import has_terminal
 from w2vtui.cli.sweep import sweep_at
+from w2vtui.errors import UserError
 
 
 def attach(runs: Annotated[list[str] | None, Argument(help="Default: the newest run.")] = None) -> None:
@@ -24,6 +25,15 @@ def attach(runs: Annotated[list[str] | None, Argument(help="Default: the newest 
 def explore(source: Source) -> None:
     """Open the dashboard on any vectors."""
     _show([source], explore=True)
+
+
+def learn() -> None:
+    """A guided lesson: how word vectors are learnt, with every number on screen."""
+    if not has_terminal():
+        raise UserError("The lesson needs a terminal (with ssh, add -t). Without one, `w2vtui trace` prints a step.")
+    from w2vtui.tui.lesson import run_lesson
+
+    raise Exit(run_lesson())
 
 
 def home(context: Context, version: Annotated[bool, Option("--version", help="Print the version.")] = False) -> None:
