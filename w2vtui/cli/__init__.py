@@ -14,6 +14,7 @@ from w2vtui.launch.reporting import plain_notices, say
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "demo": train.demo,
+    "learn": view.learn,
     "train": train.train,
     "attach": view.attach,
     "status": status.status,
