@@ -100,7 +100,10 @@ class Plot:
     """Where values are read off, from 0 at the first point to 1 at the last."""
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Text]:
-        width, height = options.max_width, self.height or options.max_height
+        yield from self.draw(options.max_width, self.height or options.max_height)[0]
+
+    def draw(self, width: int, height: int) -> tuple[list[Text], list[str]]:
+        """The plot's lines, and the texts of the labels that found room."""
         layers = _with_markers(self.layers)
         legend = _legend(layers, width, 1 + height // 12)
         axis_rows, axis_columns = (2, 6) if self.axes else (0, 0)
@@ -118,7 +121,7 @@ class Plot:
         ticks = {row_at(y.share(value), rows): label for value, label in zip(values, y.labels(values), strict=True)}
         left = max(map(len, ticks.values())) + 2 if self.axes else 0
         canvas = Canvas(max(width - left, 1), rows)
-        self._draw(canvas, layers, x, y)
+        written = self._draw(canvas, layers, x, y)
         lines = [canvas.line(row) for row in range(rows)]
         if self.axes:
             edges = (((ticks.get(row, "") + " ").rjust(left - 1), "┤" if row in ticks else "│") for row in range(rows))
@@ -128,7 +131,7 @@ class Plot:
         lines += [Text.assemble(" " * indent, line) for line in legend]
         for line in lines:
             line.no_wrap, line.overflow = True, "crop"
-            yield line
+        return lines, written
 
     def _near_levels(self, heights: np.ndarray) -> list[float]:
         """The levels that the y axis can take in without flattening the curves."""
@@ -136,7 +139,7 @@ class Plot:
         shares = self.y.around(heights, 0).share(levels)
         return [y for y, share in zip(levels, shares, strict=True) if -FAR_LEVEL <= share <= 1 + FAR_LEVEL]
 
-    def _draw(self, canvas: Canvas, layers: Sequence[Layer], x: Axis, y: Axis) -> None:
+    def _draw(self, canvas: Canvas, layers: Sequence[Layer], x: Axis, y: Axis) -> list[str]:
         right, bottom = 2 * canvas.columns - 1, 4 * canvas.rows - 1
         captions, labels = [], []
         canvas.alternating = list(dict.fromkeys(layer.style for layer in _named_curves(layers)))
@@ -159,7 +162,7 @@ class Plot:
             places.sort(key=lambda place: text[1] in "↑↓" and canvas.dotted(place[0], place[1], cell_len(text)))
             any(canvas.write(at, column, text, "muted") for at, column in places)
         _draw_markers(canvas, [layer.series(x, y) for layer in _named_curves(layers) if layer.marker], x, y)
-        _draw_labels(canvas, labels)
+        return _draw_labels(canvas, labels)
 
     def _x_axis(self, x: Axis, left: int, columns: int) -> list[Text]:
         axis = Canvas(left + columns, 2)
@@ -246,13 +249,14 @@ def _draw_line(canvas: Canvas, line: Polyline, x: np.ndarray, y: np.ndarray) -> 
         canvas.segments(x[[-1, -1]], y[[-1, -1]], x[-1] + 3 * np.cos(back), y[-1] + 3 * np.sin(back), line.style)
 
 
-def _draw_labels(canvas: Canvas, labels: Sequence[tuple[int, int, Label]]) -> None:
+def _draw_labels(canvas: Canvas, labels: Sequence[tuple[int, int, Label]]) -> list[str]:
     """Draw each point together with its word, so that a later point never crowds out an earlier word."""
-    for row, column, label in labels:
-        text = visible(label.text)
-        if cell_len(text) > LONGEST_LABEL:
-            text = set_cell_size(text, LONGEST_LABEL - 1) + "…"
-        canvas.label(row, column, label.marker, text, label.style)
+    return [one.text for row, at, one in labels if canvas.label(row, at, one.marker, label_text(one.text), one.style)]
+
+
+def label_text(word: str) -> str:
+    text = visible(word)
+    return set_cell_size(text, LONGEST_LABEL - 1) + "…" if cell_len(text) > LONGEST_LABEL else text
 
 
 def _squared(x: Axis, y: Axis, aspect: float) -> tuple[Axis, Axis]:
