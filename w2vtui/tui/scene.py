@@ -98,15 +98,25 @@ class Scene:
 
     def history(self) -> list[tuple[float, Embedding]]:
         """Earlier vectors and then the present ones, each with its progress."""
-        now, made = self.vectors(), self.source_memo("frames", dict[Frame, Embedding])
-        progress = self.snapshot.progress if self.snapshot else 1
-        earlier = [frame for frame in self.frames if frame.progress < progress]
-        fresh = {frame: made.get(frame) or frame.embedding() for frame in earlier}
-        self.source_memos["frames"] = fresh
-        return [*((frame.progress, embedding) for frame, embedding in fresh.items()), (progress, now)]
+        return [(progress, self.vectors_at(moment)) for moment, progress in enumerate(self.moments())]
+
+    def moments(self) -> list[float]:
+        """The progress at each moment of the history."""
+        now = self.snapshot.progress if self.snapshot else 1
+        return [*(frame.progress for frame in self.frames if frame.progress < now), now]
+
+    def vectors_at(self, moment: int) -> Embedding:
+        """The vectors at one of `moments`. A frame is unpacked when first wanted, and kept while the run has it."""
+        now = self.moments()[-1]
+        earlier = [frame for frame in self.frames if frame.progress < now]
+        if moment == len(earlier):
+            return self.vectors()
+        made = self.source_memo("frames", dict[Frame, Embedding])
+        self.source_memos["frames"] = made = {frame: made[frame] for frame in earlier if frame in made}
+        return _once(made, earlier[moment], earlier[moment].embedding)
 
 
-def _once(store: dict[Hashable, Any], key: Hashable, make: Callable[[], T]) -> T:
+def _once(store: dict[Any, Any], key: Hashable, make: Callable[[], T]) -> T:
     if key not in store:
         store[key] = make()
     return store[key]
