@@ -35,7 +35,7 @@ def clusters(embedding: Embedding, count: int = 12, words: int = 2000) -> list[C
         nearest = (units @ centres.T).argmax(axis=1)
         centres = unit_rows(np.eye(len(centres), dtype=np.float32)[nearest].T @ units)
     found = []
-    for number in np.unique(nearest):
+    for number in np.flatnonzero(np.bincount(nearest)):
         cosines = units[nearest == number] @ centres[number]
         members = rows[nearest == number][np.argsort(-cosines, kind="stable")]
         label = tuple(embedding.words[row] for row in members[:LABEL_WORDS])

@@ -42,16 +42,20 @@ def tsne(vectors: np.ndarray, start: np.ndarray | None = None) -> np.ndarray:
         return np.eye(count, 2)
     first = fit_plane(vectors).project(vectors) if start is None else (start - 0.5) * np.sqrt(count)
     points, velocity = first.astype(np.float32), np.zeros((count, 2), np.float32)
+    kernel, scratch, ones = np.empty_like(joint), np.empty_like(joint), np.ones((count, 1), np.float32)
+
+    def pull(weights: np.ndarray) -> np.ndarray:
+        """For each point, the sum of its ways to the others, each times its weight and the kernel."""
+        sums = np.multiply(weights, kernel, out=scratch) @ np.hstack([points, ones])
+        return sums[:, :2] - sums[:, 2:] * points
+
     for step in range(0 if start is None else EARLY_STEPS, STEPS):
-        squares = (points**2).sum(axis=1)
-        kernel = points @ (-2 * points.T)
-        kernel += squares
-        kernel += squares[:, None] + 1
-        np.reciprocal(kernel, out=kernel)
+        squares = (points**2).sum(axis=1, keepdims=True)
+        np.matmul(np.hstack([points, squares + 1, ones]), np.hstack([-2 * points, ones, squares]).T, out=kernel)
+        np.reciprocal(kernel, out=kernel)  # 1 / (1 + distance squared)
         np.fill_diagonal(kernel, 0)
-        forces = (2 * joint if step < EARLY_STEPS else joint) - kernel / kernel.sum()
-        forces *= kernel
-        velocity = 0.8 * velocity + count / 2 * (forces @ points - forces.sum(axis=1)[:, None] * points)
+        forces = (2 if step < EARLY_STEPS else 1) * pull(joint) - pull(kernel) / kernel.sum()
+        velocity = 0.8 * velocity + count / 2 * forces
         points += velocity
     return points.astype(np.float64)
 

@@ -12,7 +12,7 @@ from textual.geometry import Size
 from w2vtui.analysis.neighbours import Neighbour
 from w2vtui.analysis.word_maps import spelling
 from w2vtui.text import plural
-from w2vtui.tui.map_subject import MapState, Subject, moments, neighbours_then, past_moment
+from w2vtui.tui.map_subject import MapState, Subject, neighbours_then, past_moment
 from w2vtui.tui.palette import series
 from w2vtui.tui.scene import Scene, cosine
 from w2vtui.tui.widgets.axis import Axis
@@ -34,6 +34,7 @@ SUM = "the sum"
 class MapView(View):
     """A view, and what the keys need to know of it."""
 
+    query: str | None = None
     cursor: str = ""
     places: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     """The words that the cursor can reach, in or out of sight, in dots from the top left."""
@@ -62,7 +63,7 @@ def map_view(scene: Scene, state: MapState, shown: Subject, near: Sequence[Neigh
     room = Size(size.width, max(size.height - 2, 1))
     draw = _exact if shown.map.exact else _spread
     picture = draw(scene, state, shown, _labels(scene, shown, marked), marked, room)
-    timeline = Text() if state.moment is None else _timeline(moments(scene), state, size.width)
+    timeline = Text() if state.moment is None else _timeline(scene.moments(), state, size.width)
     lines = [*picture.lines, timeline, _reading(scene, state, shown, near, size.width)]
     for line in lines:
         line.no_wrap, line.overflow = True, "crop"
@@ -78,7 +79,8 @@ def map_view(scene: Scene, state: MapState, shown: Subject, near: Sequence[Neigh
     name = {"pins": "pinned words", "clusters": "frequent words by cluster", "word": around}.get(shown.kind)
     name = name or state.visit.query
     body, caption = Group(*lines[: size.height]), _caption(scene, state, shown)
-    return MapView(body, ", ".join(counts), caption, (), name, shown.cursor, picture.places, picture.centre)
+    detail, query = ", ".join(counts), state.visit.query
+    return MapView(body, detail, caption, (), name, query, shown.cursor, picture.places, picture.centre)
 
 
 def _labels(scene: Scene, shown: Subject, marked: Sequence[str]) -> list[Label]:
@@ -178,7 +180,7 @@ def _caption(scene: Scene, state: MapState, shown: Subject) -> str:
     if shown.kind == "sum":
         return "the vectors at length one" if flat else "PCA of the terms and the answer; the cosines are exact"
     if state.moment is not None and state.moment % 1 and (at := past_moment(scene, state)) is not None:
-        return "moving from {} to {}: these places are not measured".format(*map(percent, moments(scene)[at : at + 2]))
+        return "moving from {} to {}: these places are not measured".format(*map(percent, scene.moments()[at : at + 2]))
     when = "" if state.moment is None and not scene.live else f" at {percent(shown.laid_out)} of training"
     return f"the vectors as they are{when}" if flat else f"t-SNE{when}, spread out: only nearness has meaning"
 

@@ -15,7 +15,7 @@ from w2vtui.tui.scene import MOST_NEIGHBOURS, Empty, Scene
 
 CLUSTERS = ""
 """In the place of a query: the frequent words, by cluster."""
-MOST_WORDS = 300
+MOST_WORDS = 240
 ANSWERS = 10
 
 
@@ -56,15 +56,9 @@ class Subject(NamedTuple):
     """The progress of training when the words were placed."""
 
 
-def moments(scene: Scene) -> list[float]:
-    """The progress at each moment of `scene.history()`, without the work of unpacking the vectors."""
-    now = scene.snapshot.progress if scene.snapshot else 1
-    return [*(frame.progress for frame in scene.frames if frame.progress < now), now]
-
-
 def past_moment(scene: Scene, state: MapState) -> int | None:
     """The earlier moment that the replay has reached, or None at the present."""
-    return None if state.moment is None or state.moment >= len(moments(scene)) - 1 else int(state.moment)
+    return None if state.moment is None or state.moment >= len(scene.moments()) - 1 else int(state.moment)
 
 
 def neighbours_then(scene: Scene, state: MapState, query: str) -> list[Neighbour]:
@@ -72,7 +66,7 @@ def neighbours_then(scene: Scene, state: MapState, query: str) -> list[Neighbour
     try:
         if (at := past_moment(scene, state)) is None:
             return _search(scene, query, MOST_WORDS)[:MOST_NEIGHBOURS]
-        return scene.memo(("neighbours", query, at), lambda: neighbours(scene.history()[at][1], query, MOST_NEIGHBOURS))
+        return scene.memo(("neighbours", query, at), lambda: neighbours(scene.vectors_at(at), query, MOST_NEIGHBOURS))
     except InputError:
         return []
 
@@ -110,10 +104,10 @@ def _sum(scene: Scene, state: MapState, query: str) -> tuple[WordMap, float]:
     _search(scene, query, MOST_WORDS)  # raises if the sum has no vector
     answers = [one.word for one in neighbours_then(scene, state, query)[: round(ANSWERS * state.density)]]
     if at is None:
-        return word_maps.sum_map(scene.vectors(), query, answers), moments(scene)[-1]
+        return word_maps.sum_map(scene.vectors(), query, answers), scene.moments()[-1]
     if not answers:
         raise Empty("Earlier moments keep only the frequent words, and not all of this sum's. Press ] to go on.")
-    return word_maps.sum_map(scene.history()[at][1], query, answers), moments(scene)[at]
+    return word_maps.sum_map(scene.vectors_at(at), query, answers), scene.moments()[at]
 
 
 def _present(scene: Scene, state: MapState, query: str | None) -> tuple[WordMap, float]:
@@ -125,7 +119,7 @@ def _present(scene: Scene, state: MapState, query: str | None) -> tuple[WordMap,
         drawn, _ = scene.source_memos.get(key, (None, None))
         if drawn is None or not scene.live or word_maps.is_outdated(drawn, embedding):
             drawn = word_maps.lay_out(embedding, _select(scene, query, state.count), drawn)
-            scene.source_memos[key] = word_maps.with_colours_apart(drawn, len(SERIES)), moments(scene)[-1]
+            scene.source_memos[key] = word_maps.with_colours_apart(drawn, len(SERIES)), scene.moments()[-1]
         return scene.source_memos[key]
 
     return scene.memo((key, scene.live), make)
@@ -144,12 +138,11 @@ def _replayed(scene: Scene, state: MapState, now: WordMap, laid_out: float) -> t
     """Each earlier moment is laid out from its own vectors, starting from the present map."""
     if state.moment is None or (at := past_moment(scene, state)) is None:
         return now, laid_out
-    history = scene.history()
 
     def then(number: int) -> WordMap:
-        if number == len(history) - 1:
+        if number == len(scene.moments()) - 1:
             return now
-        return scene.memo((now, number), lambda: word_maps.lay_out(history[number][1], now.selection, now))
+        return scene.memo((now, number), lambda: word_maps.lay_out(scene.vectors_at(number), now.selection, now))
 
     drawn = then(at) if state.moment == at else word_maps.between(then(at), then(at + 1), state.moment - at)
-    return drawn, history[at][0]
+    return drawn, scene.moments()[at]

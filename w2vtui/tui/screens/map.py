@@ -15,7 +15,7 @@ from w2vtui.grid import Bar, Column, Grid
 from w2vtui.text import plural, visible
 from w2vtui.tui.keys import Verb, key
 from w2vtui.tui.map_drawing import MARKED, MapView, group_look, map_view
-from w2vtui.tui.map_subject import CLUSTERS, MapState, Visit, moments, neighbours_then, past_moment, subject
+from w2vtui.tui.map_subject import CLUSTERS, MapState, Visit, neighbours_then, past_moment, subject
 from w2vtui.tui.page import QUERY_HINT, Page
 from w2vtui.tui.scene import Empty, Scene, cosine
 from w2vtui.tui.widgets.chrome import percent
@@ -72,7 +72,7 @@ class MapPage(Page[MapState]):
 
     def view_near(self, scene: Scene, state: MapState, size: Size) -> View:
         shown, at = subject(scene, state), past_moment(scene, state)
-        caption = None if at is None else f"at {percent(moments(scene)[at])}, of the words kept"
+        caption = None if at is None else f"at {percent(scene.moments()[at])}, of the words kept"
         query = state.visit.query if shown.kind == "sum" and state.visit.query else shown.cursor
         return _ranking(neighbours_then(scene, state, query), query, caption)
 
@@ -93,16 +93,19 @@ class MapPage(Page[MapState]):
 
     @property
     def drawn(self) -> MapView | None:
+        """The picture on screen, unless keys have gone ahead to another map."""
         view = self.query_one("#map", Panel).view
-        return view if isinstance(view, MapView) else None
+        return view if isinstance(view, MapView) and view.query == self.state.visit.query else None
 
     @property
     def word(self) -> str | None:
-        """The word under the cursor of the panel in hand. Keys may be ahead of the picture."""
+        """The word under the cursor of the panel in hand."""
         if self.current and self.current.id != "map":
             return self.current.picked
-        cursor = self.state.visit.cursor
-        return self.drawn and (cursor if cursor in self.drawn.places else self.drawn.cursor)
+        query, cursor = self.state.visit
+        if self.drawn is None:
+            return (cursor or query) if self.building else None
+        return cursor if cursor in self.drawn.places else self.drawn.cursor
 
     def on_resize(self, event: events.Resize) -> None:
         self.change(room=event.size)
@@ -176,7 +179,7 @@ class MapPage(Page[MapState]):
         """Go to the next kept moment, or the one before. A step beyond the last ends the replay."""
         self._pause()
         if self._has_history():
-            last = len(moments(self.scene)) - 1
+            last = len(self.scene.moments()) - 1
             moment = (last if self.state.moment is None else min(self.state.moment, last)) + step
             self.change(moment=None if moment > last else max(moment, 0))
 
@@ -184,7 +187,7 @@ class MapPage(Page[MapState]):
         self._pause()
 
     def _has_history(self) -> bool:
-        if len(moments(self.scene)) > 1:
+        if len(self.scene.moments()) > 1:
             return True
         why = "This run has kept no earlier vectors yet." if self.scene.run else "Only a run has a history to replay."
         self.dashboard.say(why, "warn")
