@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from rich.cells import cell_len
 from support import settings_for
 
 from w2vtui.analysis.neighbours import neighbours
@@ -169,6 +170,15 @@ async def test_tiny_bare_vectors(drive, rows, expected):
         for keys in (["right", "enter"], ["m", "+"], ["/", *"oak + oak", "enter"], ["p"]):
             await ui.press(*keys)
         assert "Only a run has a history" in ui.text
+
+
+async def test_odd_words_stay_text_in_every_view(drive, make_run, make_embedding):
+    words = ["oak", "elm", "[/url]", "\x1b[2J", "特許許可局", "e" * 300]
+    async with drive(make_run(embedding=make_embedding(words=words)), size=(160, 48), start="map") as ui:
+        for keys in (["m"], ["/", *"oak - elm", "enter"], ["/", *"[/url]", "enter"]):
+            await ui.press(*keys)
+            assert all(word in picture(ui) for word in ("[/url]", r"\x1b[2J", "特許許可局", "eee…"))
+            assert "\x1b" not in ui.text and {cell_len(line) for line in ui.text.splitlines()[2:-1]} == {160}
 
 
 async def test_vectors_that_are_not_finite_get_a_message(drive, make_run, make_embedding):

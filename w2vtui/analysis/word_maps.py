@@ -171,7 +171,8 @@ def sum_map(embedding: Embedding, query: str, answers: Sequence[str]) -> WordMap
     For king - man + woman, one arrow goes from man to king, and the same arrow from woman to the sum.
     """
     terms = [(sign, spelling(embedding, word)) for sign, word in parse_query(embedding, query)]
-    members: dict[str, int | None] = {word: 0 for _, word in terms} | dict.fromkeys(answers[:1], 1)
+    members: dict[str, int | None] = {word: 0 for _, word in terms}
+    members |= dict.fromkeys(answers[:1], 1)
     fitted = len(members)
     members |= dict.fromkeys(answers[1:])
     vectors = np.array([unit(word_vector(embedding, word), word) for word in members])

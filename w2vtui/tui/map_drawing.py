@@ -24,7 +24,7 @@ from w2vtui.tui.widgets.plot import LONGEST_LABEL, Arrow, Label, Layer, Plot, Po
 from w2vtui.tui.widgets.word_field import draw_field, place
 
 SHAPES = "○△□▽×◇▲■▼+◁▷"
-"""They tell clusters apart where there is no colour."""
+"""They tell groups apart where there is no colour."""
 MARKED = 6
 """How many of the cursor's neighbours are marked."""
 SUM = "the sum"
@@ -54,7 +54,7 @@ def group_look(shown: Subject, group: int | None) -> tuple[str, str]:
         return "•", "muted" if shown.kind == "sum" else "text"
     if shown.kind == "sum":
         return ("●", "accent") if group == 0 else ("★", "good")
-    return "•" if shown.kind == "pins" else SHAPES[group % len(SHAPES)], series(group)
+    return SHAPES[group % len(SHAPES)], series(group)
 
 
 def map_view(scene: Scene, state: MapState, shown: Subject, near: Sequence[Neighbour], size: Size) -> MapView:
@@ -121,8 +121,8 @@ def _exact(
 ) -> Picture:
     """Every marker is on its point, on real axes if the vectors have two dimensions."""
     points, arrows = shown.map.points, shown.map.arrows
-    kept = [] if arrows else scene.source_memo(("bounds", state.visit.query, scene.pins, state.fit), list)
-    low, high = _bounds(kept, np.vstack([*points.values(), *arrows]))
+    kept = scene.source_memo(("bounds", state.visit.query, scene.pins, state.fit), list[np.ndarray])
+    low, high = _bounds([] if arrows else kept, np.vstack([*points.values(), *arrows]))
     shares = {word: (point - low) / (high - low) * (1, -1) + (0, 1) for word, point in points.items()}
     centre = _following(state, shares[shown.cursor])
     middle, half = low + (high - low) * (centre[0], 1 - centre[1]), (high - low) / (2 * state.zoom)
@@ -138,7 +138,7 @@ def _exact(
         layers += [_line(start, end, "faint") for start, end in zip(arrows[0], arrows[-1], strict=True)]
         layers += [_arrow(arrow, 2 * half / size) for arrow in arrows]
         key_words = sum(group is not None for group in shown.map.selection.members.values())
-        labels.insert(key_words, Label(*arrows[-1][1].tolist(), SUM, "warn", "×"))
+        labels.insert(key_words, Label(arrows[-1][1, 0], arrows[-1][1, 1], SUM, "warn", "×"))
     lines, written = Plot([*layers, *labels], x, y, axes=scene.vectors().vectors.shape[1] <= 2).draw(*size)
     places = {word: (2 * size.width * across, 4 * size.height * down) for word, (across, down) in shares.items()}
     return Picture(lines, len({*texts.values()} & {*written}), places, centre)

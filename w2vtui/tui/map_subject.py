@@ -65,14 +65,14 @@ def neighbours_then(scene: Scene, state: MapState, query: str) -> list[Neighbour
     """The true neighbours, at the moment on show. A query that has no vector then has none."""
     try:
         if (at := past_moment(scene, state)) is None:
-            return _search(scene, query, MOST_WORDS)[:MOST_NEIGHBOURS]
+            return _search(scene, query, MOST_NEIGHBOURS)
         return scene.memo(("neighbours", query, at), lambda: neighbours(scene.vectors_at(at), query, MOST_NEIGHBOURS))
     except InputError:
         return []
 
 
 def _search(scene: Scene, query: str, top: int) -> list[Neighbour]:
-    """A long list costs no more than a short one, so the cursor's word is ready to be followed."""
+    """A long list costs no more than a short one, so a word is ready to be followed. Other screens share a pin's."""
     if top <= MOST_NEIGHBOURS and query in scene.pinned():
         return scene.neighbours(query, top)
     return scene.memo(("far neighbours", query), lambda: neighbours(scene.vectors(), query, MOST_WORDS))[:top]
@@ -96,12 +96,14 @@ def subject(scene: Scene, state: MapState) -> Subject:
 
 
 def _cursor(state: MapState, drawn: WordMap, *otherwise: str) -> str:
-    return next(word for word in (state.visit.cursor, *otherwise, *drawn.points) if word in drawn.points)
+    return next(
+        word for word in (state.visit.cursor, *otherwise, *drawn.points) if word is not None and word in drawn.points
+    )
 
 
 def _sum(scene: Scene, state: MapState, query: str) -> tuple[WordMap, float]:
     at = past_moment(scene, state)
-    _search(scene, query, MOST_WORDS)  # raises if the sum has no vector
+    _search(scene, query, 1)  # raises if the sum has no vector
     answers = [one.word for one in neighbours_then(scene, state, query)[: round(ANSWERS * state.density)]]
     if at is None:
         return word_maps.sum_map(scene.vectors(), query, answers), scene.moments()[-1]

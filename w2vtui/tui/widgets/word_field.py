@@ -12,7 +12,7 @@ from w2vtui.tui.widgets.plot import Label, label_text
 
 GAP = 2
 """Cells between two words on a row."""
-MOST_INK = 0.3
+MOST_INK = 0.34
 """The share of the cells that words may take. More is a wall of text."""
 NUDGES = sorted(
     ((down, right) for down in range(-4, 5) for right in range(-14, 15)),
