@@ -187,8 +187,13 @@ class Builder:
         return Corpus(list(self.index), self.counts[: len(self.index)].copy(), self.ids.finish(), mode)
 
 
-def spread_sample(ids: np.ndarray, limit: int, lookup: np.ndarray | None = None) -> np.ndarray:
-    """About `limit` ids at most, in evenly spread stretches, without unknown words. `lookup` maps ids to word ids."""
+def spread_sample(
+    ids: np.ndarray, limit: int, lookup: np.ndarray | None = None, *, unknown: bool = False
+) -> np.ndarray:
+    """About `limit` ids at most, in evenly spread stretches. `lookup` maps ids to word ids.
+
+    Unknown words are left out, or with `unknown` stand as UNKNOWN.
+    """
     if len(ids) > limit:
         length = max(1, min(_STRETCH, limit // 8))
         starts = np.linspace(0, len(ids) - length, limit // (length + 1), dtype=np.int64)
@@ -199,4 +204,4 @@ def spread_sample(ids: np.ndarray, limit: int, lookup: np.ndarray | None = None)
         ids = stretches.ravel()
     if lookup is not None:
         ids = np.append(lookup, [UNKNOWN, BREAK]).astype(np.int32)[ids]
-    return ids[ids != UNKNOWN]
+    return ids if unknown else ids[ids != UNKNOWN]

@@ -76,7 +76,7 @@ def embedding_of(source: object, corpus: Text = None) -> Embedding:
         if not len((found := adapter(source)).wv.vectors):
             raise InputError("The model has no vocabulary yet: call build_vocab first.")
         embedding = found.embedding()
-    return embedding if corpus is None else replace(embedding, text=_text(corpus, embedding))
+    return embedding if corpus is None else replace(embedding, text=_text(corpus, embedding), gaps=None)
 
 
 def _text(corpus: Text, embedding: Embedding) -> np.ndarray:

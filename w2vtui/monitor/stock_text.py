@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from w2vtui.corpus.encoded import Corpus, spread_sample
-from w2vtui.corpus.sentences import UNKNOWN, SentenceEncoder, look_up
+from w2vtui.corpus.sentences import SentenceEncoder, look_up
 
 WORDS = 100_000
 STRETCH = 500
@@ -28,7 +28,8 @@ class StockText:
         if is_file:
             self._add(_spread_lines(Path(corpus)))
         elif isinstance(corpus, Corpus):
-            self._parts.append(spread_sample(corpus.ids, 20 * WORDS, look_up(corpus.tokens, self._key_to_index)))
+            lookup = look_up(corpus.tokens, self._key_to_index)
+            self._parts.append(spread_sample(corpus.ids, 20 * WORDS, lookup, unknown=True))
         elif type(corpus) in (list, tuple):
             self._add(_spread_sentences(corpus))
         else:
@@ -56,7 +57,7 @@ class StockText:
     def _add(self, sentences: Iterable[Any]) -> None:
         for ids in SentenceEncoder.for_vocabulary(self._key_to_index).batches(sentences, WORDS):
             self._taken += len(ids)
-            self._parts.append(ids[ids != UNKNOWN])
+            self._parts.append(ids)
 
 
 def _spread_sentences(sentences: Sequence[Any]) -> list[Any]:

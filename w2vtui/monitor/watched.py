@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from w2vtui.analysis.held_out import Pairs, draw_pairs
+from w2vtui.corpus.sentences import UNKNOWN
 from w2vtui.objectives.base import objective_for
 from w2vtui.training.protocol import Training
 from w2vtui.vectors.adapters import model_adapter
@@ -26,20 +27,28 @@ class WatchedModel:
         self.wv, self.settings, self.objective = adapter.wv, adapter.settings, objective_for(adapter.settings)
         self.outline = Embedding(adapter.words, self.wv.vectors, adapter.counts, self.settings, adapter.fixed_tables())
         """Words, counts and settings. Its vectors may be stale."""
-        self._text = training.job.text(TEXT)
+        self._sample: np.ndarray | None = None
+        self._read_text()
         self._growing = not len(self._text)
+
+    def _read_text(self) -> None:
+        if (sample := self.training.job.text(TEXT)) is not self._sample:
+            unknown = np.flatnonzero(sample == UNKNOWN)
+            self._sample, self._text = sample, np.delete(sample, unknown)
+            self._gaps = np.unique(unknown - np.arange(len(unknown))).astype(np.int32)
 
     def text(self, *, complete: bool = False) -> np.ndarray:
         """The sample of the corpus. An iterable gives it bit by bit, and it is `complete` after one epoch."""
         if self._growing:
-            self._text, self._growing = self.training.job.text(TEXT), not complete
+            self._read_text()
+            self._growing = not complete
         return self._text
 
     def embedding(self) -> Embedding:
         """Everything, as `SnapshotWriter.publish` takes it."""
         embedding = self._adapter.embedding()
         tables = replace(embedding.tables, ngram_buckets=self._used_buckets)
-        return replace(embedding, tables=tables, text=self.text(), tokens=self._tokens)
+        return replace(embedding, tables=tables, text=self.text(), gaps=self._gaps, tokens=self._tokens)
 
     def top(self, count: int) -> Embedding:
         """The most frequent words and their vectors."""

@@ -62,7 +62,8 @@ def pack_vocabulary(embedding: Embedding) -> Arrays:
     lists = {"words": embedding.words} | ({} if embedding.keys is None else {"keys": embedding.keys})
     texts = {name: json.dumps(list(items), default=_key_as_json) for name, items in lists.items()}
     arrays: Arrays = {name: np.frombuffer(text.encode(), np.uint8) for name, text in texts.items()}
-    return arrays | {name: array for name in ("counts", "text") if (array := getattr(embedding, name)) is not None}
+    optional = "counts", "text", "gaps"
+    return arrays | {name: array for name in optional if (array := getattr(embedding, name)) is not None}
 
 
 def unpack_vocabulary(arrays: Arrays) -> Embedding:
@@ -71,7 +72,7 @@ def unpack_vocabulary(arrays: Arrays) -> Embedding:
     keys = list(map(_key_from_json, json.loads(arrays["keys"].tobytes()))) if "keys" in arrays else None
     tags = {name.removeprefix(_TAGS): array for name, array in arrays.items() if name.startswith(_TAGS)}
     bare = Embedding(words, np.empty(0), arrays.get("counts"), tables=tables, text=arrays.get("text"), keys=keys)
-    return replace(bare, documents=unpack_vocabulary(tags)) if tags else bare
+    return replace(bare, gaps=arrays.get("gaps"), documents=unpack_vocabulary(tags) if tags else None)
 
 
 def _key_as_json(key: object) -> object:

@@ -55,7 +55,7 @@ class Work(ABC):
 
     @abstractmethod
     def text(self, limit: int) -> np.ndarray:
-        """About `limit` word ids at most, spread over the corpus, with -1 after each sentence."""
+        """About `limit` word ids at most, spread over the corpus, with -1 after each sentence, -2 for other words."""
 
     def watch(self, words: Sequence[int], vocabulary: int) -> None:
         """Record the updates that touch these words."""

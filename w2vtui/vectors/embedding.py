@@ -36,6 +36,8 @@ class Embedding:
     """What a run joined in its corpus. Other text needs `phrases.join` before its words are looked up."""
     documents: "Embedding | None" = None
     """Doc2Vec's other vectors, with their tags in place of words."""
+    gaps: np.ndarray | None = None
+    """The places in `text`, in order, before which words outside the vocabulary were left out. None if not known."""
 
     @cached_property
     def index(self) -> Mapping[str, int]:

@@ -97,7 +97,7 @@ class CountJob(Job, Generic[S]):
         self.model._check()
 
     def text(self, limit: int) -> np.ndarray:
-        return spread_sample(self.counted.corpus.ids, limit, self.counted.lookup)
+        return spread_sample(self.counted.corpus.ids, limit, self.counted.lookup, unknown=True)
 
     def random(self, epoch: int) -> np.random.Generator:
         return np.random.default_rng(seed_for(self.model._settings.seed, self.call, epoch))

@@ -180,9 +180,9 @@ class WindowJob(Job):
     def text(self, limit: int) -> np.ndarray:
         """An iterable is never read for this alone: it gives what has gone by since the first call."""
         if isinstance(self.source, Stored):
-            return spread_sample(self.source.corpus.ids, limit, self.lookup)
+            return spread_sample(self.source.corpus.ids, limit, self.lookup, unknown=True)
         self.wanted = limit
-        return spread_sample(np.concatenate([np.zeros(0, np.int32), *self.seen]), limit)
+        return spread_sample(np.concatenate([np.zeros(0, np.int32), *self.seen]), limit, unknown=True)
 
 
 def _at_rates(train: Callable[..., Tally], span: tuple[int, int], rates: list[float], factor: float) -> Tally:
