@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from w2vtui.analysis.lookup import completions, find_word, word_vector
-from w2vtui.analysis.neighbours import neighbours, parse_query, similarity
-from w2vtui.errors import InputError
+from w2vtui.analysis.neighbours import neighbours, parse_query, similarity, split_queries
+from w2vtui.errors import InputError, Notice
 from w2vtui.vectors.adapters import adapter
 from w2vtui.vectors.embedding import Embedding
 from w2vtui.vectors.ngrams import ngram_bucket, ngrams
@@ -37,7 +37,7 @@ def test_neighbours_are_gensims(seed, top):
         ("king -man +woman", "+king -man +woman"),
         ("king − man", "+king -man"),
         ("- man", "-man"),
-        ("king queen", "+king +queen"),
+        ("king +queen", "+king +queen"),
         ("c++", "+c++"),
         ("red oak - c++", "+red oak -c++"),
         ("new-york", "+new-york"),
@@ -47,6 +47,23 @@ def test_neighbours_are_gensims(seed, top):
 )
 def test_queries_keep_keys_whole(query, terms):
     assert " ".join("+-"[sign < 0] + word for sign, word in parse_query(random_embedding(), query)) == terms
+
+
+@pytest.mark.parametrize(
+    ("typed", "queries"),
+    [
+        ("king queen", ["king", "queen"]),
+        ("king, queen, c++", ["king", "queen", "c++"]),
+        ("king -man +woman queen", ["king - man + woman", "queen"]),
+        ("new york - man", ["new", "york - man"]),
+        ("king -1", ["king", "-1"]),
+    ],
+)
+def test_only_a_sign_makes_a_sum(typed, queries):
+    assert split_queries(random_embedding(), typed) == queries
+    assert split_queries(random_embedding(), queries[0]) == queries[:1]
+    with pytest.raises(InputError, match="is a list of words"):
+        neighbours(random_embedding(), typed)
 
 
 @given(st.text("kingman +-\\é", max_size=14))
@@ -83,5 +100,8 @@ def test_ngram_buckets_are_gensims(word, min_n, max_n):
 def test_an_unseen_word_has_fasttexts_vector_and_neighbours():
     model = FastText([WORDS[:4]] * 5, vector_size=8, min_count=1, bucket=500, workers=1, epochs=1)
     embedding = adapter(model).embedding()
-    np.testing.assert_allclose(word_vector(embedding, "kingly"), model.wv["kingly"], atol=1e-6)
-    assert neighbours(embedding, "kingly")[0].word == model.wv.most_similar("kingly")[0][0]
+    with pytest.warns(Notice, match="Training saw 6 of its 18"):  # <ki kin ing <kin king <king
+        np.testing.assert_allclose(word_vector(embedding, "kingly"), model.wv["kingly"], atol=1e-6)
+        assert neighbours(embedding, "kingly")[0].word == model.wv.most_similar("kingly")[0][0]
+    with pytest.raises(InputError, match="none of its n-grams was ever trained"):
+        neighbours(embedding, "zqxjv")

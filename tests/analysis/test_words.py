@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from gensim.models import FastText
@@ -7,6 +9,7 @@ from w2vtui.analysis.words import neighbour_drift, ngram_shares, starting_words
 from w2vtui.errors import InputError
 from w2vtui.vectors.adapters import adapter
 from w2vtui.vectors.embedding import Embedding
+from w2vtui.vectors.ngrams import ngram_bucket
 
 
 def at_angles(**angles):
@@ -38,6 +41,16 @@ def test_ngram_shares_are_each_units_part_of_the_vector():
     assert [unit.text for unit in ngram_shares(embedding, "he")] == ["<he", "he>"]
     with pytest.raises(InputError, match="FastText"):
         ngram_shares(at_angles(a=0), "a")
+
+
+def test_an_ngram_is_trained_only_if_a_known_word_has_it():
+    model = FastText([["her"]] * 5, vector_size=8, min_count=1, min_n=3, max_n=3, bucket=8, workers=1)
+    whole, used = adapter(model).embedding(), np.unique(model.wv.buckets_word[0])
+    kept = replace(whole, tables=replace(whole.tables, ngrams=whole.tables.ngrams[used], ngram_buckets=used))
+    assert [unit.origin for unit in ngram_shares(whole, "hex")] == ["trained", "untrained", "untrained"]
+    first, *others = ngram_shares(kept, "hexadecimal")
+    assert first.origin == "trained" and {unit.origin for unit in others} == {"collision", "untouched"}
+    assert all((unit.origin == "collision") == (ngram_bucket(unit.text, 8) in used) for unit in others)
 
 
 def test_a_plane_keeps_the_distances_of_words_that_lie_on_one():

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow.parquet
 import pytest
-from gensim.models import KeyedVectors
+from gensim.models import FastText, KeyedVectors
 from typer.testing import CliRunner
 
 from w2vtui.cli import app
@@ -112,12 +112,30 @@ def test_seeds_show_which_neighbours_hold():
         (["new york"], "new_york"),
         (["new", "york", "city"], "new_york_city"),
         (["new york - america + france"], "new_york - america + france"),
-        (["france - new york america"], "france - new_york + america"),
+        (["france - new york + america"], "france - new_york + america"),
         (["france -new york"], "france - new_york"),
-        (["york new"], "york + new"),
+        (["york +new"], "york + new"),
     ],
 )
 def test_a_query_finds_phrases(typed, meant):
     save("v.kv", ["new", "york", "city", "new_york", "new_york_city", "america", "france", "paris"])
     assert similar("v.kv", *typed).stdout == similar("v.kv", meant).stdout != similar("v.kv", "new + city").stdout
     assert "new_york " in similar("v.kv", "new + york").stdout
+
+
+def test_a_minus_needs_no_quotes_but_a_mistyped_flag_is_an_error():
+    save("v.kv", ["sign", "king", "man", "woman", "hat", "top", "queen"])
+    expected = similar("v.kv", "king - man + woman - hat", "--top", "2").stdout
+    for query in ["king", "-man", "+woman", "-hat"], ["king -man +woman -hat"], ["-man + king + woman - hat"]:
+        assert similar("v.kv", *query, "--top", "2").stdout == similar("--top", "2", "v.kv", *query).stdout == expected
+    assert "write --top" in similar("v.kv", "king", "-top", "2", code=2).stderr
+    for flag in "--tpo", "-n":
+        assert "No such option" in similar("v.kv", "king", flag, code=2).stderr
+    assert "write king + queen" in similar("v.kv", "king", "queen", code=1).stderr
+    assert "Near spellings: king, sign" in similar("v.kv", "kign", code=1).stderr
+
+
+def test_fasttext_says_how_much_of_an_unseen_word_was_trained():
+    FastText([["oak", "elm"]] * 5, vector_size=8, min_n=3, max_n=3, bucket=2, workers=1).save("f.model")
+    assert "Training saw 2 of its 4" in similar("f.model", "oaks").stderr
+    assert "none of its n-grams was ever trained" in similar("f.model", "zqxj", code=1).stderr

@@ -73,25 +73,47 @@ def query_vector(embedding: Embedding, query: str) -> np.ndarray:
 
 def parse_query(embedding: Embedding, query: str) -> list[SignedWord]:
     """Signed words. Whatever is a key of the vocabulary, such as `c++` or `red oak` for `red_oak`, is one."""
-    if row_of(embedding, query) is not None and len(query.split()) == 1:
-        return [SignedWord(1, query)]
-    if not query.strip():
+    first, *others = _sums(embedding, query)
+    if others:
+        summed = _spelled([term for terms in (first, *others) for term in terms])
+        raise InputError(f"'{visible(query)}' is a list of words. Give one, or for their sum write {visible(summed)}.")
+    return first
+
+
+def split_queries(embedding: Embedding, typed: str) -> list[str]:
+    """The words and sums of a list. Only a + or a - joins a word to the one before it."""
+    sums = _sums(embedding, typed)
+    return list(map(_spelled, sums)) if len(sums) > 1 else [typed]
+
+
+def _spelled(terms: list[SignedWord]) -> str:
+    return " ".join(f"{'+' if sign > 0 else '-'} {word}" for sign, word in terms).removeprefix("+ ")
+
+
+def _sums(embedding: Embedding, typed: str) -> list[list[SignedWord]]:
+    if row_of(embedding, typed) is not None and len(typed.split()) == 1:
+        return [[SignedWord(1, typed)]]
+    if not typed.strip():
         raise InputError("Type a word, or a sum such as king - man + woman.")
-    terms = []
-    pieces = re.split(r"\s([-+−])\s", f" {query} ")
-    for sign, piece in zip(["+", *pieces[1::2]], map(str.strip, pieces[::2]), strict=True):
-        whole = piece in embedding.index
-        for number, part in enumerate([piece] if whole else split_words(embedding, piece)):
-            terms += _signed(embedding, part, -1 if sign != "+" and not number else 1)
-    return terms or [SignedWord(1, query.strip())]
+    sums: list[list[SignedWord]] = []
+    pieces = re.split(r"\s([-+−])\s", f" {typed} ")
+    for before, piece in zip(["", *pieces[1::2]], map(str.strip, pieces[::2]), strict=True):
+        for number, part in enumerate([piece] if piece in embedding.index else split_words(embedding, piece)):
+            for mark, word in _marked(embedding, part, "" if number else before):
+                if not (mark and sums):
+                    sums.append([])
+                sums[-1].append(SignedWord(-1 if mark in ("-", "−") else 1, word))
+    return sums or [[SignedWord(1, typed.strip())]]
 
 
-def _signed(embedding: Embedding, part: str, sign: int) -> list[SignedWord]:
-    """Read `-man` and `king-man+woman`. A hyphen alone, as in `new-york`, is never taken for a minus."""
+def _marked(embedding: Embedding, part: str, before: str) -> list[tuple[str, str]]:
+    """Each word of `-man` or `king-man+woman,` with its sign, if any. The hyphen of `new-york` is never a minus."""
+    if row_of(embedding, part) is None:
+        part = part.rstrip(",") or part
     if part in embedding.index or not re.search(r"^[-+−]\w|\w\+\w", part):
-        return [SignedWord(sign, part)]
+        return [(before, part)]
     found = re.findall(r"([-+−]?)([^-+−]+)", part) if "+" in part[1:] else [(part[0], part[1:])]
-    return [SignedWord(-1 if mark in ("-", "−") else 1 if mark else sign, word) for mark, word in found]
+    return [(mark or before, word) for mark, word in found]
 
 
 def unit(vector: np.ndarray, name: str = "the query") -> np.ndarray:

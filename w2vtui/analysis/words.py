@@ -1,16 +1,17 @@
 """Facts about single words: which to look at first, their n-grams, and how their neighbours changed."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from w2vtui.analysis.lookup import row_of, word_vector
-from w2vtui.analysis.neighbours import neighbours, unit
+from w2vtui.analysis.neighbours import neighbours, unit_rows
+from w2vtui.analysis.spellings import known_ngrams
 from w2vtui.corpus.tokens import normalise
 from w2vtui.errors import InputError
 from w2vtui.vectors.embedding import Embedding
-from w2vtui.vectors.ngrams import ngram_vectors
+from w2vtui.vectors.ngrams import ngram_rows, ngram_vectors
 
 FAMILIAR_WORDS = (
     "acid",
@@ -34,6 +35,11 @@ class Unit(NamedTuple):
     share: float
     """Its part of the word's vector, measured along that vector. A word's shares add up to one."""
     length: float
+    origin: Literal["trained", "collision", "untouched", "untrained"]
+    """An n-gram is trained if a word of the vocabulary has it. If not, its bucket is another n-gram's or nobody's.
+
+    Only a run records which of the two. Other sources say "untrained" for both.
+    """
 
 
 class Drift(NamedTuple):
@@ -60,12 +66,17 @@ def ngram_shares(embedding: Embedding, typed: str) -> list[Unit]:
     names, vectors = ngram_vectors(embedding, word)
     if not embedding.tables.has_ngrams:
         raise InputError("Only a FastText model has n-grams.")
-    whole = word_vector(embedding, typed)
+    known, recorded = known_ngrams(embedding, names), embedding.tables.ngram_buckets is not None
+    origins = [
+        "trained" if name in known else "untrained" if not recorded else "collision" if at >= 0 else "untouched"
+        for name, at in zip(*ngram_rows(embedding, word), strict=True)
+    ]
     if row is not None:
-        own = whole * (len(names) + 1) - vectors.sum(axis=0)
-        names, vectors = [f"<{word}>", *names], np.vstack([own, vectors])
-    along = vectors @ unit(whole, word)
-    return list(map(Unit, names, (along / along.sum()).tolist(), np.linalg.norm(vectors, axis=1).tolist()))
+        own = word_vector(embedding, typed) * (len(names) + 1) - vectors.sum(axis=0)
+        names, vectors, origins = [f"<{word}>", *names], np.vstack([own, vectors]), ["trained", *origins]
+    along = vectors @ unit_rows(vectors.sum(axis=0, keepdims=True))[0]
+    shares, lengths = along / (along.sum() or 1), np.linalg.norm(vectors, axis=1)
+    return list(map(Unit._make, zip(names, shares.tolist(), lengths.tolist(), origins, strict=True)))
 
 
 def neighbour_drift(moments: Sequence[Embedding], query: str, top: int = 10, depth: int = 99) -> list[Drift]:

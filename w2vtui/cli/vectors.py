@@ -1,15 +1,32 @@
 """similar, trace and export: commands that open one source, and print or write a part of it."""
 
 import json
+import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 from typer import Argument, BadParameter, Option
+from typer.core import TyperCommand
 
 from w2vtui.cli.flags import Json, Source
 from w2vtui.text import aligned, visible
 from w2vtui.vectors.formats.names import ENDINGS, Format, WhichVectors
+
+
+class SignedWords(TyperCommand):
+    """A command that takes `-man` for a word with its sign. One letter, or an option's name, is still a flag."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        options = {name: option for option in self.get_params(ctx) for name in option.opts if name[0] == "-"}
+        valued = [name for name, option in options.items() if not getattr(option, "is_flag", False)]
+        end, passed = args.index("--") if "--" in args else len(args), list(args)
+        for at in range(1, end):
+            if re.match(r"-[^-].", args[at]) and args[at - 1] not in valued:
+                if (meant := f"-{args[at].partition('=')[0]}") in options:
+                    ctx.fail(f"For the option, write {meant}. To subtract the word, write - {meant[2:]}.")
+                passed[at] = f" {args[at]}"  # the parser passes over what begins with a space
+        return super().parse_args(ctx, passed)
 
 
 def similar(
@@ -35,10 +52,11 @@ def similar(
         raise BadParameter("--out goes with --all." if query else "Give a word, or --all for every word.")
     if not query:
         return write_all(source, top, out, force)
+    typed = " ".join(word[1:] if word.startswith(" -") else word for word in query)
     sources = [seed for name in (source, *(also or ())) for seed in seeds_of(name)]
     if len(sources) > 1:
-        return print_stability(sources, " ".join(query), top, as_json)
-    found = neighbours(open_source(sources[0]), " ".join(query), top)
+        return print_stability(sources, typed, top, as_json)
+    found = neighbours(open_source(sources[0]), typed, top)
     if as_json:
         print(json.dumps([{"word": each.word, "similarity": each.similarity} for each in found], indent=2))
     elif found:
