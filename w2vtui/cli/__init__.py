@@ -59,8 +59,9 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
 app.callback(invoke_without_command=True)(_without_tracebacks(view.home))
+_PARSERS = {"python": python.PassThrough, "similar": vectors.SignedWords}
 for _name, _command in COMMANDS.items():
-    app.command(_name, cls=python.PassThrough if _command is python.python else None)(_without_tracebacks(_command))
+    app.command(_name, cls=_PARSERS.get(_name))(_without_tracebacks(_command))
 
 
 def main() -> None:
