@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Generic, TypeVar, cast
 
+import numpy as np
 from rich.align import Align
 from rich.console import RenderableType
 from rich.padding import Padding
@@ -20,6 +21,7 @@ from textual.screen import Screen
 from textual.strip import Strip
 
 from w2vtui.analysis.lookup import find_word, split_words
+from w2vtui.analysis.neighbours import split_queries
 from w2vtui.errors import UserError
 from w2vtui.text import visible
 from w2vtui.tui.keys import Verb, key
@@ -31,6 +33,7 @@ from w2vtui.tui.widgets.lines import paint
 from w2vtui.tui.widgets.panel import Panel, Stack, View
 from w2vtui.tui.widgets.plot import with_crosshair
 from w2vtui.tui.widgets.prompt import Prompt, Question, starting_with
+from w2vtui.vectors.embedding import Embedding
 
 State = TypeVar("State")
 SLOW_BUILD = 0.015
@@ -144,6 +147,14 @@ class Page(Screen[None], Generic[State]):
     def ask_words(self, label: str, then: Callable[[str], object], hint: str = "") -> None:
         """Ask for words, with completion. `then` gets the line as typed, on the UI thread, so it must be quick."""
         self.prompt.open(Question(label, then, hint, lambda typed: self.scene.completions(typed)))
+
+    def ask_queries(self, label: str, then: Callable[[list[str]], object], hint: str = "") -> None:
+        """Ask for a list of words and sums. Only a + or a - makes a sum."""
+
+        def split(typed: str) -> None:
+            then(split_queries(self.scene.embedding or Embedding([], np.empty(0)), typed) if " " in typed else [typed])
+
+        self.ask_words(label, split, hint)
 
     def ask_known_words(self, label: str, then: Callable[[tuple[str, ...]], object], hint: str = "") -> None:
         """Ask for words, and look them up on a thread. `then` gets them as the vocabulary spells them."""
@@ -289,7 +300,7 @@ class Page(Screen[None], Generic[State]):
         self.call_after_refresh(self.rebuild)
 
     def action_pin(self, label: str) -> None:
-        self.ask_words(label, self.dashboard.pin, QUERY_HINT)
+        self.ask_queries(label, lambda queries: self.dashboard.pin(*queries), QUERY_HINT)
 
     def action_unpin(self) -> None:
         self.prompt.open(Question("remove", self.dashboard.unpin, complete=starting_with(self.scene.pinned())))

@@ -60,9 +60,10 @@ class SceneApp(App[UserError | None]):
         self.watcher.wake()
         await self.switch_mode("train")
 
-    def pin(self, query: str) -> None:
-        if query not in (pinned := self.scene.pinned()):
-            self._keep_pins((query, *pinned))
+    def pin(self, *queries: str) -> None:
+        pinned = self.scene.pinned()
+        if new := [query for query in dict.fromkeys(queries) if query not in pinned]:
+            self._keep_pins((*new, *pinned))
 
     def unpin(self, typed: str) -> None:
         self._keep_pins(tuple(word for word in self.scene.pinned() if typed not in (word, visible(word))))
