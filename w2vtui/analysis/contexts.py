@@ -77,10 +77,25 @@ def predicted(embedding: Embedding, word: str | int) -> np.ndarray:
         return objective.predicted(embedding, u, row, total)
 
 
-def predicted_contexts(embedding: Embedding, word: str, limit: int = 10) -> list[Context]:
-    """The contexts that are likeliest by the model or by the corpus, with both shares."""
+def predicted_contexts(embedding: Embedding, word: str, limit: int = 10, *, itself: bool = True) -> list[Context]:
+    """The contexts that are likeliest by the model or by the corpus, with both shares.
+
+    A word often predicts itself far above all else. Without `itself`, the shares are of its other contexts.
+    """
     model, row, seen = predicted(embedding, word), row_of(embedding, word), None
     if embedding.text is not None and row is not None and (counts := observed(embedding)).totals[row]:
         seen = counts.row(row) / counts.totals[row]
-    rows = highest(np.nan_to_num(model if seen is None else np.fmax(model, seen)), limit).tolist()
+    left_out = [] if itself or row is None else [row]
+    if left_out:
+        model, seen = without(model, left_out), None if seen is None else without(seen, left_out)
+    best = highest(np.nan_to_num(model if seen is None else np.fmax(model, seen)), limit).tolist()
+    rows = (c for c in best if c not in left_out)
     return [Context(embedding.words[c], float(model[c]), None if seen is None else float(seen[c])) for c in rows]
+
+
+def without(shares: np.ndarray, rows: list[int]) -> np.ndarray:
+    """Each word's share of what is left without these words."""
+    rest = shares.copy()
+    rest[rows] = 0
+    with np.errstate(all="ignore"):
+        return rest / (rest.sum() or 1)

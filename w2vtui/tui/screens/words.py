@@ -1,8 +1,10 @@
 """Words: one word or sum, its neighbours, and what the model knows of it."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
+from rich.console import Group
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
@@ -10,10 +12,11 @@ from textual.geometry import Size
 
 from w2vtui.analysis.lookup import row_of
 from w2vtui.analysis.neighbours import parse_query, similarity
-from w2vtui.analysis.words import neighbour_drift, ngram_shares
+from w2vtui.analysis.words import neighbour_drift
 from w2vtui.errors import InputError
 from w2vtui.grid import Bar, Cell, Column, Grid
 from w2vtui.text import compact, visible
+from w2vtui.tui import subwords, why
 from w2vtui.tui.keys import Verb, key
 from w2vtui.tui.page import QUERY_HINT, Page
 from w2vtui.tui.scene import Empty, Scene, cosine
@@ -25,6 +28,11 @@ class WordsState:
     queries: tuple[str, ...] = ()
     """The queries so far. With none, the first pinned word is shown."""
     versus: tuple[str, ...] = ()
+    why: tuple[str, str] | None = None
+    """Two words whose shared contexts take the place of the other panels."""
+    context: int = 0
+    """The place of the cursor among those contexts."""
+    documents: bool = False
 
     def query(self, scene: Scene) -> str:
         if not (queries := self.queries or scene.pinned()[:1]):
@@ -39,59 +47,106 @@ class WordsState:
 
 
 class WordsPage(Page[WordsState]):
+    CSS = """
+    #body #why-lines { width: 6fr; height: 4fr; }
+    #body #why-lines > Panel { display: block; }
+    #body #why-lines > .-message { height: 4; }
+    .-slim #why { layout: vertical; }
+    #why, .-why #word { display: none; }
+    .-why #why { display: block; }
+    """
+    SCOPED_CSS = False
     BINDINGS = [
         key(Verb.FIND, "search", "word", "Look up a word, or a sum such as king - man + woman"),
         key(Verb.OPEN, "follow", "follow", "Look up the word under the cursor"),
+        key(Verb.WHY, "why", "why", "Show why the word under the cursor is close: shared contexts, and sentences"),
         key(Verb.BACK, "back", "back", "Go back to the word before"),
-        key(Verb.VERSUS, "versus", "versus", "Measure the similarity to another word"),
+        key(Verb.DOCUMENTS, "documents", "docs", "Switch between the words and the documents"),
+        key(Verb.VERSUS, "versus", "versus", "Measure the similarity to other words"),
         key(Verb.PIN, "pin_query", "pin", "Pin the word to the Train screen and the Map"),
     ]
     state = WordsState()
+    _asked_from: Panel
+    """Where the cursor goes back to from the shared contexts."""
+
+    @property
+    def scene(self) -> Scene:
+        """With `documents`, a scene in which they stand for the words."""
+        scene = super().scene
+        if not (self.state.documents and scene.embedding and (documents := scene.embedding.documents)):
+            return scene
+        memos, source_memos = (memo("documents", dict[Hashable, object]) for memo in (scene.memo, scene.source_memo))
+        return replace(scene, embedding=documents, frames=(), pins=None, memos=memos, source_memos=source_memos)
 
     def panels(self) -> ComposeResult:
-        with Horizontal():
+        with Horizontal(id="word"):
             with Vertical():
                 yield self.panel("near", self.view_near, "neighbours", "nearest words by cosine", NEAR_HELP)
-                yield self.panel("pair", self.view_pair, "similarity", "v compares with another word", PAIR_HELP, "fit")
+                yield self.panel("pair", self.view_pair, "similarity", "v compares with other words", PAIR_HELP, "fit")
             with Stack(classes="rows"):
                 yield self.panel("drift", self.view_drift, "over training", "rank among the neighbours", DRIFT_HELP)
                 yield self.panel(
                     "contexts", self.view_contexts, "contexts", "predicted against observed", CONTEXTS_HELP
                 )
-                yield self.panel("ngrams", self.view_ngrams, "n-grams", "each unit's part of the vector", NGRAMS_HELP)
+                yield self.panel("ngrams", self.view_ngrams, "n-grams", "each unit's part of the vector", subwords.HELP)
+        with Horizontal(id="why"):
+            yield self.panel("shared", self.view_shared, "shared contexts", "b goes back", why.SHARED_HELP)
+            with Stack(id="why-lines"):
+                for which, name in enumerate(("first", "second")):
+                    yield self.panel(name, partial(self.view_sentences, which), "sentences", "", why.SENTENCES_HELP)
 
     def unused(self, scene: Scene) -> Iterable[str]:
-        if scene.embedding is None or not scene.embedding.tables.has_ngrams:
+        embedding = scene.embedding
+        yield from ("near", "pair", "drift", "contexts", "ngrams") if self.state.why else ("shared", "first", "second")
+        if embedding is None or embedding.text is None:
+            yield from ("first", "second")
+        if embedding is None or not embedding.tables.has_ngrams:
             yield "ngrams"
+        if embedding is not self.dashboard.scene.embedding:
+            yield from ("drift", "contexts")
+
+    def view_shared(self, scene: Scene, state: WordsState, size: Size) -> View:
+        return why.view_shared(scene, state.why, size) if state.why else View("")
+
+    def view_sentences(self, which: int, scene: Scene, state: WordsState, size: Size) -> View:
+        return why.view_sentences(scene, state.why, which, state.context, size) if state.why else View("")
 
     def view_near(self, scene: Scene, state: WordsState, size: Size) -> View:
         embedding, query = scene.vectors(), state.query(scene)
         found, counts = scene.neighbours(query), embedding.counts
-        columns = [Column("word"), Column("cosine", True), Column()]
+        noun = "document" if state.documents else "word"
+        columns = [Column(noun), Column("cosine", True), Column()]
         columns.append(Column("" if counts is None else "count", True, "muted", optional=True))
-        rows = [(w, cosine(near), Bar(near), "" if counts is None else compact(counts[row])) for w, near, row in found]
+        both_ways = any(one.similarity < 0 for one in found[: size.height - 1])
+        rows: list[Sequence[Cell] | Text] = [
+            (word, cosine(near), Bar(near, signed=both_ways), "" if counts is None else compact(counts[row]))
+            for word, near, row in found
+        ]
         terms = parse_query(embedding, query)
+        unseen = [subwords.unseen(scene, word) for _, word in terms if row_of(embedding, word) is None]
         if len(terms) > 1:
             caption = "nearest to the sum, by cosine"
         elif (row := row_of(embedding, terms[0].word)) is None:
             caption = "unseen: made from its n-grams"
         else:
-            seen = "" if counts is None else f", seen {int(counts[row]):,} times"
-            caption = f"word {row + 1:,} of {compact(len(embedding.words))}{seen}"
-        return View(Grid(columns, rows), query, caption, [word for word, _, _ in found])
+            seen = "" if counts is None or state.documents else f", seen {int(counts[row]):,} times"
+            caption = f"{noun} {row + 1:,} of {compact(len(embedding.words))}{seen}"
+        return View(Group(*unseen, Grid(columns, rows)), query, caption, [word for word, _, _ in found])
 
     def view_pair(self, scene: Scene, state: WordsState, size: Size) -> View:
         embedding, query = scene.vectors(), state.query(scene)
         scene.neighbours(query)  # raises if the query has no vector
         rows: list[tuple[Cell, ...]] = []
-        for other in dict.fromkeys(state.versus + tuple(word for word in scene.pinned() if word != query)):
+        others = list(dict.fromkeys(state.versus + tuple(word for word in scene.pinned() if word != query)))
+        for other in others:
             name = Text(visible(other), "bold" if other in state.versus else "")
             try:
                 near = similarity(embedding, query, other)
-                rows.append((name, cosine(near), Bar(near, "second", signed=True)))
+                unseen = any(row_of(embedding, word) is None for _, word in parse_query(embedding, other))
+                rows.append((name + Text(" unseen" if unseen else "", "warn"), cosine(near), Bar(near, "second", True)))
             except InputError:
                 rows.append((name, "", Text("no such word", "warn")))
-        return View(Grid([Column(), Column(right=True), Column()], rows), f"to {query}")
+        return View(Grid([Column(), Column(right=True), Column()], rows), f"to {query}", picks=others)
 
     def view_drift(self, scene: Scene, state: WordsState, size: Size) -> View:
         query, history = state.query(scene), scene.history()
@@ -115,9 +170,8 @@ class WordsPage(Page[WordsState]):
     def view_contexts(self, scene: Scene, state: WordsState, size: Size) -> View:
         from w2vtui.analysis.contexts import predicted_contexts
 
-        found = predicted_contexts(scene.vectors(), state.word(scene), max(size.height - 1, 10))
-        # A word often predicts itself far above all else, so the bars are scaled to the runner-up.
-        top = max([*sorted(one.predicted for one in found)[-2:][:1], *(one.observed or 0 for one in found), 1e-9])
+        found = predicted_contexts(scene.vectors(), state.word(scene), max(size.height - 1, 10), itself=False)
+        top = max([*(one.predicted for one in found), *(one.observed or 0 for one in found), 1e-9])
         rows: list[list[Cell]] = [[word, f"{model:.1%}", Bar(model / top)] for word, model, _ in found]
         for row, (_, _, seen) in zip(rows, found, strict=True):
             if seen is not None:
@@ -129,31 +183,96 @@ class WordsPage(Page[WordsState]):
         return View(table, caption=caption, picks=[one.word for one in found])
 
     def view_ngrams(self, scene: Scene, state: WordsState, size: Size) -> View:
-        units = sorted(ngram_shares(scene.vectors(), state.word(scene)), key=lambda unit: -unit.share)
-        rows = [(text, f"{share:.1%}", Bar(share / units[0].share), f"{length:.2f}") for text, share, length in units]
-        columns = [Column("unit"), Column("share", True), Column(), Column("length", True, "muted", optional=True)]
-        return View(Grid(columns, rows), f"{len(units)} units")
+        return subwords.view_ngrams(scene, state.word(scene), size)
+
+    def change(self, **fields: object) -> None:
+        self.set_class(bool(fields.get("why", self.state.why)), "-why")
+        super().change(**fields)
+
+    def rebuild(self) -> None:
+        """The sentences follow the cursor among the shared contexts. A word that has none gives up its room."""
+        for panel in self.query("#why-lines > Panel").results(Panel):
+            panel.set_class(bool(panel.body) and panel.view.name is None, "-message")
+        if self.state.why and (cursor := self.query_one("#shared", Panel).cursor) != self.state.context:
+            self._rewind("#why-lines")
+            self.change(context=cursor)
+        else:
+            super().rebuild()
+
+    def action_move(self, lines: int) -> None:
+        super().action_move(lines)
+        if self.state.why:
+            self.rebuild()
+
+    def on_mouse_scroll_down(self) -> None:
+        self.rebuild()
+
+    on_mouse_scroll_up = on_mouse_scroll_down
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        embedding = self.dashboard.scene.embedding
+        if action == "documents":
+            return bool(embedding and embedding.documents and embedding.documents.words)
+        return action != "pin_query" or not self.state.documents
 
     def look_up(self, query: str) -> None:
-        self.visit((*(self.state.queries or self.scene.pinned()[:1]), query))
+        if self.state.documents:
+            self.action_documents()
+        self._open([query])
 
-    def visit(self, queries: tuple[str, ...]) -> None:
-        for panel in self.query(Panel):
+    def _open(self, queries: Sequence[str]) -> None:
+        """Of a list, the first is shown and the others are compared with it."""
+        self._rewind("#word")
+        earlier = self.state.queries or self.scene.pinned()[:1]
+        self.change(queries=(*earlier, queries[0]), versus=(*queries[1:], *self.state.versus), why=None)
+        if self.current and self.current.id == "pair":
+            self.go_to(self.query_one("#near", Panel))
+
+    def _rewind(self, container: str) -> None:
+        for panel in self.query_one(container).query(Panel):
             panel.cursor = panel.top = 0
-        self.change(queries=queries)
 
     def action_search(self) -> None:
-        self.ask_words("word", self.look_up, QUERY_HINT)
+        self.ask_queries("document" if self.state.documents else "word", self._open, QUERY_HINT)
 
     def action_follow(self) -> None:
         if self.current and self.current.picked is not None:
-            self.look_up(self.current.picked)
+            self._open([self.current.picked])
+
+    def action_why(self) -> None:
+        panel, scene = self.current, self.scene
+        other = panel.picked if panel else None
+        if panel and panel.id == "pair" and not panel.cursor and self.state.versus:  # v may not be on screen yet
+            other = self.state.versus[0]
+        if self.state.why:
+            self.action_back()
+        elif panel and other is not None and (self.state.queries or scene.pinned()):
+            self._rewind("#why")
+            self._asked_from = panel
+            self.change(why=(self.state.query(scene), other), context=0)
+        else:
+            self.dashboard.say("Put the cursor on a word first, or give one with v.", "warn")
 
     def action_back(self) -> None:
-        self.visit(self.state.queries[:-1])
+        if self.state.why:
+            self.change(why=None)
+            self.go_to(self._asked_from)
+        else:
+            self._rewind("#word")
+            self.change(queries=self.state.queries[:-1])
+
+    def action_documents(self) -> None:
+        self._rewind("#word")
+        self.change(documents=not self.state.documents, queries=(), versus=(), why=None)
 
     def action_versus(self) -> None:
-        self.ask_words("versus", lambda word: self.change(versus=(word, *self.state.versus)), "a word or a sum")
+        self.ask_queries("versus", self._compare, "words or sums; each gets a row")
+
+    def _compare(self, queries: Sequence[str]) -> None:
+        """The cursor goes to the first of them, so that w explains it."""
+        self.change(versus=(*queries, *self.state.versus), why=None)
+        (panel := self.query_one("#pair", Panel)).cursor = 0
+        self.go_to(panel)
 
     def action_pin_query(self) -> None:
         if self.state.queries:
@@ -169,10 +288,9 @@ def _rank(rank: int | None) -> Text:
 
 NEAR_HELP = """The exact nearest words over the whole vocabulary, with how often each is in the corpus. In a sum, each \
 word is scaled to length one and left out of the answer."""
-PAIR_HELP = """The cosine between the word and those you gave with v, then the pinned words."""
+PAIR_HELP = """The cosine between the word and those you gave with v, then the pinned words. w shows why the \
+one under the cursor is close."""
 DRIFT_HELP = """Where today's neighbours stood earlier in the run, then former neighbours that have left. A dot means \
 outside the first 99. Ranks that no longer move mean that the word has settled."""
-CONTEXTS_HELP = """The words that the model expects around this one, beside those that stand there in the corpus. \
-Neighbours are words with like contexts; contexts are words that come together."""
-NGRAMS_HELP = """A FastText word is the mean of its own row and its n-grams' rows. A share is a unit's length along \
-the word's vector; the shares add up to 100%. An unseen word has only the n-grams."""
+CONTEXTS_HELP = """The other words that the model expects around this one, beside those that stand there in the \
+corpus. The bars share one scale. Neighbours are words with like contexts; contexts are words that come together."""
