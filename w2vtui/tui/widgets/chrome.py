@@ -55,7 +55,8 @@ class Header(LineWidget):
         scene = self.dashboard.scene
         tabs, line = self._tabs(width), _summary(scene, width - 1)
         return [
-            paint_line(text, width, self.app.theme) for text in (line, spread(tabs, _alerts_or_age(scene), width - 1))
+            paint_line(text, width, self.app.theme)
+            for text in (line, spread(tabs, _alerts_or_age(scene, width), width - 1))
         ]
 
     def _tabs(self, width: int) -> Text:
@@ -110,12 +111,13 @@ def _timing(status: Status) -> list[Text]:
     return parts
 
 
-def _alerts_or_age(scene: Scene) -> Text:
+def _alerts_or_age(scene: Scene, width: int) -> Text:
     if scene.status and (count := len(scene.status.alerts)) and (scene.age or 0) < 10:
         return Text(f"! {plural(count, 'alert')}", "bold warn")
     if scene.age is None:
         return Text()
-    return Text(f"vectors {scene.age}s old" if scene.age < 10 else f"{duration(scene.age)} old", "muted")
+    name = "vectors " if width > 80 else ""
+    return Text(f"{name}{scene.age}s old" if scene.age < 10 else f"{duration(scene.age)} old", "muted")
 
 
 class Footer(LineWidget):
