@@ -5,7 +5,7 @@ import os
 import re
 import time
 from contextlib import suppress
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 import platformdirs
@@ -41,6 +41,10 @@ def remember(run: Path) -> None:
         (note_folder(ELSEWHERE) / note_name(run)).write_bytes(os.fsencode(run.resolve()))
 
 
+def forget(run: Path) -> None:
+    (home() / ELSEWHERE / note_name(run)).unlink(missing_ok=True)
+
+
 def note_name(path: Path) -> str:
     """The name of a file in the home folder that holds a note about this path."""
     return hashlib.sha256(os.fsencode(path.resolve())).hexdigest()[:16]
@@ -53,14 +57,19 @@ def note_folder(name: str) -> Path:
     return home() / name
 
 
-def list_runs() -> list[Path]:
-    """Every known run that still exists, the newest first."""
-    candidates = list(home().glob("*"))
+def known_folders() -> tuple[list[Path], list[Path]]:
+    """What the home folder holds, and the paths that it has notes of. Neither need be runs, nor the latter exist."""
+    elsewhere = []
     for note in home().glob(f"{ELSEWHERE}/*"):
         with suppress(OSError):
-            candidates.append(Path(os.fsdecode(note.read_bytes())))
+            elsewhere.append(Path(os.fsdecode(note.read_bytes())))
+    return list(home().glob("*")), elsewhere
+
+
+def list_runs() -> list[Path]:
+    """Every known run that still exists, the newest first."""
     created = {}
-    for run in candidates:
+    for run in chain(*known_folders()):
         with suppress(OSError):
             created[run.resolve()] = (run / folder.MANIFEST).stat().st_mtime
     return sorted(created, key=created.__getitem__, reverse=True)
