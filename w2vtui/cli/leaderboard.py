@@ -19,7 +19,7 @@ from w2vtui.sweeps.board import Board, Figure
 from w2vtui.sweeps.measures import LOSSES
 from w2vtui.sweeps.plan import STOP, is_running, live_trials, locked, read_plan, reopen, stop_trials
 from w2vtui.sweeps.winner import winner
-from w2vtui.text import aligned, duration, plural
+from w2vtui.text import aligned, duration, shortened
 
 PROGRESS_EVERY = 30
 """Seconds between lines on the trials in hand."""
@@ -61,7 +61,7 @@ def follow(folder: Path, child: Child | None = None, *, plain: bool = False, as_
 def show_status(folder: Path, as_json: bool) -> None:
     board = Board(folder)
     board.refresh()
-    parts = [_summary(board), table(board), _in_hand(board), _best(board)]
+    parts = [board.summary, table(board), _in_hand(board), _best(board)]
     print(_as_json(board) if as_json else "\n\n".join(filter(None, parts)))
 
 
@@ -117,13 +117,6 @@ def _with_spread(found: Figure | None) -> str:
     return figure(None if found is None else found.mean) + spread
 
 
-def _summary(board: Board) -> str:
-    failed = f", {len(board.errors)} failed" if board.errors else ""
-    if budget := board.plan.budget:
-        return f"{plural(board.finished, 'trial')} finished{failed}, in {duration(board.spent)} of {duration(budget)}"
-    return f"{board.finished} of {len(board.trials)} trials finished{failed}"
-
-
 def _best(board: Board) -> str:
     if (best := winner(board)) is None:
         return ""
@@ -132,14 +125,14 @@ def _best(board: Board) -> str:
     return aligned([("best", best.run), ("unseen", unseen), ("repeat", best.command)])
 
 
-def _in_hand(board: Board) -> str:
-    return aligned([(name, progress_line(status)) for name, status in board.live.items()])
+def _in_hand(board: Board, name_width: int | None = None) -> str:
+    short = shortened(tuple(trial.name for trial in board.trials), name_width) if name_width else {}
+    return aligned([(short.get(name, name), progress_line(status)) for name, status in board.live.items()])
 
 
 def _as_json(board: Board) -> str:
-    ended = "finished" if board.complete else "failed" if board.failed else "stopped"
     data = {
-        "state": "running" if is_running(board.folder) else ended,
+        "state": "running" if is_running(board.folder) else board.ending,
         "progress": board.progress,
         "trials": len(board.trials),
         "finished": board.finished,
@@ -159,10 +152,10 @@ def _leaderboard(board: Board) -> Iterator[Callable[[list[str]], None]]:
 
     def show(_: list[str]) -> None:
         room = live.console.height - 4
-        in_hand = _in_hand(board).splitlines()[: room // 3]
+        in_hand = _in_hand(board, live.console.width // 3).splitlines()[: room // 3]
         header, *rows = table(board).splitlines()[: max(2, room - len(in_hand))]
         lines = [
-            Text.assemble((_summary(board), "bold"), ("  Ctrl-C leaves it running", "dim")),
+            Text.assemble((board.summary, "bold"), ("  Ctrl-C leaves it running", "dim")),
             Text(),
             Text(header, "dim"),
             *map(Text, [*rows, "", *in_hand]),
@@ -188,7 +181,7 @@ def _lines(board: Board) -> Iterator[Callable[[list[str]], None]]:
             said = time.monotonic()
             say(_in_hand(board))
 
-    say(f"sweep: {board.folder}, {_summary(board)}")
+    say(f"sweep: {board.folder}, {board.summary}")
     yield show
 
 
@@ -218,6 +211,6 @@ def _conclude(board: Board, child: Child | None, as_json: bool, stopped: int) ->
         raise InputError(
             f"No trial finished within the budget. To go on, give a larger --budget with --run {board.folder}."
         )
-    say(_summary(board) + ("." if board.complete else f". Do the rest with: {command_line('resume', board.folder)}"))
+    say(board.summary + ("." if board.complete else f". Do the rest with: {command_line('resume', board.folder)}"))
     if not board.complete:
         raise Exit(FAILED if crashed or board.failed else stopped)

@@ -1,6 +1,8 @@
 """status."""
 
 import json
+import shutil
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,7 +12,7 @@ from w2vtui.cli.flags import Json
 from w2vtui.cli.sweep import sweep_at
 from w2vtui.errors import UserError
 from w2vtui.launch.reporting import say
-from w2vtui.text import aligned, compact, duration, size
+from w2vtui.text import aligned, compact, duration, shortened, size
 
 if TYPE_CHECKING:
     from w2vtui.runs.reader import Status
@@ -41,14 +43,17 @@ def status(
     if as_json:
         print(json.dumps([each.as_json() for each in found], indent=2))
     elif found:
-        print(aligned([("RUN", "STATE", "DONE", "LOSS", "MODEL", "FOLDER"), *map(_row, found)]))
+        names = tuple(run.name for run in found)
+        short = shortened(names, max(shutil.get_terminal_size().columns // 3, 24)) if sys.stdout.isatty() else {}
+        rows = [(short.get(run.name, run.name), *_row(run)) for run in found]
+        print(aligned([("RUN", "STATE", "DONE", "LOSS", "MODEL", "FOLDER"), *rows]))
     else:
         say("There are no runs yet. Try: w2vtui demo")
 
 
 def _row(run: "Status") -> tuple[str, ...]:
     loss, model = "" if run.loss is None else f"{run.loss:.4g}", run.settings.model if run.settings else ""
-    return run.name, f"{run.state}!" if run.alerts else run.state, f"{run.progress:.0%}", loss, model, run.path
+    return f"{run.state}!" if run.alerts else run.state, f"{run.progress:.0%}", loss, model, run.path
 
 
 def _details(run: "Status") -> list[tuple[str, ...]]:

@@ -9,8 +9,10 @@ import msgspec
 
 from w2vtui.errors import UserError
 from w2vtui.runs.reader import Run, Status
+from w2vtui.sweeps.entries import ranked
 from w2vtui.sweeps.measures import LOSSES
 from w2vtui.sweeps.plan import MOST_SEARCHED, Outcome, Trial, read_outcome, read_plan, read_progress
+from w2vtui.text import duration, plural
 
 
 class Figure(msgspec.Struct, frozen=True):
@@ -80,6 +82,18 @@ class Board:
         return ended and not self.complete
 
     @property
+    def ending(self) -> str:
+        """Its state, if it is not running."""
+        return "finished" if self.complete else "failed" if self.failed else "stopped"
+
+    @property
+    def summary(self) -> str:
+        failed = f", {len(self.errors)} failed" if self.errors else ""
+        if budget := self.plan.budget:
+            return f"{plural(self.finished, 'trial')} finished{failed}, in {duration(self.spent)} of {duration(budget)}"
+        return f"{self.finished} of {len(self.trials)} trials finished{failed}"
+
+    @property
     def progress(self) -> float:
         if self.plan.budget:
             return 1.0 if self.complete else min(1.0, self.spent / self.plan.budget)
@@ -90,9 +104,10 @@ class Board:
         groups: dict[str, list[Trial]] = {}
         for trial in self.trials:
             groups.setdefault(trial.name if self.plan.budget else repr(trial.varied), []).append(trial)
-        score, sign = self.plan.score, 1 if self.plan.score in LOSSES else -1
-        rows = map(self._standing, groups.values())
-        return sorted(rows, key=lambda row: (0, sign * row.scores[score].mean) if score in row.scores else (1, 0))
+        score, rows = self.plan.score, map(self._standing, groups.values())
+        return ranked(
+            rows, lambda row: row.scores[score].mean if score in row.scores else None, descending=score not in LOSSES
+        )
 
     def _standing(self, trials: list[Trial]) -> Standing:
         ended = [self.outcomes[trial.name] for trial in trials if trial.name in self.outcomes]
