@@ -207,7 +207,7 @@ class Page(Screen[None], Generic[State]):
                 working = centred("Working…", panel.inside)
                 panel.show(View(working), paint(working, *panel.inside, self.app.theme))
 
-    def _view(self, panel: Panel, scene: Scene, state: State, size: Size, theme: str) -> tuple[View, list[Strip]]:
+    def _view(self, panel: Panel, scene: Scene, state: State, size: Size, theme: str) -> tuple[View, Sequence[Strip]]:
         try:
             view = self._views[panel](scene, state, size)
             return view, paint(with_crosshair(view.body, panel.crosshair) or view.body, *size, theme)
@@ -218,7 +218,7 @@ class Page(Screen[None], Generic[State]):
             view = View(centred(f"This panel failed: {error!r}", size, "bad"))
         return view, paint(view.body, *size, theme)
 
-    def _show_views(self, views: list[tuple[Panel, View, list[Strip]]], last: bool) -> None:
+    def _show_views(self, views: list[tuple[Panel, View, Sequence[Strip]]], last: bool) -> None:
         for panel, view, body in views:
             panel.show(view, body)
         if last:

@@ -13,6 +13,7 @@ from w2vtui.errors import UserError
 from w2vtui.runs.events import Mark
 from w2vtui.runs.reader import Curve, Run, Status
 from w2vtui.runs.snapshots import Frame, Snapshot
+from w2vtui.sweeps.entries import Entry
 from w2vtui.vectors.embedding import Embedding
 
 T = TypeVar("T")
@@ -45,6 +46,8 @@ class Scene:
     """The pinned words and sums, or None until the user changes them."""
     listed: Sequence["Scene"] | None = None
     """The runs of the Runs screen, once they have been read."""
+    entries: tuple[Entry, ...] | None = None
+    """The same as rows of a leaderboard, with the sweeps."""
     memos: dict[Hashable, Any] = field(default_factory=dict)
     source_memos: dict[Hashable, Any] = field(default_factory=dict)
 

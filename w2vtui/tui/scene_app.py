@@ -3,7 +3,7 @@
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -56,9 +56,18 @@ class SceneApp(App[UserError | None]):
         self.watcher.current, self.footer_message = source, None
         if source != self.scene.source:
             stored = load_pins(source)
-            self._show(Scene(source, pins=self.scene.pins if stored is None else stored, listed=self.scene.listed))
+            self._switch_to(source, self.scene.pins if stored is None else stored)
         self.watcher.wake()
         await self.switch_mode("train")
+
+    def close_runs(self, deleted: Collection[str]) -> None:
+        if self.scene.source in deleted:
+            self.watcher.current = ""
+            self._switch_to("", None)
+            self.watcher.wake()
+
+    def _switch_to(self, source: str, pins: tuple[str, ...] | None) -> None:
+        self._show(Scene(source, pins=pins, listed=self.scene.listed, entries=self.scene.entries))
 
     def pin(self, query: str) -> None:
         if query not in (pinned := self.scene.pinned()):
