@@ -31,7 +31,8 @@ async def test_runs_are_listed_marked_and_opened(drive, make_run):
     async with drive(start="runs") as ui:
         make_run("second", "lost")
         await ui.until("second")
-        await ui.press("space", "down", "space")
+        await ui.press("space")
+        await ui.press("down", "space")
         await ui.until("the same settings")
         name = ui.app.page.state.under_cursor.rpartition("/")[2]
         await ui.press("enter")

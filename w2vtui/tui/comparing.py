@@ -1,5 +1,6 @@
 """Several runs side by side. Each has a letter and a colour, the same in every panel."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -12,10 +13,11 @@ from w2vtui.analysis.curves import smooth, thin
 from w2vtui.analysis.neighbours import Neighbour
 from w2vtui.errors import InputError
 from w2vtui.grid import Cell, Column, Grid
-from w2vtui.objectives.base import objective_for
 from w2vtui.specs.settings import all_settings
-from w2vtui.text import duration, visible
+from w2vtui.sweeps.entries import basis
+from w2vtui.text import duration, shortened, visible
 from w2vtui.tui.curves import SCORE_TITLES, loss_axis, score_names
+from w2vtui.tui.leaderboard import NEWEST_FIRST, Order, setting_text
 from w2vtui.tui.palette import series
 from w2vtui.tui.scene import Empty, Scene, cosine
 from w2vtui.tui.widgets.axis import Axis
@@ -30,16 +32,19 @@ PLOT_HEIGHT = 14
 class RunsState:
     marked: tuple[str, ...] = ()
     under_cursor: str | None = None
-    """The run under the cursor, which is shown while none is marked."""
+    in_hand: tuple[str, ...] = ()
+    """The runs that the row under the cursor stands for, which are shown while none is marked."""
+    order: Order = NEWEST_FIRST
+    opened: frozenset[str] = frozenset()
+    """The sweeps whose trials are listed."""
     by_time: bool = False
     curve: int = 0
     query: str | None = None
 
     def compared(self, scene: Scene) -> list[Scene]:
         listed = {run.source: run for run in scene.listed or ()}
-        wanted = self.marked or [self.under_cursor or next(iter(listed), "")]
-        if not (runs := [listed[source] for source in wanted if source in listed]):
-            raise Empty("Mark runs with the space bar to compare them.")
+        if not (runs := [listed[source] for source in self.marked or self.in_hand if source in listed]):
+            raise Empty("This row has no run to show.")
         return runs
 
 
@@ -52,13 +57,15 @@ def tag(number: int) -> Text:
 
 
 def plots(runs: Sequence[Scene]) -> dict[str, tuple[str, list[int]]]:
-    """By title, each plot's measure and the runs in it. Two losses share a plot only if they have one objective."""
+    """By title, each plot's measure and the runs in it. Only figures with one basis share a plot."""
     found: dict[str, tuple[str, list[int]]] = {}
-    for name in (*LOSSES, *dict.fromkeys(name for run in runs for name in score_names(run)), "churn", "speed", "rate"):
+    results = (*LOSSES, *dict.fromkeys(name for run in runs for name in score_names(run)))
+    for name in (*results, "churn", "speed", "rate"):
         for number, run in enumerate(runs):
             if run.status and run.status.settings and name in run.curves and len(run.curves[name].values):
-                title = f"{LOSSES[name]}: {objective_for(run.status.settings).name}" if name in LOSSES else name
-                found.setdefault(SCORE_TITLES.get(title, title), (name, []))[1].append(number)
+                title = (SCORE_TITLES | LOSSES).get(name, name)
+                title += f": {basis(name, run.status)}" if name in results else ""
+                found.setdefault(title, (name, []))[1].append(number)
     return found
 
 
@@ -70,16 +77,19 @@ def curves_view(scene: Scene, state: RunsState, size: Size) -> View:
     axis = Axis(0, label=duration, clock=True, name="time") if state.by_time else Axis(0, name="words")
     parts: list[RenderableType] = []
     for title, (name, numbers) in (found[(state.curve + at) % len(found)] for at in range(count)):
-        lines = []
-        names_fit = sum(len(runs[number].name) + 6 for number in numbers) < size.width - 6
+        lines, height = [], size.height // count - 1
+        in_a_line = math.ceil(len(numbers) / (1 + height // 12))
+        room = (size.width + 2) // in_a_line - 3 - len(letter(numbers[-1]))
+        names = shortened(tuple(run.name for run in runs), room) if room >= 4 else {}
+        names = names if len(set(names.values())) == len(names) else {}  # the letters alone say more
         for number in numbers:
             words, seconds, values = runs[number].curves[name]
             smoothed = smooth(values, 0.6 if name == "loss" else 0)
             points = thin(seconds if state.by_time else words, smoothed, 2 * size.width)
-            legend = (runs[number].name if names_fit else " ", letter(number)) if len(runs) > 1 else ()
+            legend = (names.get(runs[number].name, " "), letter(number)) if len(runs) > 1 else ()
             lines.append(Polyline(*points, series(number), *legend))
         y = loss_axis(lines) if name == "loss" else Axis()
-        parts += [Text(title, "muted", no_wrap=True), Plot(lines, axis, y, height=size.height // count - 1)]
+        parts += [Text(visible(title), "muted", no_wrap=True), Plot(lines, axis, y, height=height)]
     objectives_differ = sum(name == "loss" for _, (name, _) in found) > 1
     return View(Group(*parts), caption="objectives differ: m for the next" if objectives_differ else None)
 
@@ -96,7 +106,7 @@ def settings_view(scene: Scene, state: RunsState, size: Size) -> View:
     ]
     if not tables:
         raise Empty("The settings come when training begins.")
-    rows = [(name, *(_setting(table[name]) for table in tables)) for name in tables[0]]
+    rows = [(name, *(setting_text(table[name]) for table in tables)) for name in tables[0]]
     if len(runs) == 1:
         return View(Grid([Column(style="muted"), Column()], [row for row in rows if row[1] != "–"]), caption="")
     if not (rows := [row for row in rows if len(set(row[1:])) > 1]):
@@ -104,10 +114,6 @@ def settings_view(scene: Scene, state: RunsState, size: Size) -> View:
     columns = [Column(right=True, style="muted"), *[Column()] * len(tables)]
     header: tuple[Cell, ...] = ("", *map(tag, known))
     return View(Grid(columns, [header, *rows], gap=1 if size.width < 16 + 10 * len(tables) else 2))
-
-
-def _setting(value: object) -> str:
-    return "–" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
 
 
 def neighbours_view(scene: Scene, state: RunsState, size: Size) -> View:

@@ -4,18 +4,23 @@ import threading
 import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from w2vtui.analysis.neighbours import inverse_lengths
 from w2vtui.errors import UserError, gathered_notices
-from w2vtui.runs.home import list_runs
+from w2vtui.runs.folder import MANIFEST
 from w2vtui.runs.reader import POINT_CURVES, Run
+from w2vtui.sweeps.entries import Entry
+from w2vtui.tui.listing import Listing
 from w2vtui.tui.pace import Pace
 from w2vtui.tui.scene import Scene
 
+SHORT_NAME = 16
+"""The header shows a name of this length whole."""
 TICK = 0.5
 LISTING_TICK = 2.0
-"""How often the Runs screen looks for new runs, and at ended ones."""
+"""How often the Runs screen looks for new runs and at ended ones, unless there are hundreds."""
 
 
 def refresh_run(scene: Scene, vectors: bool, fresh: bool) -> Scene:
@@ -71,13 +76,22 @@ class Watcher(threading.Thread):
         self.compared: Collection[str] = ()
         """Listed runs whose vectors are on show."""
         self._scenes: dict[str, Scene] = {}
-        self._listed: list[str] | None = None
-        self._listed_at = -LISTING_TICK
+        self.siblings: tuple[str, ...] = ()
+        """The names of the runs beside the current one."""
+        self._siblings_of = ""
+        self._listing, self._next_search, self._next_update = Listing(), 0.0, 0.0
+        self._entries: tuple[Entry, ...] | None = None
         self._woken, self._stopped = threading.Event(), False
 
     def wake(self) -> None:
-        self._listed_at = -LISTING_TICK
+        self._next_search = 0.0
         self._woken.set()
+
+    def list_and_compare(self, compared: Collection[str]) -> None:
+        if (True, compared) != (self.listing, self.compared):
+            self._next_search = self._next_search if self.listing else 0.0
+            self.listing, self.compared = True, compared
+            self._woken.set()
 
     def stop(self) -> None:
         self._stopped = True
@@ -90,18 +104,25 @@ class Watcher(threading.Thread):
                 self._woken.clear()
                 if (seen := self._poll()) != shown:
                     shown = seen
-                    self.report(replace(seen[0], listed=seen[1]))
+                    self.report(replace(seen[0], listed=seen[1], entries=seen[2]))
                 self._woken.wait(TICK)
         except Exception as error:
             self.report(error)
 
-    def _poll(self) -> tuple[Scene, list[Scene] | None]:
+    def _poll(self) -> tuple[Scene, list[Scene] | None, tuple[Entry, ...] | None]:
         current, compared, scenes = self.current, self.compared if self.listing else (), self._scenes
-        due = {source for source in self._listed or () if self.listing and scenes[source].live}
-        if self.listing and time.monotonic() - self._listed_at >= LISTING_TICK:
-            self._listed_at = time.monotonic()
-            self._listed = list(dict.fromkeys([*self.named, *map(str, list_runs())]))
-            due = set(self._listed)
+        listing, due = self._listing, set[str]()
+        if searched := self.listing and time.monotonic() >= self._next_search:
+            self._next_search = time.monotonic() + max(LISTING_TICK, listing.rest)
+            due = listing.search(self.named)
+            for gone in scenes.keys() - {current, *(listing.sources or ())}:  # a mapped file keeps its disk space
+                del scenes[gone]
+        if update_list := searched or (self.listing and time.monotonic() >= self._next_update):
+            self._next_update = time.monotonic() + 1.9 * TICK  # every other tick
+            due |= {at for at in listing.sources or () if at in scenes and (scenes[at].live or scenes[at].embedding)}
+        if current != self._siblings_of and current != self.bare:
+            runs = Path(current).parent.glob(f"*/{MANIFEST}") if len(Path(current).name) > SHORT_NAME else ()
+            self.siblings, self._siblings_of = tuple(path.parent.name for path in runs), current
         fresh = self.pace.ready()
         for source in {current, *due, *compared}:
             scene, wanted = scenes.get(source), source == current or source in compared
@@ -114,4 +135,7 @@ class Watcher(threading.Thread):
             if source in scenes and scene.snapshot is not scenes[source].snapshot:
                 self.pace.restart()
             scenes[source] = scene
-        return scenes[current], None if self._listed is None else [scenes[source] for source in self._listed]
+        if update_list:
+            self._entries = listing.entries(scenes)
+        listed = None if listing.sources is None else [scenes[source] for source in listing.sources]
+        return scenes[current], listed, self._entries

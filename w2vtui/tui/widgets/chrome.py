@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Sequence
 
-from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 from textual import events, getters
 from textual.binding import Binding
 from textual.strip import Strip
 
 from w2vtui.runs.reader import Status
-from w2vtui.text import compact, duration, plural, visible
+from w2vtui.text import compact, duration, plural, shortened, visible
 from w2vtui.tui.palette import console
 from w2vtui.tui.scene import Scene
 from w2vtui.tui.scene_app import SceneApp
@@ -22,6 +21,10 @@ STATES = {
     "stopped": ("■", "warn"),
     "failed": ("✗", "bad"),
     "lost": ("?", "bad"),
+    "unreadable": ("✗", "bad"),
+    "running": ("●", "good"),
+    "waiting": ("·", "muted"),
+    "scored": ("✓", "muted"),
 }
 
 
@@ -40,20 +43,12 @@ def progress_bar(share: float, width: int, style: str) -> Text:
     return Text.assemble(("━" * done, style), ("─" * (width - done), "faint"))
 
 
-def shortened(name: str, width: int) -> str:
-    """A name cut to `width` in the middle, since the names of runs often differ only at the end."""
-    name = visible(name)
-    if cell_len(name) <= width:
-        return name
-    return f"{set_cell_size(name, width - 7).rstrip()}…{set_cell_size(name[::-1], 6).rstrip()[::-1]}"
-
-
 class Header(LineWidget):
     dashboard = getters.app(SceneApp)
 
     def draw(self, width: int, height: int) -> Sequence[Strip]:
         scene = self.dashboard.scene
-        tabs, line = self._tabs(width), _summary(scene, width - 1)
+        tabs, line = self._tabs(width), _summary(scene, self.dashboard.watcher.siblings, width - 1)
         return [
             paint_line(text, width, self.app.theme) for text in (line, spread(tabs, _alerts_or_age(scene), width - 1))
         ]
@@ -76,9 +71,10 @@ class Header(LineWidget):
             self.app.simulate_key(numbers[-1])
 
 
-def _summary(scene: Scene, width: int) -> Text:
+def _summary(scene: Scene, siblings: tuple[str, ...], width: int) -> Text:
     status = scene.status
-    name = Text(shortened(scene.name, max(width // 4 - 2, 12) if status else width // 2), "bold")
+    names = siblings if scene.name in siblings else (scene.name,)
+    name = Text(shortened(names, max(width // 3 - 4, 12) if status else width // 2)[scene.name], "bold")
     left = [Text.assemble(" ", name)] if status and width < 100 else [Text(" w2vtui", "bold accent"), name]
     if status is None:
         if scene.embedding:
