@@ -16,6 +16,11 @@ def test_what_differs_is_kept_with_its_label():
     assert list(shortened(names, 10).values()) == ["…0.01…2…", "…0.01…10…", "…0.1…2…", "…0.1…10…"]
 
 
+def test_a_cut_never_joins_two_settings_into_one_label():
+    names = ("news", *(f"min_count-5_sample-{sample}_window-{window}" for sample in (0.01, 0.1) for window in (2, 10)))
+    assert shortened(names, 19)[names[1]] == "min…sam…0.01_win…2"
+
+
 def test_one_name_keeps_its_ends_and_long_words_keep_the_letter_that_differs():
     assert list(shortened(("wikipedia-sgns-0104-162944",), 15).values()) == ["wikiped…-162944"]
     assert list(shortened(("a" * 30 + "x" + "b" * 30, "a" * 30 + "y" + "b" * 30), 6).values()) == ["aaa…x…", "aaa…y…"]

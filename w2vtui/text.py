@@ -71,11 +71,11 @@ def _cut_fillers(fillers: Sequence[str], room: int) -> list[str] | None:
     from rich.cells import cell_len
 
     def cut(filler: str, most: int) -> str:
-        lead, label = re.match(r"[\W_]?", filler), re.search(r"[^\W_]*[\W_]*$", filler)
-        assert lead and label
-        if cell_len(filler) <= most or cell_len(label[0]) < most:
-            return re.sub("[-_ ]?[^-_ ]*…", "…", _ends(filler, most, cell_len(label[0])))  # no half of a word
-        return _ends(lead[0] + label[0], min(most, 5), 0)
+        label = re.findall(r"[^\W_]*[\W_]*$", filler)[0]
+        if cell_len(filler) <= most or cell_len(label) < most:
+            return re.sub("[-_ ]?[^-_ ]*…", "…", _ends(filler, most, cell_len(label)))  # no half of a word
+        before = filler.removesuffix(label)
+        return re.sub(r"\W…|_…", "…", _ends((before if len(before) < 2 else "…") + label, min(most, 5), 0))
 
     for most in range(room, 0, -1):
         # The last filler labels nothing, so it gives way first, unless it is the whole name.

@@ -154,6 +154,12 @@ async def test_ended_runs_are_read_again_only_when_they_change(drive, make_run, 
         assert "open" not in read
 
 
+async def test_the_header_tells_a_trial_from_those_that_have_not_begun(drive, make_run):
+    remember(Path("sweep/min_count-5_window-8_sample-0.001_seed-1"))
+    async with drive(make_run("sweep/min_count-5_window-2_sample-0.001_seed-1")) as ui:
+        assert "window-2" in ui.text.splitlines()[0]
+
+
 async def test_legends_tell_trials_apart_without_colour(drive, sweep):
     trials = sorted(sweep.glob("*-0.001_*"))
     async with drive(*trials, start="runs") as ui:

@@ -75,6 +75,12 @@ def list_runs() -> list[Path]:
     return sorted(created, key=created.__getitem__, reverse=True)
 
 
+def names_beside(run: Path) -> tuple[str, ...]:
+    """The names of the runs in the same folder as this one, with a sweep's trials that have not begun."""
+    present = [manifest.parent for manifest in run.parent.glob(f"*/{folder.MANIFEST}")]
+    return tuple(sorted({path.name for path in (*present, *known_folders()[1]) if path.parent == run.parent}))
+
+
 def lookup_run(argument: str | os.PathLike[str]) -> Path | None:
     """The run that a path or a listed name stands for, if any. Whatever exists at that path comes before a name."""
     path = expand_user(argument)

@@ -44,6 +44,15 @@ class Removal:
     runs: list[Path] = field(default_factory=list)
     locks: list[Path] = field(default_factory=list)
     size: int = 0
+    trials: "list[Removal]" = field(default_factory=list)
+    """They go first, one at a time, since a sweep may have more trials than a process may have open locks."""
+
+    def add_trial(self, path: Path) -> None:
+        (trial := Removal()).add_run(path)
+        self.trials.append(trial)
+        self.kept += trial.kept
+        self.runs += trial.runs
+        self.size += trial.size
 
     def add_run(self, path: Path) -> None:
         """Refuses a run that is live, or that this release cannot read."""
@@ -90,12 +99,14 @@ class Removal:
         with ExitStack() as held:
             for path in self.locks:
                 if not (lock := _Lock(path.parent, path.name)).acquire():
-                    raise InputError(f"{path.parent.name} is in use by another process, so nothing was deleted.")
+                    raise InputError(f"{path.parent.name} is in use by another process, so it was not deleted.")
                 held.callback(lock.release)
             yield
 
     def carry_out(self) -> None:
         with self.locked():
+            for trial in self.trials:
+                trial.carry_out()
             for path in self.files:
                 if path not in self.locks and path.name != folder.HEARTBEAT:
                     path.unlink(missing_ok=True)
@@ -142,4 +153,4 @@ def _refuse_distant_writers(locks: list[Path]) -> None:
         time.sleep(4 * BEAT_EVERY)
     for probe, name, host in distant:
         if probe.alive():
-            raise InputError(f"{name} is live on {host}, so nothing was deleted. Stop it first.")
+            raise InputError(f"{name} is live on {host}, so it was not deleted. Stop it first.")

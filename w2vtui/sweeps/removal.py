@@ -35,7 +35,7 @@ def _add_sweep(removal: Removal, folder: Path) -> None:
     runs = sorted(filter(is_own_run, folder.iterdir()))
     trials = [run for run in runs if run.name in names]
     for trial in trials:
-        removal.add_run(trial)
+        removal.add_trial(trial)
     results = "|".join(map(re.escape, names))
     ours = [*map(re.escape, (PLAN, LOCK, STOP, PROGRESS, HEARTBEAT, LOG)), UNFINISHED]
     ours.append(rf"{RESULTS}/(({results})\.json|{UNFINISHED})?")

@@ -54,7 +54,8 @@ class Summary:
         outcome = self._board.outcomes.get(trial.name)
         if run is None:
             state, settings = "scored" if outcome else "waiting", trial.request.settings.decisive()
-            run = Entry(source, state, seconds=outcome.seconds if outcome else None, settings=settings)
+            seconds, note = (outcome.seconds, "only its scores are kept") if outcome else (None, "not begun")
+            run = Entry(source, state, seconds=seconds, settings=settings, note=note)
         results = {name: result for name, result in run.results.items() if name in LOSSES}
         if outcome is None:
             return replace(run, results=results)
@@ -62,7 +63,9 @@ class Summary:
             if not is_baseline(name):
                 earlier = results.get(name)
                 results[name] = Result(value, earlier.basis if earlier else self._basis(name, trial, outcome.scoring))
-        return replace(run, results=results, state="failed" if outcome.error else run.state, note=outcome.error)
+        return replace(
+            run, results=results, state="failed" if outcome.error else run.state, note=outcome.error or run.note
+        )
 
     def _basis(self, name: str, trial: Trial, scoring: str) -> str:
         plan = self._board.plan

@@ -46,8 +46,7 @@ def _what_goes(path: Path, removal: "Removal") -> str:
     if path in removal.runs:
         goes = f"{', '.join(parts)} and history" if parts else "history"
     else:
-        trials = sum(folder.parent == path and folder in removal.runs for folder in removal.folders)
-        goes = f"scores, {plural(trials, 'trial')} and their vectors"
+        goes = f"scores, {plural(len(removal.trials), 'trial')} and their vectors"
     stays = f" Keeps {plural(len(removal.kept), 'other file')}." if removal.kept else ""
     return f"Its {goes} ({size(removal.size)}) will be gone.{stays}"
 

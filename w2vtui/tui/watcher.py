@@ -9,7 +9,7 @@ from typing import Any
 
 from w2vtui.analysis.neighbours import inverse_lengths
 from w2vtui.errors import UserError, gathered_notices
-from w2vtui.runs.folder import MANIFEST
+from w2vtui.runs.home import names_beside
 from w2vtui.runs.reader import POINT_CURVES, Run
 from w2vtui.sweeps.entries import Entry
 from w2vtui.tui.listing import Listing
@@ -121,8 +121,8 @@ class Watcher(threading.Thread):
             self._next_update = time.monotonic() + 1.9 * TICK  # every other tick
             due |= {at for at in listing.sources or () if at in scenes and (scenes[at].live or scenes[at].embedding)}
         if current != self._siblings_of and current != self.bare:
-            runs = Path(current).parent.glob(f"*/{MANIFEST}") if len(Path(current).name) > SHORT_NAME else ()
-            self.siblings, self._siblings_of = tuple(path.parent.name for path in runs), current
+            is_long = len(Path(current).name) > SHORT_NAME
+            self.siblings, self._siblings_of = names_beside(Path(current)) if is_long else (), current
         fresh = self.pace.ready()
         for source in {current, *due, *compared}:
             scene, wanted = scenes.get(source), source == current or source in compared
