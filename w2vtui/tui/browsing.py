@@ -13,10 +13,10 @@ from w2vtui.analysis.lookup import row_of
 from w2vtui.analysis.neighbours import highest, inverse_lengths
 from w2vtui.analysis.vocabulary import axis_positions, chosen_rows, movement, sorted_rows
 from w2vtui.grid import Bar, Cell, Column, Grid
+from w2vtui.shortening import shortened
 from w2vtui.text import compact, visible
 from w2vtui.tui.palette import series
 from w2vtui.tui.scene import Empty, Scene, cosine
-from w2vtui.tui.widgets.chrome import shortened
 from w2vtui.tui.widgets.lines import fitting, spread
 from w2vtui.tui.widgets.panel import View
 
@@ -58,8 +58,7 @@ class Window(View):
 
 
 def earlier_moments(scene: Scene) -> list[float]:
-    """The progress of each moment in `scene.history()` but the present one."""
-    return [frame.progress for frame in scene.frames if scene.snapshot and frame.progress < scene.snapshot.progress]
+    return scene.moments()[:-1]
 
 
 def moment(scene: Scene, state: VocabState) -> int:
@@ -72,8 +71,8 @@ def _movement(scene: Scene, state: VocabState) -> tuple[float, np.ndarray]:
     """Since when, and the angles of the words that have a history."""
     if not earlier_moments(scene):
         return 0, np.empty(0)
-    progress, earlier = scene.history()[moment(scene, state)]
-    return progress, scene.memo(("movement", progress), lambda: movement(earlier, scene.vectors()))
+    progress = scene.moments()[at := moment(scene, state)]
+    return progress, scene.memo(("movement", progress), lambda: movement(scene.vectors_at(at), scene.vectors()))
 
 
 def _clusters(scene: Scene, state: VocabState) -> list[Cluster]:

@@ -30,6 +30,7 @@ from w2vtui.tui.scene import Scene
 from w2vtui.tui.scene_app import SceneApp
 from w2vtui.tui.widgets.chrome import Footer, Header
 from w2vtui.tui.widgets.lines import paint
+from w2vtui.tui.widgets.long_list import LongList
 from w2vtui.tui.widgets.panel import Panel, Stack, View
 from w2vtui.tui.widgets.plot import with_crosshair
 from w2vtui.tui.widgets.prompt import Prompt, Question, starting_with
@@ -218,9 +219,11 @@ class Page(Screen[None], Generic[State]):
                 working = centred("Working…", panel.inside)
                 panel.show(View(working), paint(working, *panel.inside, self.app.theme))
 
-    def _view(self, panel: Panel, scene: Scene, state: State, size: Size, theme: str) -> tuple[View, list[Strip]]:
+    def _view(self, panel: Panel, scene: Scene, state: State, size: Size, theme: str) -> tuple[View, Sequence[Strip]]:
         try:
             view = self._views[panel](scene, state, size)
+            if isinstance(view.body, LongList):
+                return view, view.body.painted(size.width, theme, range(panel.top, panel.top + size.height))
             return view, paint(with_crosshair(view.body, panel.crosshair) or view.body, *size, theme)
         except UserError as error:
             view = View(centred(str(error), size))
@@ -229,7 +232,7 @@ class Page(Screen[None], Generic[State]):
             view = View(centred(f"This panel failed: {error!r}", size, "bad"))
         return view, paint(view.body, *size, theme)
 
-    def _show_views(self, views: list[tuple[Panel, View, list[Strip]]], last: bool) -> None:
+    def _show_views(self, views: list[tuple[Panel, View, Sequence[Strip]]], last: bool) -> None:
         for panel, view, body in views:
             panel.show(view, body)
         if last:
@@ -301,6 +304,11 @@ class Page(Screen[None], Generic[State]):
 
     def action_pin(self, label: str) -> None:
         self.ask_queries(label, lambda queries: self.dashboard.pin(*queries), QUERY_HINT)
+
+    def pin_word(self, word: str | None) -> None:
+        if word is not None:
+            self.dashboard.pin(word)
+            self.dashboard.say(f"Pinned {word}.")
 
     def action_unpin(self) -> None:
         self.prompt.open(Question("remove", self.dashboard.unpin, complete=starting_with(self.scene.pinned())))

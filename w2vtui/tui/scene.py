@@ -13,6 +13,7 @@ from w2vtui.errors import UserError
 from w2vtui.runs.events import Mark
 from w2vtui.runs.reader import Curve, Run, Status
 from w2vtui.runs.snapshots import Frame, Snapshot
+from w2vtui.sweeps.entries import Entry
 from w2vtui.vectors.embedding import Embedding
 
 T = TypeVar("T")
@@ -45,6 +46,8 @@ class Scene:
     """The pinned words and sums, or None until the user changes them."""
     listed: Sequence["Scene"] | None = None
     """The runs of the Runs screen, once they have been read."""
+    entries: tuple[Entry, ...] | None = None
+    """The same as rows of a leaderboard, with the sweeps."""
     memos: dict[Hashable, Any] = field(default_factory=dict)
     source_memos: dict[Hashable, Any] = field(default_factory=dict)
 
@@ -97,12 +100,8 @@ class Scene:
     def completions(self, typed: str) -> list[str]:
         return completions(self.embedding, typed, 12) if self.embedding and typed else []
 
-    def history(self) -> list[tuple[float, Embedding]]:
-        """Earlier vectors and then the present ones, each with its progress."""
-        return [(progress, self.vectors_at(moment)) for moment, progress in enumerate(self.moments())]
-
     def moments(self) -> list[float]:
-        """The progress at each moment of the history."""
+        """The progress at each moment whose vectors the run has kept, and last the present one."""
         now = self.snapshot.progress if self.snapshot else 1
         return [*(frame.progress for frame in self.frames if frame.progress < now), now]
 

@@ -5,9 +5,9 @@ from textual.geometry import Size
 
 from w2vtui.analysis.words import Unit, ngram_shares
 from w2vtui.grid import Bar, Column, Grid
+from w2vtui.shortening import shortened
 from w2vtui.text import signed
 from w2vtui.tui.scene import Scene
-from w2vtui.tui.widgets.chrome import shortened
 from w2vtui.tui.widgets.panel import View
 
 

@@ -13,9 +13,9 @@ from w2vtui.analysis.lookup import row_of
 from w2vtui.analysis.neighbours import parse_query, similarity
 from w2vtui.analysis.shared_contexts import Reasons, counted_reasons, predicted_reasons
 from w2vtui.grid import Bar, Column, Grid
+from w2vtui.shortening import shortened
 from w2vtui.text import plural, visible
 from w2vtui.tui.scene import Empty, Scene, cosine
-from w2vtui.tui.widgets.chrome import shortened
 from w2vtui.tui.widgets.panel import View
 
 GAP = Text("…", "faint")

@@ -145,9 +145,7 @@ class MapPage(Page[MapState]):
             self.change(visit=self.state.visit._replace(cursor=word), centre=self.drawn.centre)
 
     def action_pin_word(self) -> None:
-        if word := self.word:
-            self.dashboard.pin(word)
-            self.dashboard.say(f"Pinned {word}.")
+        self.pin_word(self.word)
 
     def action_remove(self) -> None:
         embedding, word = self.scene.embedding, self.word

@@ -129,9 +129,7 @@ class VocabPage(Page[VocabState]):
                 self.look_up(word)
 
     def action_pin_word(self) -> None:
-        if self.current and (word := self.current.picked) is not None:
-            self.dashboard.pin(word)
-            self.dashboard.say(f"Pinned {word}.")
+        self.pin_word(self.current.picked if self.current else None)
 
 
 LIST_HELP = """Each word with its place in this list, its count and the length of its vector. "Moved" is the angle \

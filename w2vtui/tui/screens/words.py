@@ -149,18 +149,19 @@ class WordsPage(Page[WordsState]):
         return View(Grid([Column(), Column(right=True), Column()], rows), f"to {query}", picks=others)
 
     def view_drift(self, scene: Scene, state: WordsState, size: Size) -> View:
-        query, history = state.query(scene), scene.history()
-        if len(history) < 2:
+        query, moments = state.query(scene), scene.moments()
+        scene.vectors()  # raises if there are none
+        if len(moments) < 2:
             raise Empty(
                 "Earlier vectors are kept as training goes on. There are none yet."
                 if scene.run
                 else "Bare vectors have no history. Open a run to see how neighbours changed."
             )
-        count = max(2, min(len(history), (size.width - 12) // 5))
-        history = [history[round(at * (len(history) - 1) / (count - 1))] for at in range(count)]
+        count = max(2, min(len(moments), (size.width - 12) // 5))
+        shown = [round(at * (len(moments) - 1) / (count - 1)) for at in range(count)]
         top = max(size.height * 5 // 6 - 1, 4)
-        drifts = neighbour_drift([embedding for _, embedding in history], query, top)[: max(size.height - 1, top)]
-        columns = [Column("word"), *(Column(f"{progress:4.0%}", True) for progress, _ in history)]
+        drifts = neighbour_drift(list(map(scene.vectors_at, shown)), query, top)[: max(size.height - 1, top)]
+        columns = [Column("word"), *(Column(f"{moments[at]:4.0%}", True) for at in shown)]
         rows = [
             (Text(visible(word), "" if number < top else "muted"), *map(_rank, ranks))
             for number, (word, ranks) in enumerate(drifts)
@@ -275,9 +276,7 @@ class WordsPage(Page[WordsState]):
         self.go_to(panel)
 
     def action_pin_query(self) -> None:
-        if self.state.queries:
-            self.dashboard.pin(self.state.queries[-1])
-            self.dashboard.say(f"Pinned {self.state.queries[-1]}.")
+        self.pin_word(self.state.queries[-1] if self.state.queries else None)
 
 
 def _rank(rank: int | None) -> Text:
