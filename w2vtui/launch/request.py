@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 Preset = Literal["auto", "gensim"]
 COLUMNS = ("field", "group_by", "order_by")
+READING = ("tokens", "encoding", "paragraphs", *COLUMNS)
+"""The fields that decide which words are read from the sources."""
 
 
 class RunRequest(msgspec.Struct, frozen=True, kw_only=True):
@@ -66,11 +68,10 @@ class RunRequest(msgspec.Struct, frozen=True, kw_only=True):
             if not options.get("group_by"):
                 options["tokens"] = update.tokens(options.get("tokens"))
         if options.get("group_by"):
-            options = {"tokens": "whitespace", "preset": "auto"} | options
+            options = {"tokens": "whitespace"} | options
         suited: dict[str, Any] = {"model": model_for(given.get("sg"))}
-        is_sample = len(sources) == 1 and not is_path(sources[0]) and sources[0].startswith(samples.PREFIX)
-        options.setdefault("preset", "gensim" if is_sample or options.get("init") else "auto")
-        if is_sample:
+        options.setdefault("preset", usual_preset(sources, options))
+        if is_sample(sources):
             named = given.get("model", suited["model"] if given.get("sg") == 0 else None)
             suited = samples.find(sources[0]).settings_for(named)
             if options.get("init"):
@@ -149,8 +150,16 @@ class RunRequest(msgspec.Struct, frozen=True, kw_only=True):
         """Read any text as this request reads its corpus."""
         from w2vtui.corpus.reading import read_corpus
 
-        how: dict[str, Any] = {name: getattr(self, name) for name in ("tokens", "encoding", "paragraphs", *COLUMNS)}
+        how: dict[str, Any] = {name: getattr(self, name) for name in READING}
         return read_corpus(sources, workers=usable_cpus(), progress=progress, careful=True, **how)
+
+
+def is_sample(sources: Sequence[str]) -> bool:
+    return len(sources) == 1 and not is_path(sources[0]) and sources[0].startswith(samples.PREFIX)
+
+
+def usual_preset(sources: Sequence[str], options: Mapping[str, Any]) -> Preset:
+    return "gensim" if (is_sample(sources) or options.get("init")) and not options.get("group_by") else "auto"
 
 
 def _anchored(source: str) -> str:

@@ -1,14 +1,31 @@
 """The declaration of one setting, from which its flag, its help and its range check are made."""
 
 import math
+import re
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, replace
 from numbers import Real
-from typing import Any, Generic, Self, TypeVar, get_args, overload
+from typing import Any, Generic, Literal, Self, TypeVar, cast, get_args, get_origin, overload
 
 from w2vtui.errors import InputError
 
 T = TypeVar("T")
+_YES_NO = {"yes": True, "no": False}
+
+
+def byte_count(text: str) -> int:
+    """2GB, 1.5g, 512MiB or a number of bytes."""
+    match = re.fullmatch(r"(\d{1,30}(?:\.\d+)?) *(?:([kmgt])(i)?)?b?", text.strip().lower())
+    if not match:
+        raise InputError(f"{text!r} is not a size, such as 500MB or 4GB.")
+    return int(float(match[1]) * (1024 if match[3] else 1000) ** " kmgt".index(match[2] or " "))
+
+
+def as_text(value: object) -> str:
+    """A value as it would be typed into a form."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return " ".join(value) if isinstance(value, list) else "" if value is None else str(value)
 
 
 @dataclass
@@ -67,11 +84,33 @@ class Setting(Generic[T]):
         product = max(1, round(value * factor)) if self.kind is int else float(f"{value * factor:.2g}")
         return min(max(product, self.low), self.high)
 
+    @property
+    def choices(self) -> tuple[str, ...]:
+        """As they are typed. A number has none."""
+        return get_args(self.kind) if get_origin(self.kind) is Literal else (*_YES_NO,) if self.kind is bool else ()
+
+    def parse(self, text: str) -> Any:
+        """The checked value that a user has typed."""
+        name = self.flag.removeprefix("--")
+        if self.choices:
+            self._check_choice(text, name)
+            return _YES_NO[text] if self.kind is bool else text
+        value = byte_count(text) if self.is_size else text
+        try:
+            value = self.kind(value)
+        except ValueError:
+            raise InputError(f"{name} must be a {'whole ' if self.kind is int else ''}number, not {text!r}.") from None
+        self.check(value, name)
+        return value
+
     def check(self, value: object, spelled: str) -> None:
         """`spelled` is the setting's name as the user wrote it."""
-        if choices := get_args(self.kind):
-            if value not in choices:
-                raise InputError(f"{spelled} must be {', '.join(choices[:-1])} or {choices[-1]}, not {value!r}.")
-        elif not (isinstance(value, Real) and self.low <= float(value) <= self.high):
+        if get_origin(self.kind) is Literal:
+            self._check_choice(value, spelled)
+        elif not (isinstance(value, Real) and self.low <= cast(float, value) <= self.high):
             wanted = f"at least {self.low}" if self.high == math.inf else f"from {self.low:,} to {self.high:,.0f}"
             raise InputError(f"{spelled} must be a number {wanted}, not {value!r}.")
+
+    def _check_choice(self, value: object, spelled: str) -> None:
+        if value not in (choices := self.choices):
+            raise InputError(f"{spelled} must be {', '.join(choices[:-1])} or {choices[-1]}, not {value!r}.")

@@ -94,6 +94,11 @@ class Settings:
         return {member.name: member for member in members if isinstance(member, Setting)}
 
     @classmethod
+    def adjustable(cls) -> dict[str, Setting[Any]]:
+        """The settings that the model's name does not settle."""
+        return cls.declared()
+
+    @classmethod
     def of(cls, *owners: object) -> Self:
         """The settings as a model has them, each from the first of these objects with such an attribute."""
         found: dict[str, Any] = {}

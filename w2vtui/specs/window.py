@@ -47,6 +47,10 @@ class WindowSettings(Settings):
     cbow_mean = Setting[int](int, 1, "In CBOW, 1 to average the context and 0 to sum it.", 0, 1, lenient=True)
     shrink_windows = Setting[bool](bool, True, "Draw each window's width at random.", lenient=True)
 
+    @classmethod
+    def adjustable(cls) -> dict[str, Setting[Any]]:
+        return {name: each for name, each in cls.declared().items() if not (name == "sg" and cls.sg_is_fixed)}
+
     def arguments(self) -> dict[str, Any]:
         return {"sg": self.sg} | self.given
 
