@@ -127,7 +127,7 @@ def test_a_mistake_is_named_before_anything_is_trained(command, flags, message):
 
 
 def test_a_missing_extra_is_named(command, monkeypatch):
-    monkeypatch.setattr("w2vtui.cli.sweep.find_spec", lambda _: None)
+    monkeypatch.setattr("w2vtui.sweeps.flags.find_spec", lambda _: None)
     assert "pip install optuna" in command(f"{SEARCH} --budget 1m", 1).stderr
 
 
