@@ -18,6 +18,7 @@ from w2vtui.runs.folder import command_line
 from w2vtui.sweeps.board import Board, Figure
 from w2vtui.sweeps.measures import LOSSES
 from w2vtui.sweeps.plan import STOP, is_running, live_trials, locked, read_plan, reopen, stop_trials
+from w2vtui.sweeps.start import start_runner
 from w2vtui.sweeps.winner import winner
 from w2vtui.text import aligned, duration, plural
 
@@ -27,7 +28,7 @@ SEARCH_ROWS = 10
 
 
 def start_and_follow(folder: Path, *, plain: bool, detach: bool, as_json: bool = False) -> None:
-    child = Child("w2vtui.sweeps.runner", folder)
+    child = start_runner(folder)
     if not detach:
         return follow(folder, child, plain=plain, as_json=as_json)
     while not (child.ended.wait(0.05) or is_running(folder)):

@@ -1,16 +1,11 @@
 """What a search ends with: its best run, how that does on the pairs that the search did not see, and its command."""
 
-import shlex
-
 import msgspec
 
+from w2vtui.launch.flags import RequestFlags
 from w2vtui.launch.request import RunRequest
-from w2vtui.specs.settings import as_flags
 from w2vtui.sweeps.board import Board
 from w2vtui.sweeps.measures import UNSEEN
-
-_NOT_FLAGS = {"sources", "settings", "preset", "chosen", "saved_corpus", "trace", "evaluate", "checkpoint_every"}
-"""Fields of a request that are spelled in another way, or that leave the vectors as they are."""
 
 
 class Winner(msgspec.Struct, frozen=True):
@@ -35,12 +30,5 @@ def winner(board: Board) -> Winner | None:
 
 
 def train_command(request: RunRequest) -> str:
-    """The command that trains a request whose settings have been chosen."""
-    options = {
-        field.name: value
-        for field in msgspec.structs.fields(request)
-        if field.name not in _NOT_FLAGS and (value := getattr(request, field.name)) != field.default
-    }
-    if request.preset != "auto":
-        options["preset"] = request.preset
-    return shlex.join(["w2vtui", "train", *request.sources, *as_flags(request.settings.as_json() | options)])
+    """The command that trains a request whose settings have been chosen, without the flags that only watch it."""
+    return RequestFlags.of(msgspec.structs.replace(request, trace=[], evaluate=False)).command()
