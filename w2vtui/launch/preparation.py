@@ -39,11 +39,12 @@ def prepare(
     run: Path | None = None,
     progress: Callable[[float | None], None] | None = None,
     on_read: Callable[[Corpus], None] = lambda corpus: None,
+    corpus: Corpus | None = None,
 ) -> Prepared:
-    """`on_read` is given the corpus as its sources have it, before anything is made of it."""
+    """`on_read` is given the corpus as its sources have it, before anything is made of it. `corpus` saves the read."""
     model, start = empty_model(request)  # first, so that a faulty --init does not wait for a long read
     validation = request.read([request.validation], progress) if request.validation else None
-    on_read(corpus := request.read_corpus(progress, run or Path()))
+    on_read(corpus := request.read_corpus(progress, run or Path()) if corpus is None else corpus)
     if phrases := phrases_for(request, corpus, run):
         corpus, validation = phrases.join(corpus), validation and phrases.join(validation)
     if request.must_choose and corpus.words:
