@@ -8,6 +8,7 @@ from typing import cast
 from w2vtui.errors import gathered_notices
 from w2vtui.files.paths import expand_user
 from w2vtui.tui.page import Page
+from w2vtui.tui.paths import complete_path
 from w2vtui.tui.widgets.prompt import Question, starting_with
 from w2vtui.vectors.formats.names import ENDINGS, FORMATS, Format, words_file
 
@@ -28,7 +29,8 @@ def _ask_file(page: Page, format: str) -> None:
         return
     chosen = cast(Format, format)
     name = Path(page.scene.name).stem if page.scene.run is None else page.scene.name
-    question = Question("to file", partial(_confirm_replace, page, chosen), f"{FORMATS[chosen]}, in {Path.cwd()}")
+    hint = f"{FORMATS[chosen]}, in {Path.cwd()}"
+    question = Question("to file", partial(_confirm_replace, page, chosen), hint, complete_path, path=True)
     page.prompt.open(question, name + SUFFIXES[format])
 
 

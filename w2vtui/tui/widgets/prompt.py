@@ -9,10 +9,12 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
+from rich.cells import cell_len
 from rich.text import Text
 from textual.strip import Strip
 
 from w2vtui.text import visible
+from w2vtui.tui.paths import last_part
 from w2vtui.tui.widgets.lines import LineWidget, fitting, key_hint, paint_line
 
 LONGEST_ANSWER = 1000
@@ -27,6 +29,43 @@ class Question:
     """Gives the ways to finish the last word typed. It is called on a thread."""
     confirm: bool = False
     """One key answers it, and only `y` is a yes."""
+    path: bool = False
+    """The answer is one path, so `complete` gets all of it, spaces too."""
+
+
+@dataclass(frozen=True)
+class Line:
+    """A prompt's text on each side of the cursor and its completions, as they stood at one moment."""
+
+    before: str
+    after: str = ""
+    selected: bool = False
+    offers: Sequence[str] = ()
+    chosen: int | None = None
+
+    def tail(self, width: int, style: str = "") -> Text:
+        """As much of the text before the cursor as fits."""
+        text = visible(self.before)
+        if cell_len(text) > width:
+            text = "…" + text[-max(width, 1) :]
+            while len(text) > 1 and cell_len(text) > width:
+                text = "…" + text[2:]
+        return Text(text, style)
+
+    def shown(self, width: int) -> Text:
+        if self.selected:
+            return self.tail(width, "reverse")
+        after = visible(self.after)
+        return Text.assemble(self.tail(width - 2), (after[:1] or " ", "reverse"), after[1:])
+
+    def offered(self, width: int) -> Text:
+        """The completions that fit, among them the chosen one."""
+        first = self.chosen or 0
+        if sum(cell_len(visible(word)) + 2 for word in self.offers[: first + 1]) <= width - 4:
+            first = 0
+        on_show = enumerate(self.offers[first : first + width // 3], first)
+        words = [Text(visible(word), "reverse accent" if n == self.chosen else "") for n, word in on_show]
+        return Text.assemble(("tab ", "accent"), fitting(words, width - 4)) if words else Text()
 
 
 def starting_with(choices: Iterable[str]) -> Callable[[str], list[str]]:
@@ -40,13 +79,23 @@ class Prompt(LineWidget):
     """The text on each side of the cursor."""
     words: Sequence[str] = ()
     chosen: int | None = None
+    selected = False
+    """Whether typing replaces the text."""
     _earlier_words = ""
     _last_word = ""
 
-    def open(self, question: Question, text: str = "") -> None:
-        self.question, self.before, self.after = question, text, ""
+    @property
+    def line(self) -> Line:
+        offers = list(map(last_part, self.words)) if self.question and self.question.path else self.words
+        return Line(self.before, self.after, self.selected, offers, self.chosen)
+
+    def open(self, question: Question, text: str = "", *, selected: bool = False) -> None:
+        self.question, self.before, self.after, self.selected = question, text, "", selected and bool(text)
         self.display = True
         self._edited()
+
+    def close(self) -> None:
+        self.question, self.display = None, False
 
     def press(self, key: str, typed: str = "") -> None:
         """`typed` is the key's character, or pasted text."""
@@ -54,7 +103,7 @@ class Prompt(LineWidget):
         if question is None:
             return
         if question.confirm or key in ("enter", "escape"):
-            self.question, self.display = None, False
+            self.close()
             answer = (self.before + self.after).strip()
             if typed.lower() == "y" if question.confirm else key == "enter" and answer:
                 question.then(answer)
@@ -65,7 +114,8 @@ class Prompt(LineWidget):
             self._edited()
 
     def _edit(self, key: str, typed: str) -> None:
-        before, after = self.before, self.after
+        replaces = self.selected and typed and not typed.startswith(",")  # a comma adds to a list
+        before, after, self.selected = "" if replaces else self.before, self.after, False
         self.before, self.after = {
             "backspace": (before[:-1], after),
             "delete": (before, after[1:]),
@@ -82,10 +132,10 @@ class Prompt(LineWidget):
 
     def _edited(self) -> None:
         self.words, self.chosen = (), None
-        self._last_word = self.before.rpartition(" ")[2]
+        self._last_word = self.before if self.question and self.question.path else self.before.rpartition(" ")[2]
         self._earlier_words = self.before.removesuffix(self._last_word)
         if self.question and self.question.complete:
-            threading.Thread(target=self._complete, args=(self.question.complete, self._last_word), daemon=True).start()
+            threading.Thread(target=self._complete, args=(self.question, self._last_word), daemon=True).start()
         self.redraw()
 
     def _choose(self, question: Question, step: int) -> None:
@@ -93,32 +143,29 @@ class Prompt(LineWidget):
             self.words = question.complete(self._last_word)
         if self.words:
             self.chosen = (min(step, 0) if self.chosen is None else self.chosen + step) % len(self.words)
-            self.before = self._earlier_words + visible(self.words[self.chosen])
+            word = self.words[self.chosen]
+            self.before = word if question.path else self._earlier_words + visible(word)
+            if question.path and len(self.words) == 1:  # the next Tab goes into a folder
+                self._edited()
             self.redraw()
 
-    def _complete(self, complete: Callable[[str], Sequence[str]], typed: str) -> None:
-        self.call_later(self._offer, typed, complete(typed))
+    def _complete(self, question: Question, typed: str) -> None:
+        if question.complete:
+            self.call_later(self._offer, question, typed, question.complete(typed))
 
-    def _offer(self, typed: str, words: Sequence[str]) -> None:
-        if typed == self._last_word and self.chosen is None:
-            self.words = words
+    def _offer(self, question: Question, typed: str, words: Sequence[str]) -> None:
+        if question is self.question and typed == self._last_word and self.chosen is None:
+            self.words = () if question.path and list(words) == [typed] else words
             self.redraw()
 
     def draw(self, width: int, height: int) -> Sequence[Strip]:
-        question = self.question or Question("", str)
-        words = [Text(visible(w), "reverse accent" if n == self.chosen else "") for n, w in enumerate(self.words)]
-        if self.chosen and sum(word.cell_len + 2 for word in words[: self.chosen + 1]) > width - 6:
-            words = words[self.chosen :]
-        above = Text.assemble((" tab ", "accent"), fitting(words, width - 6)) if words else Text()
+        question, offers = self.question or Question("", str), self.line.offered(width - 2)
         label = Text(f" {question.label} ", "bold warn" if question.confirm else "bold accent")
         if question.confirm:
             line = Text.assemble(label, key_hint("y", "yes"), "  ", key_hint("n", "no"))
         else:
-            before, after = Text(visible(self.before)), visible(self.after)
-            while before and label.cell_len + before.cell_len + 4 > width:
-                before = before[1:]
-            line = Text.assemble(label, ("› ", "accent"), before, (after[:1] or " ", "reverse"), after[1:])
-            if above and not self.before and not self.after:
+            line = Text.assemble(label, ("› ", "accent"), self.line.shown(width - label.cell_len - 2))
+            if offers and not self.before and not self.after:
                 line.append(question.hint, "muted")
-        lines = (above or Text(f" {visible(question.hint)}", "muted"), line)
+        lines = (Text.assemble(" ", offers or (visible(question.hint), "muted")), line)
         return [paint_line(line, width, self.app.theme, "overlay") for line in lines]
