@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from textual import events
 from textual.app import SystemCommand
@@ -15,6 +16,7 @@ from textual.binding import Binding
 from textual.screen import Screen
 from threadpoolctl import threadpool_limits
 
+from w2vtui.errors import EXPECTED, explain
 from w2vtui.runs.folder import command_line
 from w2vtui.runs.home import find_run, lookup_run
 from w2vtui.text import visible
@@ -27,6 +29,9 @@ from w2vtui.tui.scene_app import SceneApp
 from w2vtui.tui.screens import SCREENS
 from w2vtui.tui.screens.help import Help
 from w2vtui.tui.terminal import guarded_terminal
+
+if TYPE_CHECKING:
+    from w2vtui.sweeps.draft import Draft
 
 
 def _page(name: str) -> Screen:
@@ -42,6 +47,9 @@ class Dashboard(SceneApp):
     VERTICAL_BREAKPOINTS = [(0, "-low"), (36, "-tall")]
     BINDINGS = [
         *(Binding(str(n), f"switch_mode('{name}')", show=False, priority=True) for n, name in enumerate(SCREENS, 1)),
+        key(Verb.NEW, "form('new')", "new", "Start a new run"),
+        key(Verb.CLONE, "form('clone')", "clone", "Clone the run, with a setting changed"),
+        key(Verb.SWEEP, "form('sweep')", "sweep", "Start a sweep from the run"),
         key(Verb.EXPORT, "export", "", "Export the vectors"),
         key(Verb.THEME, "toggle_dark", "", "Switch between dark and light"),
         key(Verb.HELP, "help", "", "Help for this panel, and the keys"),
@@ -54,6 +62,8 @@ class Dashboard(SceneApp):
         self.DEFAULT_MODE = start  # type: ignore[misc]
         super().__init__(sources, bare)
         self.command_keys: list[Binding] = []
+        self._drafts: dict[tuple[str, str | None], Draft | None] = {}
+        """What was typed into each form that was closed."""
         self.animation_level = "none"
         for name in palette.COLOURS:
             self.register_theme(palette.theme(name))
@@ -65,7 +75,7 @@ class Dashboard(SceneApp):
 
     @property
     def page(self) -> Page:
-        return next(screen for screen in self.screen_stack if isinstance(screen, Page))
+        return next(screen for screen in reversed(self.screen_stack) if isinstance(screen, Page))
 
     def rebuild_page(self) -> None:
         self.page.rebuild()
@@ -100,12 +110,13 @@ class Dashboard(SceneApp):
         await super().on_event(event)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        """Turn our own keys off while the help or the command palette is open."""
-        ours = action in ("switch_mode", "export", "toggle_dark", "help", "leave")
-        return not ours or len(self.screen_stack) == 1
+        """Turn our own keys off while the help or the command palette is open, and over a form those that leave it."""
+        if action in ("switch_mode", "export", "form"):
+            return len(self.screen_stack) == 1
+        return action not in ("toggle_dark", "help", "leave") or isinstance(self.screen, Page)
 
     def get_system_commands(self, screen: Screen) -> Iterable[SystemCommand]:
-        for number, name in enumerate(SCREENS, 1):
+        for number, name in enumerate(SCREENS if self.page is self.screen_stack[0] else (), 1):
             yield SystemCommand(f"Go to {name.title()} ({number})", "", partial(self.simulate_key, str(number)))
         for binding in self.command_keys:
             title = f"{binding.tooltip} ({self.get_key_display(binding)})"
@@ -122,7 +133,21 @@ class Dashboard(SceneApp):
     async def action_help(self) -> None:
         screens = Binding("1", "", tooltip="Go to a screen", key_display=f"1 … {len(SCREENS)}")
         if self.page.current:
-            await self.push_screen(Help(self.page.current, [*self.page.active_keys(), screens]))
+            keys = [*self.page.active_keys(), *([screens] if self.check_action("switch_mode", ()) else [])]
+            await self.push_screen(Help(self.page.current, keys))
+
+    async def action_form(self, kind: str) -> None:
+        """Open the form for a new run, a clone or a sweep, as it was left if it was closed before."""
+        from w2vtui.tui.screens.form import FormPage, draft_of
+
+        run = None if kind == "new" else self.page.chosen_run()
+        if kind == "clone" and run is None:
+            return self.say("There is no run here to clone. Choose one on Runs, or press n for a new one.", "warn")
+        try:
+            draft = self._drafts.get((kind, run)) or draft_of(run, self.scene, sweep=kind == "sweep")
+        except EXPECTED as error:
+            return self.say(explain(error), "bad")
+        await self.push_screen(FormPage(draft, partial(self._drafts.__setitem__, (kind, run))))
 
     def action_export(self) -> None:
         ask_export(self.page)
