@@ -1,17 +1,17 @@
 """The dashboard on a pseudo-terminal: its first frame, its keys on a huge vocabulary, and what a live viewer costs.
 
-python benchmarks/dashboard.py [--words 1000000] [--rounds 5] [--seconds 10]
+python benchmarks/dashboard.py [--words 1000000] [--rounds 3] [--size 80x24] [--seconds 10]
 """
 
 import argparse
 import os
 import select
-import statistics
 import subprocess
 import sys
 import tempfile
 import termios
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -25,9 +25,24 @@ from w2vtui.runs.reader import Run
 from w2vtui.runs.snapshots import FRAMES, SnapshotWriter
 from w2vtui.specs.window import SkipGramSettings
 from w2vtui.vectors.embedding import Embedding
+from w2vtui.vectors.tables import Tables
 
 COMMAND = [sys.executable, "-m", "w2vtui"]
-SCREENS = ("Train", "Words", "Map", "Sampling", "Trace", "Counts", "Runs")
+TEXT = 2_000_000
+QUIET = 0.8
+"""Seconds without output after which a key's work is taken to be done."""
+NAMED = {"enter": "\r", "tab": "\t", "left": "\x1b[D", "right": "\x1b[C", "end": "\x1b[F"}
+KEYS = {
+    "Train": "left + l / 'word77 enter tab z z t t ? q",
+    "Words": "2 j / 'word5000 1 enter enter b / 'word500 enter w j b v 'word7 enter tab",
+    "Map": "3 right j enter b + - m right m / 'word5_-_word6_+_word7 enter b [ [ 0 >",
+    "Sampling": "4 ] + 0 / 'word900 enter",
+    "Trace": "5 g g f F u ] +",
+    "Counts": "6 / 'word3_word4 enter",
+    "Runs": "7 o O m n",
+    "Vocab": "8 j end o o O v 'word3_word4 enter / '*99 enter b +",
+}
+"""For each screen, the keys that are timed. Text after a quote is typed without timing, with a space for each _."""
 
 
 class Viewer:
@@ -42,6 +57,17 @@ class Viewer:
                 sys.exit(f"The screen never showed {text!r}.")
             output += os.read(self.master, 1 << 16)
         return time.perf_counter() - start
+
+    def press(self, key: str) -> tuple[float, float]:
+        """The seconds until the terminal gets its first answer, and its last."""
+        start, times = time.perf_counter(), []
+        os.write(self.master, NAMED.get(key, key).encode())
+        while select.select([self.master], [], [], QUIET if times else 10)[0]:
+            os.read(self.master, 1 << 16)
+            times.append(time.perf_counter() - start)
+        if not times:
+            sys.exit(f"The key {key} had no answer.")
+        return times[0], times[-1]
 
     def watch(self, seconds: float, keys: str = "") -> tuple[float, float]:
         """The share of a core, and bytes a second."""
@@ -68,53 +94,47 @@ def viewing(run: Path, columns: int = 80, rows: int = 24) -> Iterator[Viewer]:
 
 
 def huge_run(count: int) -> Path:
-    """Random vectors of 100 dimensions, in which the last hundred words have a twin each."""
-    vectors = np.random.default_rng(0).random((count, 100), np.float32) - np.float32(0.5)
-    vectors[-200:-100] = vectors[-100:]
-    words = [f"word{row}" for row in range(count - 200)] + [
-        f"{name}{n}z" for name in ("twin", "ask") for n in range(100)
-    ]
-    settings, run = SkipGramSettings(sg=1, negative=5, vector_size=100, window=5, epochs=1), new_run(name="huge")
-    SnapshotWriter(run).publish(
-        Embedding(words, vectors, 5 + 10**8 // np.arange(1, count + 1), settings), events.Point(1.0)
+    """A finished run with random vectors of 100 dimensions, both tables, a history and a sample of text."""
+    rng = np.random.default_rng(0)
+    vectors = rng.random((count, 100), np.float32) - np.float32(0.5)
+    words, counts = [f"word{row}" for row in range(count)], 5 + 10**8 // np.arange(1, count + 1)
+    text = rng.choice(count, TEXT, p=counts / counts.sum()).astype(np.int32)
+    text[::20] = -1
+    settings = SkipGramSettings(sg=1, negative=5, vector_size=100, window=5, epochs=1, sample=1e-3, shrink_windows=True)
+    embedding, run = (
+        Embedding(words, vectors, counts, settings, Tables(vectors, vectors[::-1]), text),
+        new_run(name="huge"),
     )
+    points = [events.Point(step / 100, 1, 2 + 1 / step, 0.025, 1e6, words=step * 1e6) for step in range(1, 101)]
+    SnapshotWriter(run).publish(embedding, points[-1])
     for step in range(1, FRAMES + 1):
-        SnapshotWriter(run).add_frame(vectors, events.Point(step / (FRAMES + 1), words=step))
+        SnapshotWriter(run).add_frame(vectors + 1 / step * vectors[::-1], points[100 * step // (FRAMES + 1)])
     writer = events.EventWriter(run / folder.EVENTS)
-    for event in (events.Start("numba", settings, count, 0, 1.0), events.End("finished")):
+    for event in (events.Start("numba", settings, count, 10**8, 1.0), *points, events.End("finished")):
         writer.write(event)
     writer.close()
     return run
 
 
-def report(name: str, seconds: list[float]) -> None:
-    low, middle, high = (1000 * f(seconds) for f in (min, statistics.median, max))
-    print(f"  {name:34} {middle:5.0f} ms ({low:.0f} to {high:.0f})", flush=True)
-
-
-def latencies(count: int, rounds: int) -> None:
-    run, times = huge_run(count), {}
-
-    def note(name: str, seconds: float) -> None:
-        times.setdefault(name, []).append(seconds)
-
+def latencies(count: int, rounds: int, size: tuple[int, int]) -> None:
+    run, starts, times = huge_run(count), [], defaultdict(list)
     for _ in range(rounds):
-        with viewing(run) as viewer:
-            note("first frame", first := viewer.seconds_until("Sampling"))
-            note("first neighbours", first + viewer.seconds_until("word100"))
-            viewer.watch(0.3)
-            note("open the Words screen", viewer.seconds_until("similarity", "2"))
-            viewer.watch(1)
-            for number in range(5):
-                note("move the cursor", viewer.seconds_until("›", "j"))
-                note("open the prompt", viewer.seconds_until("a sum such as", "/"))
-                note("type a letter, while completing", viewer.seconds_until("as", "as"))
-                viewer.watch(0.4, f"k{number}z")
-                note("exact neighbours, key to screen", viewer.seconds_until(f"twin{number}z", "\r"))
-                viewer.watch(0.3)
-    print(f"{count:,} words of 100 dimensions, 80x24")
-    for name, seconds in times.items():
-        report(name, seconds)
+        for screen, keys in KEYS.items():
+            with viewing(run, *size) as viewer:
+                first = viewer.seconds_until("Sampling")
+                starts.append((first, first + viewer.seconds_until("word100")))
+                viewer.watch(1)
+                for number, key in enumerate(keys.split()):
+                    if key.startswith("'"):
+                        viewer.watch(0.5, key[1:].replace("_", " "))
+                    else:
+                        times[screen, number, key].append(viewer.press(key))
+    print(f"{count:,} words of 100 dimensions, {size[0]}x{size[1]}: medians, in ms")
+    print("  The first frame {:.0f}, and the first neighbours {:.0f}".format(*1000 * np.median(starts, axis=0)))
+    print("  For each key, its first answer / its whole result")
+    for screen in KEYS:
+        found = ((key, *1000 * np.median(each, axis=0)) for (on, _, key), each in times.items() if on == screen)
+        print(f"  {screen:9}", "  ".join("{} {:.0f}/{:.0f}".format(*one) for one in found), flush=True)
 
 
 def live_cost(corpus: str, seconds: float) -> None:
@@ -128,7 +148,7 @@ def live_cost(corpus: str, seconds: float) -> None:
             print(f"A live viewer of {corpus}, {size[0]}x{size[1]}")
             with viewing(run, *size) as viewer:
                 viewer.seconds_until("epoch")
-                for number, name in enumerate(SCREENS, 1):
+                for number, name in enumerate(KEYS, 1):
                     viewer.watch(min(seconds, 4), str(number))
                     share, rate = viewer.watch(seconds)
                     print(f"  {name:10} {share:6.1%} of a core  {rate / 1000:5.1f} kB/s", flush=True)
@@ -139,14 +159,15 @@ def live_cost(corpus: str, seconds: float) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--words", type=int, default=1_000_000)
-    parser.add_argument("--rounds", type=int, default=5, help="0 leaves out the keys")
+    parser.add_argument("--rounds", type=int, default=3, help="0 leaves out the keys")
+    parser.add_argument("--size", default="80x24", help="of the terminal, for the keys")
     parser.add_argument("--seconds", type=float, default=10, help="on each screen of the live run; 0 leaves it out")
     parser.add_argument("--corpus", default="sample:demo", help="of the live run")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as home:
         os.environ["W2VTUI_HOME"] = home
         if options.rounds:
-            latencies(options.words, options.rounds)
+            latencies(options.words, options.rounds, tuple(map(int, options.size.split("x"))))
         if options.seconds:
             live_cost(options.corpus, options.seconds)
 

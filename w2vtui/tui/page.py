@@ -19,6 +19,7 @@ from textual.containers import Container
 from textual.geometry import Size
 from textual.screen import Screen
 from textual.strip import Strip
+from textual.timer import Timer
 
 from w2vtui.analysis.lookup import find_word, split_words
 from w2vtui.analysis.neighbours import split_queries
@@ -39,6 +40,8 @@ from w2vtui.vectors.embedding import Embedding
 State = TypeVar("State")
 SLOW_BUILD = 0.015
 """Seconds after which finished panels are shown without waiting for the rest."""
+SLOW_KEY = 0.06
+"""Seconds after which the footer says that the result of a key is on its way."""
 ALL_THE_WAY = 10**9
 """More lines than any panel has."""
 QUERY_HINT = "a word, or a sum such as king - man + woman"
@@ -94,7 +97,9 @@ class Page(Screen[None], Generic[State]):
         """The panel that keys go to."""
         self.building = False
         self._views: dict[Panel, Callable[[Scene, State, Size], View]] = {}
-        self._changes = 0
+        self._changes, self._built = 0, 0
+        """How many times keys have changed the state, and how many of those changes a build has taken up."""
+        self._slow_timer: Timer | None = None
         self._inputs: dict[Panel, object] = {}
         """All that each panel's lines depend on, as of its last build."""
 
@@ -199,6 +204,8 @@ class Page(Screen[None], Generic[State]):
                 self._inputs[panel], stale[panel] = inputs, panel.inside
         if stale:
             self.building = True
+            if self._built != self._changes:
+                self._built, self._slow_timer = self._changes, self.set_timer(SLOW_KEY, self._show_slow)
             if not all(panel.body for panel in stale):
                 self.set_timer(0.3, self._show_waiting)
             threading.Thread(target=self._build, args=(stale, scene, self.state, theme), daemon=True).start()
@@ -212,6 +219,10 @@ class Page(Screen[None], Generic[State]):
             if last or time.monotonic() - start > SLOW_BUILD:
                 self.call_later(self._show_views, views, last)
                 views = []
+
+    def _show_slow(self, slow: bool = True) -> None:
+        (footer := self.query_one(Footer)).working = slow
+        footer.redraw()
 
     def _show_waiting(self) -> None:
         for panel in self._inputs:
@@ -237,6 +248,9 @@ class Page(Screen[None], Generic[State]):
             panel.show(view, body)
         if last:
             self.building = False
+            if self._slow_timer:
+                self._slow_timer.stop()
+                self._show_slow(False)
             self.rebuild()
 
     def _in_use(self) -> Sequence[Panel]:

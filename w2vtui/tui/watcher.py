@@ -1,5 +1,6 @@
 """The one thread that reads run folders and vector files, and turns them into scenes."""
 
+import gc
 import threading
 import time
 from collections.abc import Callable, Collection, Sequence
@@ -18,6 +19,8 @@ from w2vtui.tui.scene import Scene
 
 SHORT_NAME = 16
 """The header shows a name of this length whole."""
+MANY_WORDS = 100_000
+"""A larger vocabulary is hidden from the garbage collector, whose walk over it would hold up a key."""
 TICK = 0.5
 LISTING_TICK = 2.0
 """How often the Runs screen looks for new runs and at ended ones, unless there are hundreds."""
@@ -132,7 +135,10 @@ class Watcher(threading.Thread):
                 scene = open_vectors(scene, self.notice)
             elif source and source != self.bare:
                 scene = refresh_run(scene, wanted, fresh)
-            if source in scenes and scene.snapshot is not scenes[source].snapshot:
+            before = scenes.get(source)
+            if scene.embedding and len(scene.embedding.words) > MANY_WORDS and not (before and before.embedding):
+                gc.freeze()
+            if before and scene.snapshot is not before.snapshot:
                 self.pace.restart()
             scenes[source] = scene
         if update_list:

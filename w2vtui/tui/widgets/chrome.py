@@ -122,7 +122,7 @@ class Footer(LineWidget):
 
     def __init__(self, keys: Callable[[], Sequence[Binding]]) -> None:
         super().__init__()
-        self.keys = keys
+        self.keys, self.working = keys, False
 
     def draw(self, width: int, height: int) -> Sequence[Strip]:
         app = self.dashboard
@@ -130,6 +130,8 @@ class Footer(LineWidget):
             return _wrapped(app.footer_message, width, app.theme)
         hints = [key_hint(app.get_key_display(key), key.description) for key in self.keys() if key.show]
         always = Text("  ").join([key_hint("?", "help"), key_hint("q", "detach" if app.scene.live else "quit")])
+        if self.working:
+            always = Text("working…".rjust(always.cell_len), "warn")
         line = Text.assemble(" ", fitting(hints, width - always.cell_len - 4))
         return [paint_line(spread(line, always, width - 1), width, app.theme)]
 
