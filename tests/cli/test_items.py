@@ -1,13 +1,13 @@
 """From a table of events to recommendations and their scores."""
 
 import json
-import re
 import shlex
 from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pytest
+from manual import examples
 
 import w2vtui
 from w2vtui.analysis.contexts import observed
@@ -53,14 +53,20 @@ def counts(run):
     return Counter({item: wv.get_vecattr(item, "count") for item in wv.index_to_key})
 
 
-def test_the_recipe(cli):
-    page = (Path(__file__).parents[2] / "docs/recipes.md").read_text().partition("## Recommend items")[2]
+def test_the_manuals_examples(cli):
+    starts = np.random.default_rng(1).integers((20, 6), size=(300, 2))
+    plays = [
+        f"{user},album{album}-track{track + day},2024-03-0{day + 1}\n"
+        for user, (album, track) in enumerate(starts)
+        for day in range(5)
+    ]
+    Path("plays.csv").write_text("user,track,played\n" + "".join(plays))
     names, printed = {}, []
-    for language, code in re.findall(r"```(\w+)\n(.*?)```", page.partition("\n## ")[0], re.DOTALL):
+    for language, code in examples("docs/items.md"):
         if language == "python":
             exec(code, names)
         else:
-            printed += [cli(*shlex.split(line)[1:]).stdout for line in code.splitlines()]
+            printed.append(cli(*shlex.split(code, comments=True)[1:]).stdout)
     assert printed[1].count("album7-") == 3
     model, _, popularity = (float(line.split()[1]) for line in printed[2].splitlines()[1:])
     assert model > 0.9 > 5 * popularity

@@ -1,9 +1,7 @@
-"""The scikit-learn transformer, and the recipes of docs/documents.md."""
+"""The scikit-learn transformer, and the examples of docs/documents.md."""
 
 import pickle
-import re
 import shlex
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,6 +10,7 @@ import pytest
 from gensim.models import KeyedVectors
 from hypothesis import given
 from hypothesis import strategies as st
+from manual import examples
 from sklearn.compose import make_column_transformer
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import estimator_checks
@@ -146,16 +145,15 @@ def test_bad_input_is_refused(arguments, texts, message):
         Vectorizer(**arguments).fit(texts)
 
 
-def test_the_recipes_run():
+def test_the_manuals_examples():
     ids = [f"{number:04}" for number in range(200)]
     pd.DataFrame({"id": ids, "text": TEXTS, "label": LABELS}).to_csv("articles.csv", index=False)
-    page, names = (Path(__file__).parents[2] / "docs/documents.md").read_text(), {}
-    for kind, code in re.findall(r"```(\w+)\n(.*?)```", page.partition("## Recipes")[2], re.DOTALL):
-        if kind == "python":
+    names = {}
+    for language, code in examples("docs/documents.md"):
+        if language == "python":
             exec(code, names)
-            continue
-        for line in code.splitlines():
-            assert CliRunner().invoke(app, shlex.split(line)[1:]).exit_code == 0
+        else:
+            assert CliRunner().invoke(app, shlex.split(code)[1:]).exit_code == 0
     assert names["search"].best_score_ > 0.95
-    assert list(names["loaded"].predict(["cash and debt"])) == ["money"]
+    assert list(pickle.loads(pickle.dumps(names["search"])).predict(["cash and debt"])) == ["money"]
     assert {LABELS[ids.index(name)] for name in names["nearest"]} == {"money"}
