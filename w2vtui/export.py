@@ -1,6 +1,5 @@
 """From any source, or from several merged, to a file in any format."""
 
-import glob
 import os
 from collections.abc import Sequence
 from dataclasses import replace
@@ -20,7 +19,7 @@ from w2vtui.runs.sources import documents_source, open_source
 from w2vtui.text import plural, visible
 from w2vtui.vectors.embedding import Embedding
 from w2vtui.vectors.formats.keys import notice
-from w2vtui.vectors.formats.names import FORMATS, Format, WhichVectors, format_of, words_file
+from w2vtui.vectors.formats.names import FORMATS, Format, WhichVectors, format_of, side_files, words_file
 from w2vtui.vectors.reading import Content, as_embedding, read_content
 from w2vtui.vectors.tables import Tables
 from w2vtui.vectors.to_gensim import keyed_vectors
@@ -134,8 +133,8 @@ class _Target:
 
 def _files(main: Path, format: Format) -> list[Path]:
     """A file with those that go with it."""
-    sides = main.parent.glob(f"{glob.escape(main.name)}.*.np[yz]") if format in ("kv", "model") else ()
-    return [path for path in (main, words_file(main, format), *sorted(sides)) if path]
+    sides = side_files(main) if format in ("kv", "model") else ()
+    return [path for path in (main, words_file(main, format), *sides) if path]
 
 
 def _open(source: str | os.PathLike[str], format: Format) -> tuple[Embedding, "Content | None"]:

@@ -1,5 +1,6 @@
 """The formats that vectors are exported in. This module is light enough for `--help`."""
 
+import glob
 from pathlib import Path
 from typing import Literal
 
@@ -42,6 +43,11 @@ def format_of(path: Path) -> Format:
             "or give --format."
         )
     return ENDINGS[ending]
+
+
+def side_files(path: Path) -> list[Path]:
+    """The arrays that gensim has saved beside a file."""
+    return sorted(path.parent.glob(f"{glob.escape(path.name)}.*.np[yz]"))
 
 
 def words_file(path: Path, format: Format) -> Path | None:

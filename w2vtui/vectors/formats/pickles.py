@@ -1,6 +1,5 @@
 """Opening gensim's files, which are pickles with arrays in side files, without running code from them."""
 
-import glob
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import IO, Any
 from w2vtui.errors import InputError, notify
 from w2vtui.files.archives import COMPRESSED
 from w2vtui.text import visible
+from w2vtui.vectors.formats.names import side_files
 from w2vtui.vectors.formats.npy import MARKS
 from w2vtui.vectors.formats.unpickler import Refused, Unpickler, refused_within, replace_stand_ins
 from w2vtui.vectors.to_gensim import make_cum_table
@@ -33,7 +33,7 @@ def read_pickle(stream: IO[bytes], path: Path, mmap: str | None = None, also: ty
             replace_stand_ins(getattr(instance, "__dict__", {}))
         if unpickler.refused:
             _drop_or_refuse(loaded, path)
-        base, ending = _side_files(path)
+        base, ending = _side_file_naming(path)
         if mmap and ending == "npz" and any(getattr(each, "__numpys", ()) for each in unpickler.instances):
             raise MappingError("its side files are compressed, so they cannot be mapped. Load it with mmap=None.")
         load_specials(loaded, str(base), mmap, ending == "npz", partial(_side_file, base, ending))
@@ -93,12 +93,12 @@ def _refusal(name: str, whole_file: bool = False) -> InputError:
     )
 
 
-def _side_files(path: Path) -> tuple[Path, str]:
+def _side_file_naming(path: Path) -> tuple[Path, str]:
     """The start and ending of the side files' names. A file compressed after saving has them under its old name."""
     if path.suffix not in (*COMPRESSED, ".zip"):
         return path, "npy"
-    beside = next(path.parent.glob(f"{glob.escape(path.name)}.*.np[yz]"), None)
-    return (path, beside.suffix[1:]) if beside else (path.with_suffix(""), "npy")
+    beside = side_files(path)
+    return (path, beside[0].suffix[1:]) if beside else (path.with_suffix(""), "npy")
 
 
 def _side_file(base: Path, ending: str, *parts: str) -> str:
