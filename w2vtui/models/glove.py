@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from w2vtui.models.counts.glove_job import GloveJob
-from w2vtui.models.counts.model import CountModel, scatter
+from w2vtui.models.counts.model import CountModel
+from w2vtui.models.counts.tables import scatter
 from w2vtui.specs.glove import GloVeSettings
 from w2vtui.vectors.tables import Tables
 from w2vtui_kernels.counts.glove_batch import BIAS, BIAS_SUM, EXTRAS, FREE, SUM

@@ -9,9 +9,10 @@ import numpy as np
 
 from w2vtui.errors import InputError
 from w2vtui.models.counts.job import Counted, CountJob, count_corpus
-from w2vtui.models.counts.model import CountModel, scatter
+from w2vtui.models.counts.model import CountModel
 from w2vtui.models.counts.pairs_job import PairsJob
 from w2vtui.models.counts.softmax_job import CountsJob, SoftmaxJob, exact_loss
+from w2vtui.models.counts.tables import scatter
 from w2vtui.models.inputs import CorpusFile, Reader, Sentences
 from w2vtui.specs.softmax import SoftmaxSettings
 from w2vtui.vectors.tables import Tables
