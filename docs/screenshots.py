@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from html import escape
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from textual.strip import Strip
 from w2vtui.runs.control import send, wait_for
 from w2vtui.runs.reader import Run
 from w2vtui.tui.app import Dashboard
+from w2vtui.tui.lesson import Lesson
 from w2vtui.tui.palette import COLOURS
 from w2vtui.tui.widgets.canvas import BITS
 
@@ -69,15 +71,15 @@ def svg(strips: list[Strip], ground: str) -> str:
     return "\n".join([*lines, "</svg>\n"])
 
 
-async def shoot(name: str, runs: list[Path], start: str, *keys: str, size: tuple[int, int] = SIZE) -> None:
-    app = Dashboard([str(run) for run in runs], start=start)
+async def shoot(name: str, app: Dashboard, *steps: str | Callable[[], object], size: tuple[int, int] = SIZE) -> None:
+    """A step is a key, a text to type after a quote, or something to wait for."""
     async with app.run_test(size=size) as pilot:
-        for pressed in ((), keys):
-            await pilot.press(*pressed)
-            await pilot.pause(0.6)
-            while app.scene.embedding is None or app.page.building:
+        for step in (lambda: app.scene.embedding or not app.scene.source, *steps, lambda: True):
+            if isinstance(step, str):
+                await pilot.press(*(step[1:] if step.startswith("'") else [step]))
+            await pilot.pause(0.4)
+            while app.page.building or (callable(step) and not step()):
                 await pilot.pause(0.1)
-            await pilot.pause(0.1)
         picture = svg(app.screen._compositor.render_strips(), COLOURS[app.theme]["ground"])
     if app.faults:
         raise app.faults[0]
@@ -85,11 +87,11 @@ async def shoot(name: str, runs: list[Path], start: str, *keys: str, size: tuple
     print(f"{name}.svg: {len(picture) // 1000} kB")
 
 
-def train(name: str, *flags: str, corpus: str = "sample:demo") -> Path:
-    run = Path(os.environ["W2VTUI_HOME"], name).resolve()
-    command = [sys.executable, "-m", "w2vtui", "train", corpus, "--run", str(run)]
-    subprocess.run([*command, *flags], check=True, capture_output=True)
-    return run
+def start(command: str, name: str, *flags: str) -> Path:
+    folder = Path(os.environ["W2VTUI_HOME"], name).resolve()
+    arguments = [command, "sample:demo", "--run", str(folder), *flags]
+    subprocess.run([sys.executable, "-m", "w2vtui", *arguments], check=True, capture_output=True)
+    return folder
 
 
 def wait(run: Run, progress: float) -> None:
@@ -98,33 +100,40 @@ def wait(run: Run, progress: float) -> None:
 
 
 async def dashboard() -> None:
-    run = Run(train("demo", "--epochs", "80", "--workers", "1", "--detach"))  # slow enough to be caught live
+    def screen(name: str) -> Dashboard:
+        return Dashboard([str(run.path)], start=name)
+
+    run = Run(start("train", "demo", "--epochs", "80", "--workers", "1", "--detach"))  # slow enough to be caught live
     wait(run, 0.2)
     wait_for(run, send(run, "checkpoint"))
     wait(run, 0.4)
-    await shoot("train", [run.path], "train", size=(120, 38))
+    await shoot("train", screen("train"), size=(120, 38))
     wait(run, 2)
-    await shoot("words", [run.path], "words", "/", *"moon", "enter", "v", *"earth", "enter")
-    await shoot("map", [run.path], "map", "/", *"music", "enter")
-    await shoot("sampling", [run.path], "sampling")
-    await shoot("trace", [run.path], "trace", "/", *"moon lunar", "enter", *"gg" * 3, "g")
-    await shoot("counts", [run.path], "counts")
-    others = [train("narrow", "--plain", "--window", "2"), train("hasty", "--plain", "--alpha", "0.08")]
-    await shoot("runs", [run.path, *others], "runs", "t")
+    await shoot("words", screen("words"), "/", "'moon", "enter", "v", "'earth", "enter")
+    await shoot("why", screen("words"), "/", "'moon", "enter", "v", "'earth", "enter", "w", size=(100, 28))
+    await shoot("map", screen("map"), "m")
+    await shoot("sampling", screen("sampling"))
+    await shoot("trace", screen("trace"), "/", "'moon lunar", "enter", "'ggggggg")
+    await shoot("counts", screen("counts"))
+    await shoot("vocab", screen("vocab"))
+    app = screen("train")
+    estimated = lambda: app.page.state.preview and "time" in app.page.state.preview.findings  # noqa: E731
+    await shoot("form", app, "N", "down", "'10", estimated, size=(100, 28))
+    start("sweep", "windows", "--set", "window=2,10", "--set", "alpha=0.025,0.08", "--plain")
+    app = Dashboard(start="runs")
+    await shoot("runs", app, lambda: app.scene.entries, "t", "enter", "o")
 
 
-async def walkthrough() -> None:
-    topics = train("topics", "--plain", "--trace", "bread", corpus="sample:topics")
-    await shoot("walkthrough-map", [topics], "map", size=(100, 28))
-    await shoot("walkthrough-gradient", [topics], "trace", "/", *"chef cooks", "enter", "g")
-    await shoot("walkthrough-overshoot", [topics], "trace", *"XX+++XXg", size=(120, 42))
-    fast = train("rate-0.5", "--plain", "--alpha", "0.5", "--min-alpha", "0.5", corpus="sample:topics")
-    await shoot("walkthrough-runs", [topics, fast], "runs", size=(100, 28))
+async def lesson() -> None:
+    await shoot("learn-step", Lesson(), "']]]]]g", size=(80, 24))
+    for name, page, size in ("training", 6, (100, 30)), ("rate", 7, SIZE):
+        app = Lesson()
+        await shoot(f"learn-{name}", app, "'" + "]" * page, "p", lambda app=app: not app.page.state.playing, size=size)
 
 
 if __name__ == "__main__":
     IMAGES.mkdir(exist_ok=True)
-    for page in (dashboard, walkthrough):
-        with tempfile.TemporaryDirectory() as home:
-            os.environ |= {"W2VTUI_HOME": home, "W2VTUI_THEME": "dark", "COLORTERM": "truecolor"}
+    with tempfile.TemporaryDirectory() as home:
+        os.environ |= {"W2VTUI_HOME": home, "W2VTUI_THEME": "dark", "COLORTERM": "truecolor"}
+        for page in (dashboard, lesson):
             asyncio.run(page())

@@ -5,7 +5,7 @@ import pytest
 from gensim.models import FastText
 
 from w2vtui.analysis.projection import fit_plane
-from w2vtui.analysis.words import neighbour_drift, ngram_shares, starting_words
+from w2vtui.analysis.words import neighbour_drift, ngram_origins, ngram_shares, starting_words
 from w2vtui.errors import InputError
 from w2vtui.vectors.adapters import adapter
 from w2vtui.vectors.embedding import Embedding
@@ -47,10 +47,10 @@ def test_an_ngram_is_trained_only_if_a_known_word_has_it():
     model = FastText([["her"]] * 5, vector_size=8, min_count=1, min_n=3, max_n=3, bucket=8, workers=1)
     whole, used = adapter(model).embedding(), np.unique(model.wv.buckets_word[0])
     kept = replace(whole, tables=replace(whole.tables, ngrams=whole.tables.ngrams[used], ngram_buckets=used))
-    assert [unit.origin for unit in ngram_shares(whole, "hex")] == ["trained", "untrained", "untrained"]
-    first, *others = ngram_shares(kept, "hexadecimal")
-    assert first.origin == "trained" and {unit.origin for unit in others} == {"collision", "untouched"}
-    assert all((unit.origin == "collision") == (ngram_bucket(unit.text, 8) in used) for unit in others)
+    assert ngram_origins(whole, "hex") == ["trained", "untrained", "untrained"]
+    (first, *others), units = ngram_origins(kept, "hexadecimal"), ngram_shares(kept, "hexadecimal")[1:]
+    assert first == "trained" and set(others) == {"collision", "untouched"}
+    assert [origin == "collision" for origin in others] == [ngram_bucket(unit.text, 8) in used for unit in units]
 
 
 def test_a_plane_keeps_the_distances_of_words_that_lie_on_one():

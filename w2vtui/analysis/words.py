@@ -30,16 +30,14 @@ FAMILIAR_WORDS = (
 """English words whose neighbours anyone can judge."""
 
 
+Origin = Literal["trained", "collision", "untouched", "untrained"]
+
+
 class Unit(NamedTuple):
     text: str
     share: float
     """Its part of the word's vector, measured along that vector. A word's shares add up to one."""
     length: float
-    origin: Literal["trained", "collision", "untouched", "untrained"]
-    """An n-gram is trained if a word of the vocabulary has it. If not, its bucket is another n-gram's or nobody's.
-
-    Only a run records which of the two. Other sources say "untrained" for both.
-    """
 
 
 class Drift(NamedTuple):
@@ -59,24 +57,39 @@ def starting_words(embedding: Embedding, count: int = 4) -> list[str]:
     return list(dict.fromkeys(familiar + pool[:: max(len(pool) // count, 1)]))[:count]
 
 
-def ngram_shares(embedding: Embedding, typed: str) -> list[Unit]:
-    """What each unit of a FastText word adds to its vector: the whole word first, if it is known, then its n-grams."""
-    row = row_of(embedding, typed)
-    word = normalise(typed, embedding.tokens) if row is None else embedding.words[row]
-    names, vectors = ngram_vectors(embedding, word)
+def _spelling(embedding: Embedding, typed: str) -> tuple[str, bool]:
+    """A FastText word as the model would spell it, and whether it is known."""
     if not embedding.tables.has_ngrams:
         raise InputError("Only a FastText model has n-grams.")
+    row = row_of(embedding, typed)
+    return normalise(typed, embedding.tokens) if row is None else embedding.words[row], row is not None
+
+
+def ngram_origins(embedding: Embedding, typed: str) -> list[Origin]:
+    """For each unit of `ngram_shares`, whether it was trained: that is, whether a word of the vocabulary has it.
+
+    If not, its bucket is another n-gram's or nobody's. Only a run records which, and other sources say "untrained".
+    """
+    word, is_known = _spelling(embedding, typed)
+    names, rows = ngram_rows(embedding, word)
     known, recorded = known_ngrams(embedding, names), embedding.tables.ngram_buckets is not None
-    origins = [
+    own: list[Origin] = ["trained"] if is_known else []
+    return own + [
         "trained" if name in known else "untrained" if not recorded else "collision" if at >= 0 else "untouched"
-        for name, at in zip(*ngram_rows(embedding, word), strict=True)
+        for name, at in zip(names, rows, strict=True)
     ]
-    if row is not None:
+
+
+def ngram_shares(embedding: Embedding, typed: str) -> list[Unit]:
+    """What each unit of a FastText word adds to its vector: the whole word first, if it is known, then its n-grams."""
+    word, is_known = _spelling(embedding, typed)
+    names, vectors = ngram_vectors(embedding, word)
+    if is_known:
         own = word_vector(embedding, typed) * (len(names) + 1) - vectors.sum(axis=0)
-        names, vectors, origins = [f"<{word}>", *names], np.vstack([own, vectors]), ["trained", *origins]
+        names, vectors = [f"<{word}>", *names], np.vstack([own, vectors])
     along = vectors @ unit_rows(vectors.sum(axis=0, keepdims=True))[0]
     shares, lengths = along / (along.sum() or 1), np.linalg.norm(vectors, axis=1)
-    return list(map(Unit._make, zip(names, shares.tolist(), lengths.tolist(), origins, strict=True)))
+    return list(map(Unit, names, shares.tolist(), lengths.tolist()))
 
 
 def neighbour_drift(moments: Sequence[Embedding], query: str, top: int = 10, depth: int = 99) -> list[Drift]:

@@ -15,6 +15,7 @@ from w2vtui.text import plural
 from w2vtui.tui.map_subject import MapState, Subject, neighbours_then, past_moment
 from w2vtui.tui.palette import series
 from w2vtui.tui.scene import Scene, cosine
+from w2vtui.tui.subwords import unseen
 from w2vtui.tui.widgets.axis import Axis
 from w2vtui.tui.widgets.canvas import Canvas
 from w2vtui.tui.widgets.chrome import percent
@@ -177,6 +178,9 @@ def _caption(scene: Scene, state: MapState, shown: Subject) -> str:
     flat = scene.vectors().vectors.shape[1] <= 2
     if shown.map.selection.problems:
         return shown.map.selection.problems[0]
+    queries = [state.visit.query] if state.visit.query else shown.map.selection.queries
+    if warnings := [warning for query in queries for warning in unseen(scene, query)]:
+        return warnings[0].plain
     if shown.kind == "sum":
         return "the vectors at length one" if flat else "PCA of the terms and the answer; the cosines are exact"
     if state.moment is not None and state.moment % 1 and (at := past_moment(scene, state)) is not None:

@@ -123,7 +123,6 @@ class WordsPage(Page[WordsState]):
             for word, near, row in found
         ]
         terms = parse_query(embedding, query)
-        unseen = [subwords.unseen(scene, word) for _, word in terms if row_of(embedding, word) is None]
         if len(terms) > 1:
             caption = "nearest to the sum, by cosine"
         elif (row := row_of(embedding, terms[0].word)) is None:
@@ -131,7 +130,9 @@ class WordsPage(Page[WordsState]):
         else:
             seen = "" if counts is None or state.documents else f", seen {int(counts[row]):,} times"
             caption = f"{noun} {row + 1:,} of {compact(len(embedding.words))}{seen}"
-        return View(Group(*unseen, Grid(columns, rows)), query, caption, [word for word, _, _ in found])
+        return View(
+            Group(*subwords.unseen(scene, query), Grid(columns, rows)), query, caption, [word for word, _, _ in found]
+        )
 
     def view_pair(self, scene: Scene, state: WordsState, size: Size) -> View:
         embedding, query = scene.vectors(), state.query(scene)
