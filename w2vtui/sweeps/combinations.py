@@ -9,6 +9,7 @@ import msgspec
 from w2vtui.errors import InputError
 from w2vtui.launch.request import RunRequest
 from w2vtui.launch.run_files import CORPUS
+from w2vtui.specs.other_names import our_name
 from w2vtui.specs.settings import all_settings
 from w2vtui.sweeps.plan import Trial
 
@@ -24,7 +25,9 @@ def parse_grid(assignments: Sequence[str]) -> dict[str, list[str]]:
         if not all(values):
             raise InputError(f"--set {assignment} is not a setting and its values, such as window=2,5,10.")
         if name not in (names := ["model", *all_settings()]):
-            raise InputError(f"There is no setting '{name}'. Choose from: {', '.join(names)}.")
+            ours = our_name(name, names)
+            advice = f"Here it is called {ours}." if ours else f"Choose from: {', '.join(names)}."
+            raise InputError(f"There is no setting '{name}'. {advice}")
         grid.setdefault(name, []).extend(values)
     return grid
 

@@ -14,7 +14,7 @@ from typing import Any
 import msgspec
 
 from w2vtui.analysis.scoring.judgements import STANDARD, Judgements, standard_sets
-from w2vtui.analysis.scoring.next_items import MEASURES as ITEM_MEASURES
+from w2vtui.analysis.scoring.names import ITEM_MEASURES
 from w2vtui.analysis.scoring.scores import RESTRICT_VOCAB, Score
 from w2vtui.corpus.encoded import Corpus, is_saved_corpus, load_corpus, save_corpus
 from w2vtui.errors import InputError

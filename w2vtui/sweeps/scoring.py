@@ -3,7 +3,7 @@
 import msgspec
 
 from w2vtui.analysis.scoring.judgements import STANDARD, standard
-from w2vtui.analysis.scoring.next_items import MEASURES as ITEM_MEASURES
+from w2vtui.analysis.scoring.names import ITEM_MEASURES
 from w2vtui.corpus.encoded import Corpus
 from w2vtui.errors import InputError, notify
 from w2vtui.models.suggestion import vocabulary_of
