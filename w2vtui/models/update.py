@@ -27,6 +27,7 @@ from w2vtui.runs.reader import Run
 from w2vtui.runs.splitting import token_mode
 from w2vtui.specs.settings import Settings
 from w2vtui.text import plural, visible
+from w2vtui.training.protocol import Training
 from w2vtui.vectors.embedding import Embedding
 from w2vtui.vectors.tables import Tables
 
@@ -46,8 +47,6 @@ class Update:
     """
 
     reads_live_arrays = True
-    changes_result = True
-    """So a Monitor takes its last scores after this has ended, and not after the last chunk."""
 
     def __init__(self, source: str | os.PathLike[str], freeze: bool = False) -> None:
         self._source, self._name, self._freeze = source, visible(source), freeze
@@ -111,6 +110,9 @@ class Update:
             trained = rows if name in _WORD_TABLES else np.flatnonzero(new < whole)
             shares = np.zeros(len(trained)) if self._freeze else new[trained] / np.maximum(whole[trained], 1)
             self._before[name] = trained, tables[name][trained], shares.astype(np.float32)
+
+    def on_start(self, training: Training) -> None:
+        training.changed_at_end = True
 
     def on_train_end(self, model: Updatable) -> None:
         tables = _tables(model)

@@ -87,6 +87,8 @@ class Training(ABC):
     immediate: bool = field(default=True, init=False)
     """False where commands wait for the end of the epoch."""
     can_park: bool = field(default=True, init=False)
+    changed_at_end: bool = field(default=False, init=False)
+    """Set by a callback that changes the arrays after the last chunk, so that watchers measure them again."""
 
     @property
     def progress(self) -> float:
