@@ -8,7 +8,8 @@ import numpy as np
 from w2vtui.analysis.alignment import common_rows, rotation
 from w2vtui.analysis.neighbours import inverse_lengths, nearest, neighbours_for, unit_rows
 from w2vtui.analysis.scoring.judgements import Judgements
-from w2vtui.analysis.scoring.scores import RESTRICT_VOCAB, Score, scores
+from w2vtui.analysis.scoring.names import RESTRICT_VOCAB
+from w2vtui.analysis.scoring.scores import Score, scores
 from w2vtui.errors import InputError
 from w2vtui.vectors.embedding import Embedding
 
@@ -32,6 +33,8 @@ class Comparison(msgspec.Struct, frozen=True):
     measured: int
     """How many of the common words the overlap and the movers are drawn from."""
     scores: tuple[list[Score], list[Score]]
+    scored_words: int
+    """The scores are among at most this many of the common words."""
     neighbours: int
     overlap: float
     """The mean share of a word's nearest neighbours that both sides agree on."""
@@ -60,6 +63,7 @@ def compare(
         common=len(shared[0].words),
         measured=len(left.words),
         scores=(scores(shared[0], sets, restrict_vocab), scores(shared[1], sets, restrict_vocab)),
+        scored_words=restrict_vocab,
         neighbours=neighbours_for(len(left.words)),
         overlap=_overlap(left.vectors, right.vectors),
         median_distance=float(np.median(distances)),

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import msgspec
 from typer import Option
 
-from w2vtui.cli.evaluate import RESTRICT_VOCAB, Analogies, Pairs, RestrictVocab, as_data, coverage, figure
+from w2vtui.analysis.scoring.names import RESTRICT_VOCAB, among
+from w2vtui.cli.evaluate import Analogies, Pairs, RestrictVocab, as_data, coverage, figure
 from w2vtui.cli.flags import Json, Source
 from w2vtui.text import aligned
 
@@ -73,7 +74,8 @@ def _report(a: str, b: str, found: "Comparison", seeds: list[dict[str, Any]]) ->
     movers = [(mover.word, f"{mover.distance:.3f}", *map(" ".join, mover.neighbours)) for mover in found.movers]
     parts = [
         aligned(sizes),
-        aligned([("ON THE COMMON WORDS", "A", "B", "COVERAGE"), *scores]),
+        aligned([("ON THE COMMON WORDS", "A", "B", "COVERAGE"), *scores])
+        + f"\nScored {among(found.scored_words, found.common)} in common.",
         f"Overlap of each word's {found.neighbours} nearest neighbours, among {found.measured:,} words\n"
         + aligned(overlaps)
         + ("" if seeds else "\nChance alone lowers this. To see by how much, train A or B again with another --seed."),

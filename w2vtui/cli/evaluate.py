@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from w2vtui.analysis.scoring.names import RESTRICT_VOCAB, among
 from w2vtui.cli.flags import Json, Source
 from w2vtui.corpus.tokens import ITEM_MODES
 from w2vtui.launch.reporting import say
@@ -24,7 +25,6 @@ Analogies = Annotated[
     list[Path] | None, Option("--analogies", metavar="FILE", help="Score on rows of four words. May be repeated.")
 ]
 RestrictVocab = Annotated[int, Option("--restrict-vocab", min=1, metavar="N", help="Score with the first N words.")]
-RESTRICT_VOCAB = 300_000
 NOTHING_COVERED = (
     "note: These words cover too little of the sets for a score. Give your own with --pairs or --analogies."
 )
@@ -50,15 +50,17 @@ def evaluate(
         print(json.dumps(as_data(found), indent=2) if as_json else _item_table(found))
         return
     sets = own_sets(pairs or [], analogies or []) or standard_sets()
-    found = scores(open_source(source), sets, restrict_vocab)
+    embedding = open_source(source)
+    found = scores(embedding, sets, restrict_vocab)
     if as_json:
-        print(json.dumps(as_data(found), indent=2))
+        data = {name: score | {"scored_words": restrict_vocab} for name, score in as_data(found).items()}
+        print(json.dumps(data, indent=2))
     else:
         rows = [("SET", "SCORE", "MEASURE", "COVERAGE")]
         for score in found:
             rows.append((score.title, figure(score.value), score.measure, coverage(score)))
             rows += [(f"  {part.name}", figure(part.value), "", coverage(part)) for part in score.sections if sections]
-        print(aligned(rows))
+        print(f"{aligned(rows)}\nScored {among(restrict_vocab, len(embedding.words))}.")
     if all(score.value is None for score in found):
         say(NOTHING_COVERED)
 

@@ -60,11 +60,15 @@ def progress_line(status: "Status") -> str:
     parts = [status.state, status.detail if status.state in ("reading", "saving") else ""]
     if status.state in ("training", "paused") and status.loss is not None:
         parts += [f"epoch {status.epoch}/{status.epochs}", f"{status.progress:.0%}", f"loss {status.loss:.4g}"]
-        parts += [f"{name} {value:.3g}" for name, value in status.measures.items()]
-        parts += [f"{compact(status.speed)} words/s"]
+        parts += [_measures(status), f"{compact(status.speed)} words/s"]
     if status.state == "training" and status.time_left is not None:
         parts += [f"{duration(status.time_left)} left"]
     return "  ".join(filter(None, parts))
+
+
+def _measures(status: "Status") -> str:
+    label = [f"(scored {status.scored_among})"] if status.scored_among else []
+    return "  ".join([*(f"{name} {value:.3g}" for name, value in status.measures.items()), *label])
 
 
 def check_room(status: "Status") -> None:
@@ -138,6 +142,8 @@ def _conclude(run: "Run", child: Child, warned: set[str] | None = None, stopped:
     if status.state == "finished":
         loss = "" if status.loss is None else f", loss {status.loss:.4g}"
         say(f"finished: {status.vocabulary:,} vectors in {duration(status.seconds)} of training{loss}")
+        if status.measures.keys() - {"churn"}:
+            say(_measures(status))
         say(f"Look at them with: {command_line('explore', run.path)}")
     else:
         say(f"{status.state} at {status.progress:.0%}. Carry on with: {command_line('resume', run.path)}")

@@ -47,7 +47,7 @@ class Monitor:
     rate_factor         A factor on the learning rate, in place of the one in the checkpoint
     validation          Held-out text: a file, a Corpus, or lists of tokens
     early_stopping      Stop after this many epochs without a lower held-out loss, and go back to the best
-    evaluate            Draw the three standard scores while training
+    evaluate            Draw the three standard scores while training, among the first 300,000 words
     trace               Words whose real updates are recorded
     wait_for_room       On a full disk, hold the last checkpoint, the last snapshot and `save` until they fit
 
@@ -241,6 +241,7 @@ class Monitor:
         if past.status.state == "finished":
             raise InputError(f"The run {past.name} has finished, so there is nothing to resume. Start a new run.")
         self._source, self._resuming, self._saved = past.source, past.start is not None, read_checkpoint(self.path)
+        self._scored_words = past.status.scored_words  # so that a resumed curve goes on as it began
 
     def _reopen(self) -> bool:
         if not self._recorder.is_open:
@@ -259,7 +260,9 @@ class Monitor:
         if self._saved and self._calls < self._saved[0].call:
             training.stop()  # the checkpoint holds its result
         elif self._recorder.is_open:
-            self._observer = self._observer or Observer(self._recorder, evaluate=self._evaluate, scorer=self.scorer)
+            self._observer = self._observer or Observer(
+                self._recorder, evaluate=self._evaluate, scored_words=self._scored_words, scorer=self.scorer
+            )
             self.validation = held_out = _held_out(self.validation)
             options = Options(self._checkpoint_every, held_out, self._early_stopping, _words(self.trace))
             session = Session(WatchedModel(training, self._source.tokens), self._observer, options, call=self._calls)

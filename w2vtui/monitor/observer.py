@@ -24,7 +24,6 @@ from w2vtui.vectors.embedding import Embedding
 Scorer = Callable[[Embedding], list[Score]]
 FRAME_MARKS = (0.02, 0.06, 0.12, 0.2, 0.32, 0.48, 0.7)
 MEASURE_MARKS = tuple(step / 20 for step in range(1, 20))
-SCORED_WORDS = 30_000
 WATCHED = (0.5, 0.02)
 """The fewest seconds between snapshots, and the share of one thread's time that they may take."""
 UNWATCHED = (60.0, 0.002)
@@ -66,9 +65,9 @@ class _Task:
 class Observer:
     """Looks on a thread of its own while training goes on. It lasts, and so do its budgets, over calls of `train`."""
 
-    def __init__(self, recorder: Recorder, *, evaluate: bool, scorer: Scorer | None = None) -> None:
+    def __init__(self, recorder: Recorder, *, evaluate: bool, scored_words: int, scorer: Scorer | None = None) -> None:
         self.recorder, self.snapshots = recorder, SnapshotWriter(recorder.path)
-        self.loss_budget = Budget(0.02, 0)
+        self.loss_budget, self.scored_words = Budget(0.02, 0), scored_words
         self._audience, self._evaluate, self._scorer = ViewerProbe(recorder.path), evaluate, scorer
         self._validation = _Task(self.validate, MEASURE_MARKS, Budget(0.02))
         self._tasks = [
@@ -167,6 +166,6 @@ class Observer:
             if self._scorer:
                 scores = self._scorer(self._watched.embedding())
             else:
-                scores = standard_scores(self._watched.top(SCORED_WORDS), SCORED_WORDS)
+                scores = standard_scores(self._watched.top(self.scored_words), self.scored_words)
             values = {score.name: score.value for score in scores if score.value is not None}
             self._measured(at, **{name: value for name, value in values.items() if math.isfinite(value)})

@@ -82,6 +82,7 @@ class Session:
             traced=[watched.outline.words[row] for row in self._traced],
             immediate=training.immediate,
             model_counts={name: int(n) for name in events.MODEL_COUNTS if (n := getattr(training.model, name, None))},
+            scored_words=self._observer.scored_words,
         )
         recorder.write(start)
         recorder.alert("sample", health.subsampling_alert(kept, watched.settings.sample))
@@ -142,8 +143,7 @@ class Session:
         if not self.training.reports_loss and not self._finite():  # our own loop has checked
             self._recorder.alert("loss", health.NOT_FINITE)
         self._take_updates(save=True)
-        changed = any(getattr(each, "changes_result", False) for each in getattr(self.training, "callbacks", ()))
-        rewound = bool(self.meter.best_epoch) or changed
+        rewound = bool(self.meter.best_epoch) or self.training.changed_at_end
         self._observer.end(self._recorder.point, whole=whole and not self.interrupted, rewound=rewound)
         if self._recorder.alerts:
             self._recorder.report_alerts()

@@ -26,6 +26,7 @@ def run_card(run: "Run") -> str:
         ]
     facts += [
         ("measures", ", ".join(f"{name} {value:.4g}" for name, value in status.measures.items())),
+        ("scored", status.scored_among),
         *(("alert", str(alert)) for alert in status.alerts),
         ("error", status.error),
         ("dashboard", command_line("attach", run.path)),

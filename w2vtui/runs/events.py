@@ -60,6 +60,8 @@ class Start(Event, frozen=True):
     """False where commands wait for the end of the epoch."""
     model_counts: dict[str, int] = {}
     """Those of MODEL_COUNTS that the model had."""
+    scored_words: int = 30_000
+    """The standard scores are among at most this many words. The default is the limit of a run that records none."""
 
 
 class Point(Placed, frozen=True):

@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 
 from w2vtui.analysis.health import Alert
+from w2vtui.analysis.scoring.names import RESTRICT_VOCAB, TITLES, among
 from w2vtui.errors import InputError
 from w2vtui.runs import events, folder
 from w2vtui.runs.card import run_card
@@ -49,6 +50,8 @@ class Status(msgspec.Struct, frozen=True, kw_only=True):
     memory: int = 0
     measures: dict[str, float] = {}
     """The latest of churn, validation and each score."""
+    scored_words: int = RESTRICT_VOCAB
+    """The standard scores are among at most this many words. A run keeps one limit for life."""
     corpus: str = ""
     corpus_words: int = 0
     vocabulary: int = 0
@@ -73,6 +76,11 @@ class Status(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def waiting_for_room(self) -> bool:
         return self.detail == events.WAITING_FOR_ROOM
+
+    @property
+    def scored_among(self) -> str:
+        """The label for the standard scores among the `measures`, or nothing if there are none."""
+        return among(self.scored_words, self.vocabulary) if self.measures.keys() & TITLES.keys() else ""
 
     def as_json(self) -> dict[str, Any]:
         return events.plain(self)
@@ -225,7 +233,8 @@ class Run:
             point = beat.point
         if start := self.start:
             shared = ("engine", "settings", "vocabulary", "corpus_words", "kept", "references", "traced", "immediate")
-            known |= {name: getattr(start, name) for name in shared} | {"epochs": start.settings.epochs}
+            known |= {name: getattr(start, name) for name in shared}
+            known |= {"epochs": start.settings.epochs, "scored_words": start.scored_words}
         if point:
             known |= {name: getattr(point, name) for name in ("progress", "epoch", "words", "seconds", *POINT_CURVES)}
             if point.loss is None:

@@ -7,6 +7,7 @@ import numpy as np
 from textual.geometry import Size
 
 from w2vtui.analysis.curves import smooth, thin
+from w2vtui.analysis.scoring.names import ITEM_MEASURES
 from w2vtui.objectives.base import objective_for
 from w2vtui.runs.reader import POINT_CURVES, Status
 from w2vtui.tui.palette import series
@@ -25,7 +26,6 @@ MARKS = {
     "resume": ("↺", "good"),
 }
 SCORE_TITLES = {"wordsim353": "WS-353", "simlex999": "SimLex", "hit_rate": "hit rate", "ndcg": "NDCG"}
-ITEM_SCORES = ("hit_rate", "ndcg")
 AXIS_ENDS = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10)
 FEW_POINTS = 10
 BASELINES = {"cooccurrence": ("co-occurrence", "second"), "popularity": ("popularity", "muted")}
@@ -36,7 +36,7 @@ def four_digits(value: float) -> str:
 
 
 def score_names(scene: Scene) -> list[str]:
-    baselines = [f"{score}_{baseline}" for score in ITEM_SCORES for baseline in BASELINES]
+    baselines = [f"{score}_{baseline}" for score in ITEM_MEASURES for baseline in BASELINES]
     return [name for name in scene.curves if name not in (*POINT_CURVES, "churn", "validation", *baselines)]
 
 
@@ -100,7 +100,7 @@ def scores_view(scene: Scene, state: object, size: Size) -> View:
     for number, name in enumerate(score_names(scene)):
         words, _, values = scene.curves[name]
         lines.append(Polyline(words / unit, values, series(number), f"{SCORE_TITLES.get(name, name)} {values[-1]:.2f}"))
-    return View(Plot(lines, axis))
+    return View(Plot(lines, axis), scene.status.scored_among if scene.status else "")
 
 
 def item_score_view(name: str, scene: Scene, state: object, size: Size) -> View:

@@ -19,7 +19,6 @@ from w2vtui.files.downloads import gensim_test_data
 from w2vtui.text import visible
 
 STANDARD = {"wordsim353": "wordsim353.tsv", "simlex999": "simlex999.txt", "analogies": "questions-words.txt"}
-TITLES = {"wordsim353": "WordSim-353", "simlex999": "SimLex-999", "analogies": "Google analogies"}
 MOST_CHARACTERS = 1 << 28
 MOST_ROWS = 5_000_000
 DELIMITERS = "\t;,| :"

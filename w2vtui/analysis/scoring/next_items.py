@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 
 from w2vtui.analysis.prediction import default_recency, model_predictor, next_scores
+from w2vtui.analysis.scoring.names import ITEM_MEASURES
 from w2vtui.analysis.scoring.scores import Score
 from w2vtui.corpus.encoded import Corpus
 from w2vtui.corpus.sentences import BREAK, look_up
@@ -18,7 +19,6 @@ from w2vtui.specs.items import BASKET_WINDOW
 from w2vtui.vectors.embedding import Embedding
 
 TOP = 10
-MEASURES = ("hit_rate", "ndcg")
 BASELINES = ("popularity", "cooccurrence")
 """Their scores are named like hit_rate_popularity."""
 MOST_GROUPS = 10_000
@@ -43,7 +43,7 @@ class HeldOutItems(msgspec.Struct, frozen=True):
         found = []
         for suffix, ranked in ranks.items():
             hits, covered = np.array([rank for rank in ranked if 0 < rank <= TOP]), np.count_nonzero(ranked)
-            for measure, gain in zip(MEASURES, (len(hits), np.sum(1 / np.log2(1 + hits))), strict=True):
+            for measure, gain in zip(ITEM_MEASURES, (len(hits), np.sum(1 / np.log2(1 + hits))), strict=True):
                 found.append(
                     Score(measure + suffix, f"{measure}@{TOP}", float(gain / len(rows)), int(covered), len(rows))
                 )

@@ -8,10 +8,10 @@ import msgspec
 import numpy as np
 
 from w2vtui.analysis.neighbours import inverse_lengths
-from w2vtui.analysis.scoring.judgements import TITLES, Judgements, standard_sets
+from w2vtui.analysis.scoring.judgements import Judgements, standard_sets
+from w2vtui.analysis.scoring.names import RESTRICT_VOCAB, TITLES
 from w2vtui.vectors.embedding import Embedding
 
-RESTRICT_VOCAB = 300_000
 WORDS_AT_ONCE = 128
 """Analogies are answered from the cosines of about this many words to all others."""
 GUESSES = 5
@@ -133,6 +133,7 @@ def _answer(questions: list[list[int]], units: np.ndarray, folded: Sequence[str]
                     total[best] = -np.inf
                 else:
                     yield None
+        del cosines  # or two batches' would be held at once
 
 
 def _batches(questions: list[list[int]]) -> Iterator[tuple[list[list[int]], list[int]]]:

@@ -11,6 +11,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.geometry import Size
 
+from w2vtui.analysis.scoring.names import ITEM_MEASURES
 from w2vtui.errors import InputError
 from w2vtui.grid import Bar, Cell, Column, Grid
 from w2vtui.runs.control import Action
@@ -56,7 +57,7 @@ class TrainPage(Page[TrainState]):
             with Stack(classes="rows"):
                 yield self.panel("loss", self.view_loss, "loss", "lower is better", LOSS_HELP, "live")
                 yield self.panel("scores", curves.scores_view, "scores", "higher is better", SCORES_HELP, "live short")
-                for name in curves.ITEM_SCORES:
+                for name in ITEM_MEASURES:
                     view, title = partial(curves.item_score_view, name), f"{curves.SCORE_TITLES[name]} at 10"
                     yield self.panel(name, view, title, "higher is better", ITEMS_HELP, "live short")
             yield self.panel("near", self.view_near, "neighbours", "by cosine; + new, ↑ risen", NEAR_HELP, "narrow")
@@ -68,8 +69,8 @@ class TrainPage(Page[TrainState]):
 
     def unused(self, scene: Scene) -> Iterable[str]:
         scores = curves.score_names(scene)
-        yield from (name for name in curves.ITEM_SCORES if name not in scores)
-        if not set(scores) - set(curves.ITEM_SCORES):
+        yield from (name for name in ITEM_MEASURES if name not in scores)
+        if not set(scores) - set(ITEM_MEASURES):
             yield "scores"
         least_height = 56 if "hit_rate" in scores else 46 if scores else 36
         if self.app.size.height < least_height or scene.status is None:
@@ -135,7 +136,8 @@ LOSS_HELP = """The true mean loss, unclipped. The faint curve is the same before
 that is not trained on: when it rises, more epochs only memorise. For full softmax, no model can go under the entropy \
 floor, and one that knows only word frequencies scores the upper line."""
 SCORES_HELP = """Word similarity (Spearman's correlation with people's ratings) and analogies (the share right), on \
-the items whose words are in the vocabulary. `train --eval` asks for them."""
+the items whose words are among those that the title counts. Analogies are easier among fewer words. `train --eval` \
+asks for these scores."""
 ITEMS_HELP = """The last items of some groups are not trained on. Hit rate is the share of them that are among the ten \
 predicted, and NDCG also rewards a high place there. Popularity offers the best-sellers, and co-occurrence the items \
 most often counted near the history's. Up to 2,000 groups are scored here, and all by `w2vtui eval`."""
