@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 from typer import Exit
 
+from w2vtui.analysis.scoring.names import among
 from w2vtui.cli.evaluate import NOTHING_COVERED, figure
 from w2vtui.cli.follow import FAILED, STOPPED, check_room, has_terminal, progress_line
 from w2vtui.errors import InputError
@@ -109,7 +110,8 @@ def table(board: Board) -> str:
                 *(_with_spread(row.scores.get(name)) for name in others),
             )
         )
-    return aligned(lines)
+    of_words = plan.sets or not plan.of_items
+    return aligned(lines) + (f"\nScored {among(plan.restrict_vocab)}." if of_words else "")
 
 
 def _with_spread(found: Figure | None) -> str:
@@ -145,6 +147,7 @@ def _as_json(board: Board) -> str:
         "finished": board.finished,
         "errors": board.errors,
         "score": board.plan.score,
+        "scored_words": board.plan.restrict_vocab,
         "leaderboard": msgspec.to_builtins(board.standings()),
     }
     if board.plan.budget:

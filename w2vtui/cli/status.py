@@ -69,6 +69,7 @@ def _details(run: "Status") -> list[tuple[str, ...]]:
             rows += [("rate", f"{run.rate:.3g}"), ("speed", f"{compact(run.speed)} words/s")]
             rows += [("memory", size(run.memory))]
     rows += [(name, f"{value:.4g}") for name, value in run.measures.items()]
+    rows += [("scored", run.scored_among)]
     rows += [("alert", str(alert)) for alert in run.alerts] + [("error", run.error)]
     if run.state in ("stopped", "lost"):
         rows += [("next", command_line("resume", Path(run.path)))]
