@@ -85,13 +85,17 @@ def test_status_of_ended_runs(cli):
 
 
 def test_the_dashboard_asks_for_a_terminal(cli):
-    assert "Commands:" in cli().stdout
+    assert "Watch and steer a run:" in cli().stdout
     assert "needs a terminal" in cli("attach").stderr
 
 
 @pytest.mark.parametrize(
     ("command", "unwanted"),
-    [("train --help", "gensim numba numpy textual"), ("train sample:cat --run run", "gensim numba scipy textual")],
+    [
+        ("train --help", "gensim numba numpy textual"),
+        ("--help", "gensim numba numpy textual"),
+        ("train sample:cat --run run", "gensim numba scipy textual"),
+    ],
 )
 def test_the_command_itself_loads_nothing_heavy(command, unwanted):
     Path("numpy.py").write_text("raise SystemExit('the trainer ran code from the current folder')")

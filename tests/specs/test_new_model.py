@@ -41,7 +41,7 @@ def test_it_is_trained_traced_and_listed(w2vtui_with_toy):
 
 
 def test_its_setting_is_in_the_flags_the_help_the_checks_and_sweeps(w2vtui_with_toy):
-    assert "--root X roots: Which root of the counts to fit. Default: 2.0." in w2vtui_with_toy("train", "--help")
+    assert "For roots: --root X Which root of the counts to fit. Default: 2.0." in w2vtui_with_toy("train", "--help")
     assert "--root is for --model roots, not softmax" in w2vtui_with_toy("train", "sample:cat", "--root", "2")
     grid = ["sweep", "sample:cat", "--run", "s", "--dry-run", "--set", "model=roots,glove", "--set"]
     trials = "model-roots_root-2.0_seed-1 model-roots_root-3.0_seed-1 model-glove_seed-1"
