@@ -50,6 +50,15 @@ def test_models_and_their_vectors_open_with_or_without_side_files(kind, name, ho
         assert ("context" in embedding.tables) == (saved is model)
 
 
+@pytest.mark.parametrize("kind", MODELS)
+def test_a_model_from_pickle_dump_opens(kind):
+    model = MODELS[kind]()
+    for saved in (model, model.wv):
+        Path("m").write_bytes(pickle.dumps(saved))
+        np.testing.assert_allclose(read_embedding("m").vectors, model.wv.vectors, atol=1e-7)
+        np.testing.assert_allclose(read_keyed_vectors("m").vectors, model.wv.vectors, atol=1e-7)
+
+
 @pytest.mark.parametrize("protocol", range(6))
 def test_a_model_opened_in_any_protocol_trains_and_saves_as_usual(protocol):
     MODELS["Word2Vec"]().save("m", pickle_protocol=protocol)

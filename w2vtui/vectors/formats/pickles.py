@@ -225,6 +225,9 @@ def read_pickle(stream: IO[bytes], path: Path, mmap: str | None = None, also: ty
         if mmap and ending == "npz" and any(getattr(each, "__numpys", ()) for each in unpickler.instances):
             raise MappingError("its side files are compressed, so they cannot be mapped. Load it with mmap=None.")
         load_specials(loaded, str(base), mmap, ending == "npz", partial(_side_file, base, ending))
+        for instance in unpickler.instances:  # gensim passes over the `wv` of a model that pickle.dump wrote
+            if getattr(instance, "buckets_word", ()) is None:
+                instance.recalc_char_ngram_buckets()
     except InputError:
         raise
     except FileNotFoundError as error:
