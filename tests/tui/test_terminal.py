@@ -87,7 +87,7 @@ def test_a_failed_run_and_a_bad_file_end_with_their_cause(terminal, make_run, tm
     viewer = terminal("attach", make_run(state="failed"))
     viewer.expect("diverged")
     viewer.type(b"q")
-    viewer.expect("w2vtui resume")
+    viewer.expect("resume=True")
     assert viewer.process.wait(60) == 1
     (tmp_path / "v.txt").write_text("2 3\noak 1 0 0\nelm 0.9\n")
     viewer = terminal("explore", "v.txt")

@@ -53,7 +53,7 @@ def _row(run: "Status") -> tuple[str, ...]:
 
 def _details(run: "Status") -> list[tuple[str, ...]]:
     from w2vtui.objectives.base import objective_for
-    from w2vtui.runs.folder import command_line
+    from w2vtui.runs.folder import how_to_resume
 
     rows: list[tuple[str, ...]] = [("run", run.path), ("state", f"{run.state}  {run.detail}"), ("corpus", run.corpus)]
     if run.settings:
@@ -72,5 +72,5 @@ def _details(run: "Status") -> list[tuple[str, ...]]:
     rows += [("scored", run.scored_among)]
     rows += [("alert", str(alert)) for alert in run.alerts] + [("error", run.error)]
     if run.state in ("stopped", "lost"):
-        rows += [("next", command_line("resume", Path(run.path)))]
+        rows += [("next", how_to_resume(Path(run.path)))]
     return [row for row in rows if row[1]]

@@ -19,7 +19,7 @@ from w2vtui.runs import folder
 from w2vtui.runs.home import home, lookup_run, new_run
 from w2vtui.specs.settings import from_json, to_json
 
-REQUEST = "job.json"
+REQUEST = folder.REQUEST
 CORPUS = "corpus"
 """The word ids of a corpus that cannot be read twice."""
 MODEL = "model"

@@ -14,6 +14,7 @@ from w2vtui.files.paths import is_file
 FORMAT = 1
 
 MANIFEST = "run.json"
+REQUEST = "job.json"
 EVENTS = "events.jsonl"
 LOCK = "trainer.lock"
 HEARTBEAT = "heartbeat.json"
@@ -51,7 +52,7 @@ def create(path: Path) -> None:
         if is_run(path):
             raise InputError(
                 f"{path} already holds a run, and a run is never overwritten. "
-                f"Choose another folder, or carry on with: {command_line('resume', path)}"
+                f"Choose another folder, or carry on with: {how_to_resume(path)}"
             ) from None
         raise InputError(f"{path} exists and is not an empty folder. Choose a new folder for the run.") from None
     except OSError as error:
@@ -78,3 +79,15 @@ def read_manifest(path: Path) -> Manifest:
 def command_line(command: str, path: Path) -> str:
     """What to type to do `command` to this run, from any directory."""
     return f"w2vtui {command} {shlex.quote(str(path.absolute()))}"
+
+
+def made_by_script(path: Path) -> bool:
+    """Whether the run has no request, so that only the program which began it can train it."""
+    return not is_file(path / REQUEST)
+
+
+def how_to_resume(path: Path) -> str:
+    """What follows "Carry on with:"."""
+    if made_by_script(path):
+        return f"the same script, with w2vtui.Monitor({str(path.absolute())!r}, resume=True) among its callbacks"
+    return command_line("resume", path)

@@ -91,7 +91,7 @@ def _embedding_of(run: Run) -> Embedding:
     if snapshot is None:
         why = run.status.error or ("Try again when it is training." if run.status.live else "")
         if run.status.checkpointed and not run.status.live:
-            why += f" To get those of its checkpoint, carry on with: {folder.command_line('resume', run.path)}"
+            why += f" To get those of its checkpoint, carry on with: {folder.how_to_resume(run.path)}"
         raise damage or InputError(f"The run {run.name} has no vectors: its state is {run.status.state}. {why}".strip())
     _mention_state(run, snapshot.progress)
     return snapshot.embedding

@@ -15,7 +15,7 @@ from textual.binding import Binding
 from textual.screen import Screen
 from threadpoolctl import threadpool_limits
 
-from w2vtui.runs.folder import command_line
+from w2vtui.runs.folder import command_line, how_to_resume
 from w2vtui.runs.home import find_run, lookup_run
 from w2vtui.text import visible
 from w2vtui.tui import palette
@@ -160,5 +160,5 @@ def _exit_message(scene: Scene) -> str:
         lines = ["The run has finished. To look again:", command_line("attach", path)]
     else:
         lines = [f"{status.error or 'The run is stopped.'} To look again, or to carry on:"]
-        lines += [command_line("attach", path), command_line("resume", path)]
+        lines += [command_line("attach", path), how_to_resume(path)]
     return "\n  ".join(map(visible, lines))

@@ -6,6 +6,7 @@ from typing import Literal
 
 from w2vtui.errors import InputError
 from w2vtui.runs.control import Action, send, wait_for
+from w2vtui.runs.folder import made_by_script
 from w2vtui.runs.reader import Run, Status
 from w2vtui.tui.page import Page
 from w2vtui.tui.scene_app import SceneApp
@@ -25,7 +26,7 @@ def available(status: Status | None) -> tuple[str, ...]:
     if status is None or status.state == "finished":
         return ()
     if not status.live:
-        return ("resume",)
+        return () if made_by_script(Path(status.path)) else ("resume",)
     return ("continue" if status.state == "paused" else "pause", "rate", "checkpoint", "stop")
 
 
