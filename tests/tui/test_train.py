@@ -49,6 +49,7 @@ async def test_a_failed_run_shows_its_error_and_where_the_loss_broke(drive, make
 
 async def test_a_dead_trainer_shows_as_lost_and_can_be_resumed(drive, make_run, monkeypatch):
     resumed, path = [], make_run(state="training")
+    (path / "job.json").touch()
     monkeypatch.setattr("w2vtui.launch.start.resume_run", resumed.append)
     async with drive(path) as ui:
         make_run.kill()
@@ -56,6 +57,11 @@ async def test_a_dead_trainer_shows_as_lost_and_can_be_resumed(drive, make_run, 
         assert "lost" in ui.text.splitlines()[0] and "p pause" not in ui.text
         await ui.press("p", "y")
         await ui.until(lambda: resumed == [path])
+
+
+async def test_a_scripts_run_is_resumed_by_its_script(drive, make_run):
+    async with drive(make_run(state="stopped")) as ui:
+        assert "resume=True" in ui.text and "w2vtui resume" not in ui.text and "p resume" not in ui.text
 
 
 async def test_an_alert_comes_with_its_cure(drive, make_run):

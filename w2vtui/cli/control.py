@@ -10,7 +10,7 @@ from w2vtui.cli.follow import check_room
 from w2vtui.cli.sweep import sweep_at
 from w2vtui.errors import TrainingError
 from w2vtui.launch.reporting import say
-from w2vtui.runs.folder import command_line
+from w2vtui.runs.folder import how_to_resume
 
 if TYPE_CHECKING:
     from w2vtui.runs.control import Action
@@ -56,7 +56,7 @@ def stop(run: RunName) -> None:
     if status.error:
         raise TrainingError(status.error)
     if status.state == "stopped":
-        say(f"{view.name} stopped at {status.progress:.0%}. Carry on with: {command_line('resume', view.path)}")
+        say(f"{view.name} stopped at {status.progress:.0%}. Carry on with: {how_to_resume(view.path)}")
     elif answered or not status.live:
         say(f"{view.name}: {status.state}")
 

@@ -103,4 +103,5 @@ def figure(value: float | None) -> str:
 
 
 def coverage(score: "Score") -> str:
-    return f"{score.covered:,} of {score.total:,} ({score.coverage:.0%})"
+    share = min(max(score.coverage, 0.01), 0.99) if 0 < score.coverage < 1 else score.coverage
+    return f"{score.covered:,} of {score.total:,} ({share:.0%})"

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from typer import Exit
 
+from w2vtui.analysis.scoring.names import ITEM_BASELINES
 from w2vtui.errors import TrainingError
 from w2vtui.launch.process import Child, on_stop_signal
 from w2vtui.launch.reporting import say
@@ -60,15 +61,16 @@ def progress_line(status: "Status") -> str:
     parts = [status.state, status.detail if status.state in ("reading", "saving") else ""]
     if status.state in ("training", "paused") and status.loss is not None:
         parts += [f"epoch {status.epoch}/{status.epochs}", f"{status.progress:.0%}", f"loss {status.loss:.4g}"]
-        parts += [_measures(status), f"{compact(status.speed)} words/s"]
+        parts += [_measures(status, but=ITEM_BASELINES), f"{compact(status.speed)} words/s"]
     if status.state == "training" and status.time_left is not None:
         parts += [f"{duration(status.time_left)} left"]
     return "  ".join(filter(None, parts))
 
 
-def _measures(status: "Status") -> str:
-    label = [f"(scored {status.scored_among})"] if status.scored_among else []
-    return "  ".join([*(f"{name} {value:.3g}" for name, value in status.measures.items()), *label])
+def _measures(status: "Status", but: tuple[str, ...] = ()) -> str:
+    """The latest figures, but for those whose names have one of these endings."""
+    figures = [f"{name} {value:.3g}" for name, value in status.measures.items() if not name.endswith(but)]
+    return "  ".join([*figures, f"(scored {status.scored_among})"] if status.scored_among else figures)
 
 
 def check_room(status: "Status") -> None:
@@ -110,6 +112,7 @@ def _print_progress(run: "Run", child: Child, trainers: int, signals: list[int])
     say(f"run: {run.path}")
     began = time.monotonic()
     state, line, said, obeyed, alerts = "starting", "", began, 0, set[str]()
+    seen: set[str] = set()
     while not child.ended.wait(0.1):
         if len(signals) > obeyed:
             obeyed = len(signals)
@@ -120,8 +123,12 @@ def _print_progress(run: "Run", child: Child, trainers: int, signals: list[int])
         if status.trainers <= trainers or not status.live:
             continue
         overdue = now - said >= min(60, max(1, (now - began) / 20))
-        if status.state != state or (overdue and progress_line(status) != line):
-            state, line, said = status.state, progress_line(status), now
+        # A first run goes in and out of compiling several times.
+        is_news = status.state != state and (status.state not in seen or "paused" in (state, status.state))
+        state, latest = status.state, progress_line(status)
+        if is_news or (overdue and latest not in (line, state)):
+            line, said = latest, now
+            seen.add(state)
             say(line)
         _warn(status, alerts)
     _conclude(run, child, alerts, 128 + signals[0] if signals else STOPPED)

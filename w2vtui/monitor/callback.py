@@ -41,7 +41,7 @@ class Monitor:
     run                 A new or empty folder; by default, one in the home folder of runs. In a notebook, a run that is
                         there already is moved aside
     progress            Show a progress bar. In a notebook it has a loss curve, and is on unless `quiet`
-    quiet               Do not print the command to attach, or the alerts at the end
+    quiet               Do not print the command to attach, a stop, or the alerts at the end
     resume              Go on with an unfinished run in `run`, from its checkpoint if it has one
     checkpoint_every    Seconds between checkpoints
     rate_factor         A factor on the learning rate, in place of the one in the checkpoint
@@ -289,6 +289,9 @@ class Monitor:
                 self._rate_factor = session.training.rate_factor
             if bar:
                 bar.close(self._recorder, self._loss)
+            if session and self.stopped and not self._quiet:  # the program goes on, and may save the model
+                stop = f"stopped on request at {session.training.progress:.0%}, so the model is only partly trained."
+                self._recorder.say(f"{stop} Carry on with: {folder.how_to_resume(self.path)}")
             if isinstance(error, DivergedError) and not self._recorder.fatal:
                 self._recorder.alert("loss", NOT_FINITE)
             if not self._in_block and (session or error):

@@ -8,7 +8,7 @@ from textual.geometry import Size
 
 from w2vtui.grid import sparkline
 from w2vtui.objectives.base import objective_for
-from w2vtui.runs.folder import VECTORS, command_line
+from w2vtui.runs.folder import VECTORS, how_to_resume, made_by_script
 from w2vtui.runs.reader import Status
 from w2vtui.text import duration, plural, size, visible
 from w2vtui.tui.curves import BASELINES
@@ -45,7 +45,8 @@ def health_view(scene: Scene, state: object, room: Size) -> View:
             style = "bad" if alert.fatal else "warn"
             lines.append(Text.assemble((visible(alert.message), style), " ", visible(alert.cure)))
     if status.state in ("lost", "stopped"):
-        lines.append(Text.assemble("Press p to resume, or run: ", visible(command_line("resume", Path(status.path)))))
+        lead = "Carry on with: " if made_by_script(path := Path(status.path)) else "Press p to resume, or run: "
+        lines.append(Text(lead + visible(how_to_resume(path))))
     elif status.state == "finished" and (saved := Path(status.path, VECTORS)).is_file():
         lines.append(Text.assemble(("saved ", "muted"), visible(saved)))
     lines += [line for parts in _figures(scene, status) if (line := fitting(parts, room.width, "   "))]

@@ -3,6 +3,8 @@
 TITLES = {"wordsim353": "WordSim-353", "simlex999": "SimLex-999", "analogies": "Google analogies"}
 """The standard sets of human judgements."""
 ITEM_MEASURES = ("hit_rate", "ndcg")
+ITEM_BASELINES = ("popularity", "cooccurrence")
+"""Their scores are named like hit_rate_popularity."""
 RESTRICT_VOCAB = 300_000
 """Only so many of the first words are scored, as in gensim. Analogies are easier among fewer."""
 

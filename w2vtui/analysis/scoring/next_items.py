@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from w2vtui.analysis.prediction import default_recency, model_predictor, next_scores
-from w2vtui.analysis.scoring.names import ITEM_MEASURES
+from w2vtui.analysis.scoring.names import ITEM_BASELINES, ITEM_MEASURES
 from w2vtui.analysis.scoring.scores import Score
 from w2vtui.corpus.encoded import Corpus
 from w2vtui.corpus.sentences import BREAK, look_up
@@ -19,8 +19,6 @@ from w2vtui.specs.items import BASKET_WINDOW
 from w2vtui.vectors.embedding import Embedding
 
 TOP = 10
-BASELINES = ("popularity", "cooccurrence")
-"""Their scores are named like hit_rate_popularity."""
 MOST_GROUPS = 10_000
 """So many give a hit rate near 0.1 a standard error of 0.003."""
 _HEAD = 1 << 22
@@ -89,7 +87,7 @@ def _baselines(corpus: Corpus) -> dict[str, Predictor]:
         lambda mix: np.tile(popularity, (mix.shape[0], 1)),
         lambda mix: (mix @ pairs).toarray() + 1e-6 * popularity,
     )
-    return dict(zip(BASELINES, predictors, strict=True))
+    return dict(zip(ITEM_BASELINES, predictors, strict=True))
 
 
 def _ranks(predictor: Predictor, counts: np.ndarray, groups: Sequence[np.ndarray], recency: float) -> list[int]:
