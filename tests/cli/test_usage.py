@@ -29,6 +29,7 @@ def test_every_command_is_listed_once_under_its_job_and_in_full(cli):
     found = sections(text)
     del found["Options"]
     assert sorted(name for names in found.values() for name in names) == sorted(COMMANDS)
+    assert "Other commands" not in found
     assert "sweep" in found["Train"] and "export" in found["Use vectors"]
     assert not re.search(r"[a-z,]\.\.\.$", text, re.MULTILINE)
 
@@ -37,7 +38,8 @@ def test_every_command_is_listed_once_under_its_job_and_in_full(cli):
 def test_flags_are_in_sections_and_the_samples_are_listed(cli, command):
     found = sections(cli(command, "--help").stdout)
     assert sorted(name for names in found.values() for name in names if name in FLAGS) == sorted(FLAGS)
-    assert "--epochs" in found["Model"] and "--field" in found["Reading the corpus"]
+    assert "--epochs" in found["Model"] and "--field" in found["Corpus"]
+    assert set(found["Options"]) & set(FLAGS) == {"--run", "--plain", "--detach", "--dry-run"}
     assert found["For fasttext"] == ["--min-n", "--max-n", "--bucket"]
     assert found.get("Samples, which need no file") == (None if command == "demo" else [f"sample:{n}" for n in SAMPLES])
 

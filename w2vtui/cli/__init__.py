@@ -13,39 +13,30 @@ from w2vtui.cli.usage import CorpusCommand, FlagsCommand, SectionedGroup
 from w2vtui.errors import EXPECTED, explain
 from w2vtui.launch.reporting import plain_notices, say
 
-COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
-    "Train": {
-        "demo": train.demo,
-        "train": train.train,
-        "sweep": sweep.sweep,
-        "python": python.python,
-    },
-    "Watch and steer a run": {
-        "attach": view.attach,
-        "status": status.status,
-        "pause": control.pause,
-        "continue": control.carry_on,
-        "rate": control.rate,
-        "checkpoint": control.checkpoint,
-        "stop": control.stop,
-        "resume": train.resume,
-    },
-    "Look into vectors": {
-        "explore": view.explore,
-        "similar": vectors.similar,
-        "trace": vectors.trace,
-        "eval": evaluate.evaluate,
-        "compare": compare.compare,
-    },
-    "Use vectors": {
-        "export": vectors.export,
-        "embed": embed.embed,
-        "predict": predict.predict,
-        "merge": merge.merge,
-    },
+COMMANDS: dict[str, Callable[..., None]] = {
+    "demo": train.demo,
+    "train": train.train,
+    "attach": view.attach,
+    "status": status.status,
+    "pause": control.pause,
+    "continue": control.carry_on,
+    "rate": control.rate,
+    "checkpoint": control.checkpoint,
+    "stop": control.stop,
+    "resume": train.resume,
+    "explore": view.explore,
+    "similar": vectors.similar,
+    "predict": predict.predict,
+    "trace": vectors.trace,
+    "eval": evaluate.evaluate,
+    "export": vectors.export,
+    "embed": embed.embed,
+    "merge": merge.merge,
+    "compare": compare.compare,
+    "sweep": sweep.sweep,
+    "python": python.python,
 }
-"""By their sections of the help."""
-_CLASSES = {"demo": FlagsCommand, "train": CorpusCommand, "sweep": CorpusCommand, "python": python.PassThrough}
+_PARSERS = {"demo": FlagsCommand, "train": CorpusCommand, "sweep": CorpusCommand, "python": python.PassThrough}
 
 
 def _without_tracebacks(command: Callable[..., None]) -> Callable[..., None]:
@@ -71,9 +62,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
 app.callback(invoke_without_command=True)(_without_tracebacks(view.home))
-for _section, _commands in COMMANDS.items():
-    for _name, _command in _commands.items():
-        app.command(_name, cls=_CLASSES.get(_name), rich_help_panel=_section)(_without_tracebacks(_command))
+for _name, _command in COMMANDS.items():
+    app.command(_name, cls=_PARSERS.get(_name))(_without_tracebacks(_command))
 
 
 def main() -> None:

@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -36,57 +35,50 @@ def byte_count(text: str) -> int:
     return int(float(match[1]) * (1024 if match[3] else 1000) ** " kmgt".index(match[2] or " "))
 
 
-def _flag(section: str, kind: Any, text: str, *names: str, **options: Any) -> Any:
+def _flag(kind: Any, text: str, *names: str, **options: Any) -> Any:
     """A flag that is None unless it is given, so that the default stays with the model or the request."""
     options.setdefault("metavar", {int: "N", float: "X"}.get(kind))
-    return Annotated[kind | None, Option(*names, help=text, rich_help_panel=section, **options)]
-
-
-_model = partial(_flag, "Model")
-_read = partial(_flag, "Reading the corpus")
-_start = partial(_flag, "Starting from other vectors")
-_watch = partial(_flag, "While it trains")
+    return Annotated[kind | None, Option(*names, help=text, **options)]
 
 
 def _setting_flag(by_model: dict[str, Setting[Any]]) -> Any:
-    """Its section names the models that have it, and its help each default that differs from the first."""
+    """The help names a model that alone lacks the setting, and each default that differs from the first."""
     first = next(iter(by_model.values()))
     defaults = {model: setting.default_text or setting.default for model, setting in by_model.items()}
     usual = next(iter(defaults.values()))
     others = [f"{model} {default}" for model, default in defaults.items() if default != usual]
     lacking = [model for model in SPECS if model not in by_model]
-    flag = partial(_flag, f"For {', '.join(by_model)}") if len(lacking) > 1 else _model
     text = f"{first.help} Not for {lacking[0]}." if len(lacking) == 1 else first.help
     if usual is not None:
         lead = "from the corpus, or with --preset gensim " if first.name in CHOSEN else ""
         text += f" Default: {lead}{'; '.join([str(usual), *others])}."
-    return flag(first.kind, text, **({"metavar": "SIZE", "parser": byte_count} if first.is_size else {}))
+    return _flag(first.kind, text, **({"metavar": "SIZE", "parser": byte_count} if first.is_size else {}))
 
 
-_SETTINGS = {"model": _model(Literal[tuple(SPECS)], f"What to train. Default: {next(iter(SPECS))}.")}
+_SETTINGS = {"model": _flag(Literal[tuple(SPECS)], f"What to train. Default: {next(iter(SPECS))}.")}
 _SETTINGS |= {name: _setting_flag(by_model) for name, by_model in all_settings().items()}
 _OPTIONS = {
-    "preset": _model(
+    "preset": _flag(
         Literal["auto", "gensim"],
         "Choose the rate, epochs, subsampling and window from the corpus, or keep their fixed defaults. "
         "Default: auto, but gensim for a sample or with --init.",
     ),
-    "tokens": _read(Literal["words", "whitespace"], "Lower-cased Unicode words (the default), or text as typed."),
-    "encoding": _read(str, "The encoding of files with no byte order mark. Default: utf-8.", metavar="NAME"),
-    "field": _read(str, "The column or key that holds the text or the item, in a table.", metavar="NAME"),
-    "group_by": _read(str, "In a table with a row an event, the column of the user or order.", metavar="NAME"),
-    "order_by": _read(str, "The column of the events' times. Without it, a group is a basket.", metavar="NAME"),
-    "paragraphs": _read(bool, "Join wrapped lines: only a blank line ends a sentence.", "--paragraphs"),
-    "phrases": _read(bool, "Join collocations, such as new_york, before training.", "--phrases"),
-    "engine": _model(Literal["numba", "gensim"], "Our kernels (the default), or stock gensim."),
-    "init": _start(str, "Start from these vectors: a run, a model or a vector file.", metavar="SOURCE"),
-    "update": _start(str, "Go on from this run or model: its words stay, and new ones join.", metavar="SOURCE"),
-    "freeze": _start(bool, "Leave the vectors from --init or --update as they are.", "--freeze"),
-    "trace": _watch(list[str], "Record the updates that touch this word. May be repeated.", metavar="WORD"),
-    "evaluate": _watch(bool, "Draw scores during training. With --group-by, hold out some events for them.", "--eval"),
-    "validation": _watch(str, "Held-out text, on which to measure the loss.", metavar="FILE"),
-    "early_stopping": _watch(int, "Stop after N epochs with no better held-out loss.", "--early-stopping", min=0),
-    "checkpoint_every": _watch(float, "The time between checkpoints. Default: 300.", metavar="SECONDS"),
+    "tokens": _flag(Literal["words", "whitespace"], "Lower-cased Unicode words (the default), or text as typed."),
+    "encoding": _flag(str, "The encoding of files with no byte order mark. Default: utf-8.", metavar="NAME"),
+    "field": _flag(str, "The column or key that holds the text or the item, in a table.", metavar="NAME"),
+    "group_by": _flag(str, "In a table with a row an event, the column of the user or order.", metavar="NAME"),
+    "order_by": _flag(str, "The column of the events' times. Without it, a group is a basket.", metavar="NAME"),
+    "paragraphs": _flag(bool, "Join wrapped lines: only a blank line ends a sentence.", "--paragraphs"),
+    "phrases": _flag(bool, "Join collocations, such as new_york, before training.", "--phrases"),
+    "engine": _flag(Literal["numba", "gensim"], "Our kernels (the default), or stock gensim."),
+    "init": _flag(str, "Start from these vectors: a run, a model or a vector file.", metavar="SOURCE"),
+    "update": _flag(str, "Go on from this run or model: its words stay, and new ones join.", metavar="SOURCE"),
+    "freeze": _flag(bool, "Leave the vectors from --init or --update as they are.", "--freeze"),
+    "trace": _flag(list[str], "Record the updates that touch this word. May be repeated.", metavar="WORD"),
+    "evaluate": _flag(bool, "Draw scores during training. With --group-by, hold out some events for them.", "--eval"),
+    "validation": _flag(str, "Held-out text, on which to measure the loss.", metavar="FILE"),
+    "early_stopping": _flag(int, "Stop after N epochs with no better held-out loss.", "--early-stopping", min=0),
+    "checkpoint_every": _flag(float, "Default: 300.", metavar="SECONDS"),
 }
 _CORPUS = Annotated[list[str], Argument(help="Files, folders, - for standard input, sample:NAME or gensim:NAME.")]
 

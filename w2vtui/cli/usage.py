@@ -10,8 +10,22 @@ from typer.core import TyperCommand, TyperGroup
 
 from w2vtui.corpus.samples import PREFIX, SAMPLES
 from w2vtui.specs.other_names import our_name, plain_name
+from w2vtui.specs.settings import SPECS, all_settings
 from w2vtui.text import visible
 
+_COMMAND_SECTIONS = {
+    "Train": "demo train sweep python",
+    "Watch and steer a run": "attach status pause continue rate checkpoint stop resume",
+    "Look into vectors": "explore similar trace learn eval compare",
+    "Use vectors": "export embed predict merge",
+}
+_FLAG_SECTIONS = {
+    "Corpus": "corpus tokens encoding field group_by order_by paragraphs phrases",
+    "Model": "model preset engine",
+    "Starting from other vectors": "init update freeze",
+    "While it trains": "evaluate validation early_stopping trace checkpoint_every",
+}
+"""By the names of the parameters. The settings are added from the specs, and the rest stand under Options."""
 _ADVICE = {
     "input input-file train corpus corpus-file sentences": "Name the corpus with no flag before it.",
     "alpha": "Use --alpha for the learning rate, or --power for the exponent in GloVe's weights.",
@@ -24,37 +38,40 @@ _ADVICE = {
 """For flags that are more than another name for one of ours."""
 
 
-def _write_sections(formatter: Any, entries: Iterable[tuple[str, tuple[str, str]]]) -> None:
-    """Each entry is a section's title and a row. Sections stand in the order in which they first come."""
-    sections: dict[str, list[tuple[str, str]]] = {}
-    for title, row in entries:
-        sections.setdefault(title, []).append(row)
-    for title, rows in sections.items():
+def _write_section(formatter: Any, title: str, rows: list[tuple[str, str]]) -> None:
+    if rows:
         with formatter.section(title):
             formatter.write_dl(rows, col_max=24)
 
 
+def _flag_sections() -> dict[str, list[str]]:
+    """A setting stands under the models that have it, or under Model if at most one lacks it."""
+    sections = {title: names.split() for title, names in _FLAG_SECTIONS.items()}
+    for name, by_model in all_settings().items():
+        title = "Model" if len(by_model) >= len(SPECS) - 1 else f"For {', '.join(by_model)}"
+        sections.setdefault(title, []).append(name)
+    return sections
+
+
 class SectionedGroup(TyperGroup):
-    """Lists each command under its `rich_help_panel`, which Typer itself heeds only in its slow, boxed help."""
+    """Lists the commands by job. Typer has sections only in its slow, boxed help."""
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
-        width, commands = max(map(len, self.commands)), self.commands.items()
-        entries = (
-            (vars(one)["rich_help_panel"], (name.ljust(width), one.get_short_help_str(200))) for name, one in commands
-        )
-        _write_sections(formatter, entries)
+        width = max(map(len, self.commands))
+        rows = {name: (name.ljust(width), command.get_short_help_str(200)) for name, command in self.commands.items()}
+        for title, names in _COMMAND_SECTIONS.items():
+            _write_section(formatter, title, [rows.pop(name) for name in names.split() if name in rows])
+        _write_section(formatter, "Other commands", list(rows.values()))
 
 
 class FlagsCommand(TyperCommand):
     """A command that has the corpus and model flags."""
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
-        entries = []
-        for parameter in self.get_params(ctx):
-            if row := parameter.get_help_record(ctx):
-                section = getattr(parameter, "rich_help_panel", None) or f"{parameter.param_type_name.title()}s"
-                entries.append((section, row))
-        _write_sections(formatter, sorted(entries, key=lambda entry: entry[0].startswith("For ")))
+        rows = {each.name: row for each in self.get_params(ctx) if (row := each.get_help_record(ctx))}
+        sections = {title: [rows.pop(n) for n in names if n in rows] for title, names in _flag_sections().items()}
+        for title, part in {"Corpus": sections.pop("Corpus"), "Options": list(rows.values()), **sections}.items():
+            _write_section(formatter, title, part)
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """The parser would take -dim for the three flags -d, -i and -m."""
@@ -78,8 +95,8 @@ class CorpusCommand(FlagsCommand):
     """One that also takes a corpus, so its help lists the samples."""
 
     def format_epilog(self, ctx: Any, formatter: Any) -> None:
-        title = "Samples, which need no file"
-        _write_sections(formatter, ((title, (PREFIX + name, sample.about)) for name, sample in SAMPLES.items()))
+        rows = [(PREFIX + name, sample.about) for name, sample in SAMPLES.items()]
+        _write_section(formatter, "Samples, which need no file", rows)
 
 
 def _advice(name: str, flags: Iterable[str]) -> str:
