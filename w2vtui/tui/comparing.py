@@ -10,6 +10,7 @@ from textual.geometry import Size
 
 from w2vtui.analysis.curves import smooth, thin
 from w2vtui.analysis.neighbours import Neighbour
+from w2vtui.analysis.scoring.names import TITLES, among
 from w2vtui.errors import InputError
 from w2vtui.grid import Cell, Column, Grid
 from w2vtui.objectives.base import objective_for
@@ -58,7 +59,8 @@ def plots(runs: Sequence[Scene]) -> dict[str, tuple[str, list[int]]]:
         for number, run in enumerate(runs):
             if run.status and run.status.settings and name in run.curves and len(run.curves[name].values):
                 title = f"{LOSSES[name]}: {objective_for(run.status.settings).name}" if name in LOSSES else name
-                found.setdefault(SCORE_TITLES.get(title, title), (name, []))[1].append(number)
+                limit = f" {among(run.status.scored_words)}" if name in TITLES else ""
+                found.setdefault(SCORE_TITLES.get(title, title) + limit, (name, []))[1].append(number)
     return found
 
 
