@@ -15,6 +15,7 @@ from w2vtui.launch.reporting import plain_notices, say
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "demo": train.demo,
+    "learn": view.learn,
     "train": train.train,
     "attach": view.attach,
     "status": status.status,
@@ -62,6 +63,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
 app.callback(invoke_without_command=True)(_without_tracebacks(view.home))
+_PARSERS = {"python": python.PassThrough, "similar": vectors.SignedWords}
 for _name, _command in COMMANDS.items():
     app.command(_name, cls=_PARSERS.get(_name))(_without_tracebacks(_command))
 

@@ -16,11 +16,13 @@ from w2vtui.errors import InputError
 from w2vtui.launch.process import Child, on_stop_signal
 from w2vtui.launch.reporting import say
 from w2vtui.runs.folder import command_line
+from w2vtui.shortening import told_apart
 from w2vtui.sweeps.board import Board, Figure
 from w2vtui.sweeps.measures import LOSSES
 from w2vtui.sweeps.plan import STOP, is_running, live_trials, locked, read_plan, reopen, stop_trials
+from w2vtui.sweeps.start import start_runner
 from w2vtui.sweeps.winner import winner
-from w2vtui.text import aligned, duration, plural
+from w2vtui.text import aligned, duration
 
 PROGRESS_EVERY = 30
 """Seconds between lines on the trials in hand."""
@@ -28,7 +30,7 @@ SEARCH_ROWS = 10
 
 
 def start_and_follow(folder: Path, *, plain: bool, detach: bool, as_json: bool = False) -> None:
-    child = Child("w2vtui.sweeps.runner", folder)
+    child = start_runner(folder)
     if not detach:
         return follow(folder, child, plain=plain, as_json=as_json)
     while not (child.ended.wait(0.05) or is_running(folder)):
@@ -62,7 +64,7 @@ def follow(folder: Path, child: Child | None = None, *, plain: bool = False, as_
 def show_status(folder: Path, as_json: bool) -> None:
     board = Board(folder)
     board.refresh()
-    parts = [_summary(board), table(board), _in_hand(board), _best(board)]
+    parts = [board.summary, table(board), _in_hand(board), _best(board)]
     print(_as_json(board) if as_json else "\n\n".join(filter(None, parts)))
 
 
@@ -119,13 +121,6 @@ def _with_spread(found: Figure | None) -> str:
     return figure(None if found is None else found.mean) + spread
 
 
-def _summary(board: Board) -> str:
-    failed = f", {len(board.errors)} failed" if board.errors else ""
-    if budget := board.plan.budget:
-        return f"{plural(board.finished, 'trial')} finished{failed}, in {duration(board.spent)} of {duration(budget)}"
-    return f"{board.finished} of {len(board.trials)} trials finished{failed}"
-
-
 def _best(board: Board) -> str:
     if (best := winner(board)) is None:
         return ""
@@ -134,14 +129,14 @@ def _best(board: Board) -> str:
     return aligned([("best", best.run), ("unseen", unseen), ("repeat", best.command)])
 
 
-def _in_hand(board: Board) -> str:
-    return aligned([(name, progress_line(status)) for name, status in board.live.items()])
+def _in_hand(board: Board, name_width: int | None = None) -> str:
+    short = told_apart(tuple(trial.name for trial in board.trials), name_width) if name_width else {}
+    return aligned([(short.get(name, name), progress_line(status)) for name, status in board.live.items()])
 
 
 def _as_json(board: Board) -> str:
-    ended = "finished" if board.complete else "failed" if board.failed else "stopped"
     data = {
-        "state": "running" if is_running(board.folder) else ended,
+        "state": "running" if is_running(board.folder) else board.ending,
         "progress": board.progress,
         "trials": len(board.trials),
         "finished": board.finished,
@@ -162,10 +157,10 @@ def _leaderboard(board: Board) -> Iterator[Callable[[list[str]], None]]:
 
     def show(_: list[str]) -> None:
         room = live.console.height - 4
-        in_hand = _in_hand(board).splitlines()[: room // 3]
+        in_hand = _in_hand(board, live.console.width // 3).splitlines()[: room // 3]
         header, *rows = table(board).splitlines()[: max(2, room - len(in_hand))]
         lines = [
-            Text.assemble((_summary(board), "bold"), ("  Ctrl-C leaves it running", "dim")),
+            Text.assemble((board.summary, "bold"), ("  Ctrl-C leaves it running", "dim")),
             Text(),
             Text(header, "dim"),
             *map(Text, [*rows, "", *in_hand]),
@@ -191,7 +186,7 @@ def _lines(board: Board) -> Iterator[Callable[[list[str]], None]]:
             said = time.monotonic()
             say(_in_hand(board))
 
-    say(f"sweep: {board.folder}, {_summary(board)}")
+    say(f"sweep: {board.folder}, {board.summary}")
     yield show
 
 
@@ -221,6 +216,6 @@ def _conclude(board: Board, child: Child | None, as_json: bool, stopped: int) ->
         raise InputError(
             f"No trial finished within the budget. To go on, give a larger --budget with --run {board.folder}."
         )
-    say(_summary(board) + ("." if board.complete else f". Do the rest with: {command_line('resume', board.folder)}"))
+    say(board.summary + ("." if board.complete else f". Do the rest with: {command_line('resume', board.folder)}"))
     if not board.complete:
         raise Exit(FAILED if crashed or board.failed else stopped)

@@ -34,7 +34,8 @@ def trace(
     """Explain the step that training would take on two words, or without them on a real window of the corpus.
 
     `source` is a model (ours or gensim's), an Embedding, or the path of a run or a saved model. It is never changed.
-    `context` may be a list: a whole window, whose words predict `center`. The other arguments are those of `tracer`.
+    `context` may be a list, a whole window: `center` predicts each of its words, or in CBOW they predict `center`.
+    The other arguments are those of `tracer`.
     """
     if (center is None) != (context is None):
         raise InputError("Give both a centre word and a context word, or neither for a real window of the corpus.")
@@ -76,7 +77,7 @@ def embedding_of(source: object, corpus: Text = None) -> Embedding:
         if not len((found := adapter(source)).wv.vectors):
             raise InputError("The model has no vocabulary yet: call build_vocab first.")
         embedding = found.embedding()
-    return embedding if corpus is None else replace(embedding, text=_text(corpus, embedding))
+    return embedding if corpus is None else replace(embedding, text=_text(corpus, embedding), gaps=None)
 
 
 def _text(corpus: Text, embedding: Embedding) -> np.ndarray:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Generic, TypeVar, cast
 
+import numpy as np
 from rich.align import Align
 from rich.console import RenderableType
 from rich.padding import Padding
@@ -18,8 +19,10 @@ from textual.containers import Container
 from textual.geometry import Size
 from textual.screen import Screen
 from textual.strip import Strip
+from textual.timer import Timer
 
 from w2vtui.analysis.lookup import find_word, split_words
+from w2vtui.analysis.neighbours import split_queries
 from w2vtui.errors import UserError
 from w2vtui.text import visible
 from w2vtui.tui.keys import Verb, key
@@ -28,13 +31,17 @@ from w2vtui.tui.scene import Scene
 from w2vtui.tui.scene_app import SceneApp
 from w2vtui.tui.widgets.chrome import Footer, Header
 from w2vtui.tui.widgets.lines import paint
+from w2vtui.tui.widgets.long_list import LongList
 from w2vtui.tui.widgets.panel import Panel, Stack, View
 from w2vtui.tui.widgets.plot import with_crosshair
 from w2vtui.tui.widgets.prompt import Prompt, Question, starting_with
+from w2vtui.vectors.embedding import Embedding
 
 State = TypeVar("State")
 SLOW_BUILD = 0.015
 """Seconds after which finished panels are shown without waiting for the rest."""
+SLOW_KEY = 0.06
+"""Seconds after which the footer says that the result of a key is on its way."""
 ALL_THE_WAY = 10**9
 """More lines than any panel has."""
 QUERY_HINT = "a word, or a sum such as king - man + woman"
@@ -90,7 +97,9 @@ class Page(Screen[None], Generic[State]):
         """The panel that keys go to."""
         self.building = False
         self._views: dict[Panel, Callable[[Scene, State, Size], View]] = {}
-        self._changes = 0
+        self._changes, self._built = 0, 0
+        """How many times keys have changed the state, and how many of those changes a build has taken up."""
+        self._slow_timer: Timer | None = None
         self._inputs: dict[Panel, object] = {}
         """All that each panel's lines depend on, as of its last build."""
 
@@ -145,6 +154,14 @@ class Page(Screen[None], Generic[State]):
         """Ask for words, with completion. `then` gets the line as typed, on the UI thread, so it must be quick."""
         self.prompt.open(Question(label, then, hint, lambda typed: self.scene.completions(typed)))
 
+    def ask_queries(self, label: str, then: Callable[[list[str]], object], hint: str = "") -> None:
+        """Ask for a list of words and sums. Only a + or a - makes a sum."""
+
+        def split(typed: str) -> None:
+            then(split_queries(self.scene.embedding or Embedding([], np.empty(0)), typed) if " " in typed else [typed])
+
+        self.ask_words(label, split, hint)
+
     def ask_known_words(self, label: str, then: Callable[[tuple[str, ...]], object], hint: str = "") -> None:
         """Ask for words, and look them up on a thread. `then` gets them as the vocabulary spells them."""
 
@@ -187,6 +204,8 @@ class Page(Screen[None], Generic[State]):
                 self._inputs[panel], stale[panel] = inputs, panel.inside
         if stale:
             self.building = True
+            if self._built != self._changes:
+                self._built, self._slow_timer = self._changes, self.set_timer(SLOW_KEY, self._show_slow)
             if not all(panel.body for panel in stale):
                 self.set_timer(0.3, self._show_waiting)
             threading.Thread(target=self._build, args=(stale, scene, self.state, theme), daemon=True).start()
@@ -201,15 +220,21 @@ class Page(Screen[None], Generic[State]):
                 self.call_later(self._show_views, views, last)
                 views = []
 
+    def _show_slow(self, slow: bool = True) -> None:
+        (footer := self.query_one(Footer)).working = slow
+        footer.redraw()
+
     def _show_waiting(self) -> None:
         for panel in self._inputs:
             if not panel.body:
                 working = centred("Working…", panel.inside)
                 panel.show(View(working), paint(working, *panel.inside, self.app.theme))
 
-    def _view(self, panel: Panel, scene: Scene, state: State, size: Size, theme: str) -> tuple[View, list[Strip]]:
+    def _view(self, panel: Panel, scene: Scene, state: State, size: Size, theme: str) -> tuple[View, Sequence[Strip]]:
         try:
             view = self._views[panel](scene, state, size)
+            if isinstance(view.body, LongList):
+                return view, view.body.painted(size.width, theme, range(panel.top, panel.top + size.height))
             return view, paint(with_crosshair(view.body, panel.crosshair) or view.body, *size, theme)
         except UserError as error:
             view = View(centred(str(error), size))
@@ -218,11 +243,14 @@ class Page(Screen[None], Generic[State]):
             view = View(centred(f"This panel failed: {error!r}", size, "bad"))
         return view, paint(view.body, *size, theme)
 
-    def _show_views(self, views: list[tuple[Panel, View, list[Strip]]], last: bool) -> None:
+    def _show_views(self, views: list[tuple[Panel, View, Sequence[Strip]]], last: bool) -> None:
         for panel, view, body in views:
             panel.show(view, body)
         if last:
             self.building = False
+            if self._slow_timer:
+                self._slow_timer.stop()
+                self._show_slow(False)
             self.rebuild()
 
     def _in_use(self) -> Sequence[Panel]:
@@ -289,7 +317,12 @@ class Page(Screen[None], Generic[State]):
         self.call_after_refresh(self.rebuild)
 
     def action_pin(self, label: str) -> None:
-        self.ask_words(label, self.dashboard.pin, QUERY_HINT)
+        self.ask_queries(label, lambda queries: self.dashboard.pin(*queries), QUERY_HINT)
+
+    def pin_word(self, word: str | None) -> None:
+        if word is not None:
+            self.dashboard.pin(word)
+            self.dashboard.say(f"Pinned {word}.")
 
     def action_unpin(self) -> None:
         self.prompt.open(Question("remove", self.dashboard.unpin, complete=starting_with(self.scene.pinned())))

@@ -13,6 +13,7 @@ from w2vtui.errors import UserError
 from w2vtui.runs.events import Mark
 from w2vtui.runs.reader import Curve, Run, Status
 from w2vtui.runs.snapshots import Frame, Snapshot
+from w2vtui.sweeps.entries import Entry
 from w2vtui.vectors.embedding import Embedding
 
 T = TypeVar("T")
@@ -45,6 +46,8 @@ class Scene:
     """The pinned words and sums, or None until the user changes them."""
     listed: Sequence["Scene"] | None = None
     """The runs of the Runs screen, once they have been read."""
+    entries: tuple[Entry, ...] | None = None
+    """The same as rows of a leaderboard, with the sweeps."""
     memos: dict[Hashable, Any] = field(default_factory=dict)
     source_memos: dict[Hashable, Any] = field(default_factory=dict)
 
@@ -88,7 +91,8 @@ class Scene:
         sample = SAMPLES.get(self.status.corpus.removeprefix("sample:")) if self.status else None
         suited = [*(self.status.traced if self.status else ()), *(sample.words if sample else ())]
         known = [word for word in suited if word in embedding.index]
-        return self.memo("pinned", lambda: tuple(dict.fromkeys(known or starting_words(embedding))))
+        more = [] if sample and known else self.memo("starting", lambda: starting_words(embedding))
+        return tuple(dict.fromkeys([*known, *more]))
 
     def neighbours(self, query: str, top: int = MOST_NEIGHBOURS) -> list[Neighbour]:
         return self.memo(("neighbours", query), lambda: neighbours(self.vectors(), query, MOST_NEIGHBOURS))[:top]
@@ -96,17 +100,23 @@ class Scene:
     def completions(self, typed: str) -> list[str]:
         return completions(self.embedding, typed, 12) if self.embedding and typed else []
 
-    def history(self) -> list[tuple[float, Embedding]]:
-        """Earlier vectors and then the present ones, each with its progress."""
-        now, made = self.vectors(), self.source_memo("frames", dict[Frame, Embedding])
-        progress = self.snapshot.progress if self.snapshot else 1
-        earlier = [frame for frame in self.frames if frame.progress < progress]
-        fresh = {frame: made.get(frame) or frame.embedding() for frame in earlier}
-        self.source_memos["frames"] = fresh
-        return [*((frame.progress, embedding) for frame, embedding in fresh.items()), (progress, now)]
+    def moments(self) -> list[float]:
+        """The progress at each moment whose vectors the run has kept, and last the present one."""
+        now = self.snapshot.progress if self.snapshot else 1
+        return [*(frame.progress for frame in self.frames if frame.progress < now), now]
+
+    def vectors_at(self, moment: int) -> Embedding:
+        """The vectors at one of `moments`. A frame is unpacked when first wanted, and kept while the run has it."""
+        now = self.moments()[-1]
+        earlier = [frame for frame in self.frames if frame.progress < now]
+        if moment == len(earlier):
+            return self.vectors()
+        made = self.source_memo("frames", dict[Frame, Embedding])
+        self.source_memos["frames"] = made = {frame: made[frame] for frame in earlier if frame in made}
+        return _once(made, earlier[moment], earlier[moment].embedding)
 
 
-def _once(store: dict[Hashable, Any], key: Hashable, make: Callable[[], T]) -> T:
+def _once(store: dict[Any, Any], key: Hashable, make: Callable[[], T]) -> T:
     if key not in store:
         store[key] = make()
     return store[key]

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence
 
-from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 from textual import events, getters
 from textual.binding import Binding
 from textual.strip import Strip
 
 from w2vtui.runs.reader import Status
+from w2vtui.shortening import told_apart
 from w2vtui.text import compact, duration, plural, visible
 from w2vtui.tui.palette import console
 from w2vtui.tui.scene import Scene
@@ -22,6 +22,10 @@ STATES = {
     "stopped": ("■", "warn"),
     "failed": ("✗", "bad"),
     "lost": ("?", "bad"),
+    "unreadable": ("✗", "bad"),
+    "running": ("●", "good"),
+    "waiting": ("·", "muted"),
+    "scored": ("✓", "muted"),
 }
 
 
@@ -40,34 +44,25 @@ def progress_bar(share: float, width: int, style: str) -> Text:
     return Text.assemble(("━" * done, style), ("─" * (width - done), "faint"))
 
 
-def shortened(name: str, width: int) -> str:
-    """A name cut to `width` in the middle, since the names of runs often differ only at the end."""
-    name = visible(name)
-    if cell_len(name) <= width:
-        return name
-    return f"{set_cell_size(name, width - 7).rstrip()}…{set_cell_size(name[::-1], 6).rstrip()[::-1]}"
-
-
 class Header(LineWidget):
     dashboard = getters.app(SceneApp)
 
     def draw(self, width: int, height: int) -> Sequence[Strip]:
         scene = self.dashboard.scene
-        tabs, line = self._tabs(width), _summary(scene, width - 1)
+        tabs, line = self._tabs(width), _summary(scene, self.dashboard.watcher.siblings, width - 1)
         return [
-            paint_line(text, width, self.app.theme) for text in (line, spread(tabs, _alerts_or_age(scene), width - 1))
+            paint_line(text, width, self.app.theme)
+            for text in (line, spread(tabs, _alerts_or_age(scene, width), width - 1))
         ]
 
     def _tabs(self, width: int) -> Text:
         line = Text()
         for number, name in enumerate(self.app.MODES, 1):
+            line.append("  " if width >= 100 and number > 1 else " ")
             if name == self.app.current_mode:
-                if width < 100 and line:
-                    line.right_crop(1)
-                line.append(f" {number} {name.title()} ", "reverse accent")
+                line.append(f"{number} {name.title()}", "reverse accent")
             else:
-                gap = " " if width >= 100 or number == 1 else ""
-                line.append(f"{gap}{number} ", "accent").append(f"{name.title()} " if width >= 72 else "", "muted")
+                line.append(str(number), "accent").append(f" {name.title()}" if width >= 72 else "", "muted")
         return line
 
     async def on_click(self, event: events.Click) -> None:
@@ -76,9 +71,10 @@ class Header(LineWidget):
             self.app.simulate_key(numbers[-1])
 
 
-def _summary(scene: Scene, width: int) -> Text:
+def _summary(scene: Scene, siblings: tuple[str, ...], width: int) -> Text:
     status = scene.status
-    name = Text(shortened(scene.name, max(width // 4 - 2, 12) if status else width // 2), "bold")
+    names = siblings if scene.name in siblings else (scene.name,)
+    name = Text(told_apart(names, max(width // 3 - 4, 12) if status else width // 2)[scene.name], "bold")
     left = [Text.assemble(" ", name)] if status and width < 100 else [Text(" w2vtui", "bold accent"), name]
     if status is None:
         if scene.embedding:
@@ -110,12 +106,13 @@ def _timing(status: Status) -> list[Text]:
     return parts
 
 
-def _alerts_or_age(scene: Scene) -> Text:
+def _alerts_or_age(scene: Scene, width: int) -> Text:
     if scene.status and (count := len(scene.status.alerts)) and (scene.age or 0) < 10:
         return Text(f"! {plural(count, 'alert')}", "bold warn")
     if scene.age is None:
         return Text()
-    return Text(f"vectors {scene.age}s old" if scene.age < 10 else f"{duration(scene.age)} old", "muted")
+    name = "vectors " if width > 80 else ""
+    return Text(f"{name}{scene.age}s old" if scene.age < 10 else f"{duration(scene.age)} old", "muted")
 
 
 class Footer(LineWidget):
@@ -125,7 +122,7 @@ class Footer(LineWidget):
 
     def __init__(self, keys: Callable[[], Sequence[Binding]]) -> None:
         super().__init__()
-        self.keys = keys
+        self.keys, self.working = keys, False
 
     def draw(self, width: int, height: int) -> Sequence[Strip]:
         app = self.dashboard
@@ -133,6 +130,8 @@ class Footer(LineWidget):
             return _wrapped(app.footer_message, width, app.theme)
         hints = [key_hint(app.get_key_display(key), key.description) for key in self.keys() if key.show]
         always = Text("  ").join([key_hint("?", "help"), key_hint("q", "detach" if app.scene.live else "quit")])
+        if self.working:
+            always = Text("working…".rjust(always.cell_len), "warn")
         line = Text.assemble(" ", fitting(hints, width - always.cell_len - 4))
         return [paint_line(spread(line, always, width - 1), width, app.theme)]
 
