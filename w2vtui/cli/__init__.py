@@ -37,7 +37,6 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "sweep": sweep.sweep,
     "python": python.python,
 }
-_PARSERS = {"demo": FlagsCommand, "train": CorpusCommand, "sweep": CorpusCommand, "python": python.PassThrough}
 
 
 def _without_tracebacks(command: Callable[..., None]) -> Callable[..., None]:
@@ -63,7 +62,13 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
 app.callback(invoke_without_command=True)(_without_tracebacks(view.home))
-_PARSERS = {"python": python.PassThrough, "similar": vectors.SignedWords}
+_PARSERS = {
+    "demo": FlagsCommand,
+    "train": CorpusCommand,
+    "sweep": CorpusCommand,
+    "python": python.PassThrough,
+    "similar": vectors.SignedWords,
+}
 for _name, _command in COMMANDS.items():
     app.command(_name, cls=_PARSERS.get(_name))(_without_tracebacks(_command))
 
