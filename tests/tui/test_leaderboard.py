@@ -58,7 +58,7 @@ async def test_sorting_keeps_its_column_in_view_and_missing_scores_last(drive, m
     async with drive(start="runs") as ui:
         assert "started↓" in ui.text and "ns_exponent" not in ui.panel("list")
         await ui.press("o")
-        assert "WS-353↓" in ui.text and names(ui) == ["good", "poor", "none"] and "top 30,000 words" in ui.text
+        assert "WS-353↓" in ui.text and names(ui) == ["good", "poor", "none"] and "up to 30,000 words" in ui.text
         await ui.press("O")
         assert "WS-353↑" in ui.text and names(ui) == ["poor", "good", "none"]
         await sort_by(ui, "ns_exponent")
@@ -81,7 +81,7 @@ async def test_a_sweep_holds_its_trials(drive, make_run, sweep, size, screenshot
         await ui.press("down", "enter")
         await ui.until(lambda: sum(bool(run.embedding) for run in ui.app.scene.listed) == 3)
         assert ui.text == screenshot
-        assert "0.600ᵃ" in ui.text and "0.520ᵇ" in ui.text and "ᵇ scored on the top 5,000" in ui.text
+        assert "0.600ᵃ" in ui.text and "0.520ᵇ" in ui.text and "ᵇ scored among up to 5,000" in ui.text
         assert "0.990" not in ui.panel("list")
         assert ui.app.page.chosen_run() == str(sweep / "min_count-5_sample-0.001_window-8_seed-1")
         await ui.press("end", "enter")

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
+from w2vtui.analysis.scoring.names import ITEM_MEASURES, among
 from w2vtui.objectives.base import objective_for
 from w2vtui.runs.reader import Status
 from w2vtui.specs.settings import Settings
 from w2vtui.sweeps.measures import LOSSES
 
 T = TypeVar("T")
-ITEM_MEASURES = ("hit_rate", "ndcg")
 
 
 class Result(NamedTuple):
@@ -66,14 +66,14 @@ def by_result(entries: Iterable[Entry], name: str, *, reverse: bool = False) -> 
 
 
 def words_basis(limit: int) -> str:
-    return f"scored on the top {limit:,} words"
+    return f"scored {among(limit)}"
 
 
 def basis(name: str, status: Status) -> str:
     """The basis of a measure that a run took while it trained."""
     if name in LOSSES:
         return objective_for(status.settings).name if status.settings else ""
-    return f"held out of {status.corpus}" if name.startswith(ITEM_MEASURES) else words_basis(30_000)
+    return f"held out of {status.corpus}" if name.startswith(ITEM_MEASURES) else words_basis(status.scored_words)
 
 
 def is_baseline(name: str) -> bool:
