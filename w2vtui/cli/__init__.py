@@ -9,6 +9,7 @@ from typing import Any
 import typer
 
 from w2vtui.cli import compare, control, embed, evaluate, merge, predict, python, status, sweep, train, vectors, view
+from w2vtui.cli.usage import CorpusCommand, FlagsCommand, SectionedGroup
 from w2vtui.errors import EXPECTED, explain
 from w2vtui.launch.reporting import plain_notices, say
 
@@ -54,13 +55,20 @@ def _without_tracebacks(command: Callable[..., None]) -> Callable[..., None]:
 
 
 app = typer.Typer(
+    cls=SectionedGroup,
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
 app.callback(invoke_without_command=True)(_without_tracebacks(view.home))
-_PARSERS = {"python": python.PassThrough, "similar": vectors.SignedWords}
+_PARSERS = {
+    "demo": FlagsCommand,
+    "train": CorpusCommand,
+    "sweep": CorpusCommand,
+    "python": python.PassThrough,
+    "similar": vectors.SignedWords,
+}
 for _name, _command in COMMANDS.items():
     app.command(_name, cls=_PARSERS.get(_name))(_without_tracebacks(_command))
 

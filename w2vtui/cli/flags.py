@@ -43,12 +43,13 @@ def _flag(kind: Any, text: str, *names: str, **options: Any) -> Any:
 
 
 def _setting_flag(by_model: dict[str, Setting[Any]]) -> Any:
-    """The help names the models that have the setting, unless all do, and each default that differs from the first."""
+    """The help names a model that alone lacks the setting, and each default that differs from the first."""
     first = next(iter(by_model.values()))
     defaults = {model: setting.default_text or setting.default for model, setting in by_model.items()}
     usual = next(iter(defaults.values()))
     others = [f"{model} {default}" for model, default in defaults.items() if default != usual]
-    text = first.help if len(by_model) == len(SPECS) else f"{', '.join(by_model)}: {first.help}"
+    lacking = [model for model in SPECS if model not in by_model]
+    text = f"{first.help} Not for {lacking[0]}." if len(lacking) == 1 else first.help
     if usual is not None:
         lead = "from the corpus, or with --preset gensim " if first.name in CHOSEN else ""
         text += f" Default: {lead}{'; '.join([str(usual), *others])}."

@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 
 from w2vtui.analysis.prediction import default_recency, model_predictor, next_scores
+from w2vtui.analysis.scoring.names import ITEM_BASELINES, ITEM_MEASURES
 from w2vtui.analysis.scoring.scores import Score
 from w2vtui.corpus.encoded import Corpus
 from w2vtui.corpus.sentences import BREAK, look_up
@@ -18,9 +19,6 @@ from w2vtui.specs.items import BASKET_WINDOW
 from w2vtui.vectors.embedding import Embedding
 
 TOP = 10
-MEASURES = ("hit_rate", "ndcg")
-BASELINES = ("popularity", "cooccurrence")
-"""Their scores are named like hit_rate_popularity."""
 MOST_GROUPS = 10_000
 """So many give a hit rate near 0.1 a standard error of 0.003."""
 _HEAD = 1 << 22
@@ -43,7 +41,7 @@ class HeldOutItems(msgspec.Struct, frozen=True):
         found = []
         for suffix, ranked in ranks.items():
             hits, covered = np.array([rank for rank in ranked if 0 < rank <= TOP]), np.count_nonzero(ranked)
-            for measure, gain in zip(MEASURES, (len(hits), np.sum(1 / np.log2(1 + hits))), strict=True):
+            for measure, gain in zip(ITEM_MEASURES, (len(hits), np.sum(1 / np.log2(1 + hits))), strict=True):
                 found.append(
                     Score(measure + suffix, f"{measure}@{TOP}", float(gain / len(rows)), int(covered), len(rows))
                 )
@@ -89,7 +87,7 @@ def _baselines(corpus: Corpus) -> dict[str, Predictor]:
         lambda mix: np.tile(popularity, (mix.shape[0], 1)),
         lambda mix: (mix @ pairs).toarray() + 1e-6 * popularity,
     )
-    return dict(zip(BASELINES, predictors, strict=True))
+    return dict(zip(ITEM_BASELINES, predictors, strict=True))
 
 
 def _ranks(predictor: Predictor, counts: np.ndarray, groups: Sequence[np.ndarray], recency: float) -> list[int]:
