@@ -20,7 +20,7 @@ from textual.strip import Strip
 from w2vtui.runs.control import send, wait_for
 from w2vtui.runs.reader import Run
 from w2vtui.tui.app import Dashboard
-from w2vtui.tui.lesson import Lesson
+from w2vtui.tui.lesson.app import Lesson
 from w2vtui.tui.palette import COLOURS
 from w2vtui.tui.widgets.canvas import BITS
 

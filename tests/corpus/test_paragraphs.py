@@ -12,7 +12,8 @@ from w2vtui.corpus.paragraphs import join_lines
 from w2vtui.corpus.reading import read_corpus
 from w2vtui.errors import InputError, Notice
 from w2vtui.launch.request import RunRequest
-from w2vtui.launch.run_files import REQUEST, create_run, read_request
+from w2vtui.launch.run_files import create_run, read_request
+from w2vtui.runs.folder import REQUEST
 
 pytestmark = pytest.mark.filterwarnings("error::w2vtui.errors.Notice")
 

@@ -11,9 +11,10 @@ from w2vtui.corpus.samples import find
 from w2vtui.errors import Notice, TrainingError
 from w2vtui.launch import estimate
 from w2vtui.launch.request import RunRequest
-from w2vtui.launch.run_files import REQUEST, create_run, read_request
+from w2vtui.launch.run_files import create_run, read_request
 from w2vtui.launch.seeds import second_seed
 from w2vtui.launch.trainer import run_request
+from w2vtui.runs.folder import REQUEST
 from w2vtui.runs.reader import Run
 from w2vtui.specs.rules import CHOSEN
 

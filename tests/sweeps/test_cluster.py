@@ -17,7 +17,7 @@ from w2vtui.runs.reader import Run
 from w2vtui.sweeps import runner as sweep_runner
 from w2vtui.sweeps import trial as sweep_trial
 from w2vtui.sweeps.cluster import _fault, _version
-from w2vtui.sweeps.plan import STOP, is_running, live_trials, read_plan
+from w2vtui.sweeps.folder import STOP, is_running, live_trials, read_plan
 
 distributed = pytest.importorskip("distributed")
 

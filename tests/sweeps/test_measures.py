@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from w2vtui import Corpus, Word2Vec
 from w2vtui.analysis.scoring.judgements import Judgements, standard
 from w2vtui.models.suggestion import vocabulary_of
+from w2vtui.sweeps.folder import read_plan
 from w2vtui.sweeps.measures import halves
-from w2vtui.sweeps.plan import read_plan
 from w2vtui.sweeps.thesaurus import thesaurus
 
 SENTENCES = st.lists(st.lists(st.integers(0, 12), max_size=8), min_size=1, max_size=40)

@@ -13,7 +13,7 @@ from w2vtui.runs.home import home, list_runs, new_run, remember
 from w2vtui.runs.liveness import Heartbeat
 from w2vtui.runs.lock import WriterLock
 from w2vtui.runs.pins import save_pins
-from w2vtui.sweeps.plan import locked
+from w2vtui.sweeps.folder import locked
 from w2vtui.sweeps.removal import plan_removal
 
 STORED = Path(__file__).parents[1] / "runs"

@@ -17,7 +17,8 @@ from w2vtui.launch.request import RunRequest
 from w2vtui.runs.home import home
 from w2vtui.runs.reader import Run
 from w2vtui.sweeps import runner, search
-from w2vtui.sweeps.plan import STOP, Outcome, read_outcome, read_plan, read_progress
+from w2vtui.sweeps.folder import STOP, read_outcome, read_plan, read_progress
+from w2vtui.sweeps.plan import Outcome
 from w2vtui.sweeps.winner import train_command
 
 pytest.importorskip("optuna")

@@ -15,7 +15,7 @@ from w2vtui import load_vectors
 from w2vtui.runs.home import list_runs
 from w2vtui.runs.reader import Run
 from w2vtui.sweeps import runner as sweep_runner
-from w2vtui.sweeps.plan import is_running, read_outcome, write_outcome
+from w2vtui.sweeps.folder import is_running, read_outcome, write_outcome
 
 ENDLESS = 10**8
 

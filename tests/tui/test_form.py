@@ -15,7 +15,7 @@ from w2vtui.launch.request import RunRequest
 from w2vtui.launch.run_files import read_request, write_request
 from w2vtui.runs.home import list_runs
 from w2vtui.sweeps.draft import Draft
-from w2vtui.sweeps.plan import read_plan
+from w2vtui.sweeps.folder import read_plan
 from w2vtui.sweeps.preview import Preview, preview
 from w2vtui.tui.paths import complete_path
 from w2vtui.tui.previewer import Previewer

@@ -9,7 +9,7 @@ from w2vtui.launch.request import RunRequest
 from w2vtui.runs import events
 from w2vtui.runs.home import home, remember
 from w2vtui.runs.pins import pins_file
-from w2vtui.sweeps import plan
+from w2vtui.sweeps import folder, plan
 from w2vtui.sweeps.combinations import make_trials
 from w2vtui.tui import watcher
 
@@ -38,15 +38,15 @@ def sweep(make_run, make_embedding):
     grid = {"min_count": ["5"], "sample": ["0.001", "0.0001"], "window": ["2", "8"]}
     trials = make_trials(lambda **given: RunRequest.make(["news.txt"], given), grid)
     made, path = plan.Plan(trials=trials, score="wordsim353", restrict_vocab=5000), home() / "tuning"
-    (path / plan.RESULTS).mkdir(parents=True)
-    (path / plan.PLAN).write_bytes(plan._as_json(made))
+    (path / folder.RESULTS).mkdir(parents=True)
+    (path / folder.PLAN).write_bytes(plan.as_json(made))
     for trial, score in zip(trials, (0.31, 0.52, None), strict=False):
         settings = make_embedding().settings.replace(**trial.varied)
         state, floor = ("finished", 3 - score) if score else ("stopped", 2.9)
         make_run(path / trial.name, state, embedding=make_embedding(settings), floor=floor, extra=scored(0.99))
         if score:
             outcome = plan.Outcome(made.scoring, [Score("wordsim353", "spearman", score, 200, 353)])
-            plan.write_outcome(path, trial.name, outcome)
+            folder.write_outcome(path, trial.name, outcome)
     return path.resolve()
 
 
@@ -94,10 +94,10 @@ async def test_a_sweep_holds_its_trials(drive, make_run, sweep, size, screenshot
 
 async def test_a_sweep_is_followed_as_it_runs(drive, sweep):
     async with drive(start="runs") as ui:
-        with plan.locked(sweep):
+        with folder.locked(sweep):
             await ui.until("● 50%")
             outcome = plan.Outcome("", [Score("wordsim353", "spearman", 0.77, 200, 353)])
-            plan.write_outcome(sweep, "min_count-5_sample-0.0001_window-2_seed-1", outcome)
+            folder.write_outcome(sweep, "min_count-5_sample-0.0001_window-2_seed-1", outcome)
             await ui.until("0.770")
             await ui.press("x")
             await ui.until("The sweep is running")
@@ -113,7 +113,7 @@ async def test_a_sweep_in_format_1_and_a_damaged_one_are_listed(drive):
     old = shutil.copytree(Path(__file__).parents[1] / "runs/format1-jobs/sweep", Path("old").resolve())
     remember(old / "window-1_seed-1")
     (home() / "broken").mkdir()
-    (home() / "broken" / plan.PLAN).write_text("{")
+    (home() / "broken" / folder.PLAN).write_text("{")
     async with drive(start="runs") as ui:
         await ui.press("enter")
         assert names(ui) == ["old", *(f"window-{n}_seed-1" for n in (1, 2, 3)), "broken"]

@@ -8,9 +8,9 @@ import pytest
 from typer.testing import CliRunner
 
 from w2vtui.cli import app
-from w2vtui.tui.chapters import CHAPTERS
 from w2vtui.tui.keys import Verb
-from w2vtui.tui.lesson import Lesson, LessonPage
+from w2vtui.tui.lesson.app import Lesson, LessonPage
+from w2vtui.tui.lesson.chapters import CHAPTERS
 
 
 @pytest.fixture
@@ -87,8 +87,8 @@ async def test_a_typed_sentence_stays_text_and_mistakes_are_named(learn):
 
 
 async def test_play_trains_from_the_first_step_and_pauses(learn, monkeypatch):
-    monkeypatch.setattr("w2vtui.tui.lesson.FRAME", 0.01)
-    monkeypatch.setattr("w2vtui.tui.lesson.PLAYED_STEPS", 6)
+    monkeypatch.setattr("w2vtui.tui.lesson.app.FRAME", 0.01)
+    monkeypatch.setattr("w2vtui.tui.lesson.app.PLAYED_STEPS", 6)
     async with learn() as ui:
         await ui.until("10 pairs")
         await ui.press(*"]" * 6)
@@ -114,6 +114,6 @@ def test_without_a_terminal_it_says_so():
 
 
 def test_it_loads_neither_gensim_nor_numba():
-    code = "import sys, w2vtui.tui.lesson as l; l.OneSentence(), l.TwoTopics(); print(*sys.modules)"
+    code = "import sys, w2vtui.tui.lesson.app as l; l.OneSentence(), l.TwoTopics(); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"gensim", "numba"} & set(loaded)

@@ -12,9 +12,9 @@ from support import settings_for
 from w2vtui.analysis.neighbours import neighbours
 from w2vtui.runs.events import Point
 from w2vtui.runs.snapshots import SnapshotWriter
-from w2vtui.tui.map_drawing import SHAPES
 from w2vtui.tui.scene import cosine
 from w2vtui.tui.screens import map as map_screen
+from w2vtui.tui.views.map_drawing import SHAPES
 from w2vtui.tui.widgets.plot import Label
 from w2vtui.tui.widgets.word_field import GAP, next_word, place
 

@@ -42,7 +42,7 @@ async def test_orders_patterns_and_opening_a_word(drive, make_run, make_embeddin
 
 async def test_a_long_list_holds_only_the_rows_on_show(drive, make_run, make_embedding, monkeypatch):
     monkeypatch.setattr("w2vtui.runs.snapshots.FRAME_NUMBERS", 16 * 100)
-    monkeypatch.setattr("w2vtui.tui.browsing.FREQUENT", 200)
+    monkeypatch.setattr("w2vtui.tui.views.browsing.FREQUENT", 200)
     embedding = make_embedding(words=[f"w{number}" for number in range(1, 5001)])
     path = make_run(embedding=embedding)
     SnapshotWriter(path).add_frame(embedding.vectors, Point(0.5, words=1))

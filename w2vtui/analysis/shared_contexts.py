@@ -9,7 +9,7 @@ from w2vtui.analysis.contexts import predicted, without
 from w2vtui.analysis.lookup import row_of
 from w2vtui.analysis.neighbours import highest, query_cosines
 from w2vtui.errors import InputError
-from w2vtui.vectors.distributions import frequencies, keep_probabilities
+from w2vtui.vectors.distributions import frequencies, kept_frequencies
 from w2vtui.vectors.embedding import Embedding
 
 PRIOR = 0.5
@@ -59,7 +59,7 @@ def predicted_reasons(embedding: Embedding, first: str, second: str) -> Reasons:
     own = [row for word in (first, second) if (row := row_of(embedding, word)) is not None]
     try:
         shares = np.array([without(predicted(embedding, word), own) for word in (first, second)])
-        usual = without(frequencies(embedding) * keep_probabilities(embedding), own)
+        usual = without(kept_frequencies(embedding), own)
     except InputError:
         cosines = np.array([query_cosines(embedding, word) for word in (first, second)])
         return Reasons("vectors", _strongest(embedding, cosines.min(axis=0), cosines))

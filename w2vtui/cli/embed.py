@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from w2vtui.cli.flags import Source
+from w2vtui.cli.flags import Force, Source
 from w2vtui.documents.options import Weighting
 from w2vtui.launch.reporting import say
 from w2vtui.text import plural, visible
@@ -31,7 +31,7 @@ def embed(
     normalize: Annotated[bool, Option(help="Scale each vector to length one.")] = True,
     tokens: Annotated[Literal["words", "whitespace"] | None, Option(help="Default: as the source's words.")] = None,
     encoding: Annotated[str, Option(metavar="NAME", help="The encoding of files with no byte order mark.")] = "utf-8",
-    force: Annotated[bool, Option("--force", help="Replace files that exist, but never an input.")] = False,
+    force: Force = False,
 ) -> None:
     """Write a vector for each document, from the vectors of its words."""
     from w2vtui.documents.files import embed_files

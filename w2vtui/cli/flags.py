@@ -21,6 +21,7 @@ RunFolder = Annotated[
 ]
 Plain = Annotated[bool, Option("--plain", help="Print progress lines and wait, in place of the dashboard.")]
 Detach = Annotated[bool, Option("--detach", help="Start, print the run's folder, and return.")]
+Force = Annotated[bool, Option("--force", help="Replace files that exist, but never an input.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
 

@@ -18,8 +18,8 @@ from w2vtui.launch.reporting import say
 from w2vtui.runs.folder import command_line
 from w2vtui.shortening import told_apart
 from w2vtui.sweeps.board import Board, Figure
+from w2vtui.sweeps.folder import STOP, is_running, live_trials, locked, read_plan, reopen, stop_trials
 from w2vtui.sweeps.measures import LOSSES
-from w2vtui.sweeps.plan import STOP, is_running, live_trials, locked, read_plan, reopen, stop_trials
 from w2vtui.sweeps.start import start_runner
 from w2vtui.sweeps.winner import winner
 from w2vtui.text import aligned, duration

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from w2vtui.cli.flags import Force
 from w2vtui.launch.reporting import say
 from w2vtui.text import plural, visible
 from w2vtui.vectors.formats.names import ENDINGS, Format
@@ -15,7 +16,7 @@ def merge(
     out: Annotated[Path, Option(metavar="FILE", help=f"Ends in one of {' '.join(ENDINGS).replace(' .model', '')}.")],
     format: Annotated[Format | None, Option(help="Default: by the ending of FILE.")] = None,
     vector_size: Annotated[int | None, Option(min=1, metavar="N", help="Default: that of the widest source.")] = None,
-    force: Annotated[bool, Option("--force", help="Replace files that exist, but never a source.")] = False,
+    force: Force = False,
 ) -> None:
     """Make one set of vectors from several, with all of their words. Seeds merged do better than one alone."""
     from w2vtui.export import merge_sources

@@ -38,7 +38,7 @@ def seeds_of(source: str) -> list[str]:
     if not (folder := expand_user(source)).is_dir() or is_run(folder):
         return [source]
     from w2vtui.sweeps.board import Board
-    from w2vtui.sweeps.plan import is_sweep
+    from w2vtui.sweeps.folder import is_sweep
 
     if not is_sweep(folder):
         return [source]

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from w2vtui.cli.evaluate import RESTRICT_VOCAB, Analogies, Pairs, RestrictVocab
+from w2vtui.analysis.scoring.names import RESTRICT_VOCAB
+from w2vtui.cli.evaluate import Analogies, Pairs, RestrictVocab
 from w2vtui.cli.flags import Detach, Json, Plain, as_parser, with_request_flags
 from w2vtui.errors import InputError
 from w2vtui.files.paths import expand_user
@@ -67,7 +68,7 @@ def _carry_out(plan: "Plan", folder: Path | None, *, plain: bool, detach: bool, 
     from w2vtui.cli.leaderboard import follow, start_and_follow
     from w2vtui.corpus.encoded import load_corpus
     from w2vtui.launch.run_files import CORPUS
-    from w2vtui.sweeps.plan import is_running, is_sweep, read_plan
+    from w2vtui.sweeps.folder import is_running, is_sweep, read_plan
     from w2vtui.sweeps.scoring import with_score
     from w2vtui.sweeps.start import create_sweep
 
@@ -83,6 +84,6 @@ def sweep_at(argument: str) -> Path | None:
     path = expand_user(argument).absolute()
     if not os.path.isdir(path) or is_run(path):  # noqa: PTH112 (Path.is_dir raises where we may not look)
         return None
-    from w2vtui.sweeps.plan import is_sweep
+    from w2vtui.sweeps.folder import is_sweep
 
     return path if is_sweep(path) else None

@@ -9,7 +9,7 @@ import msgspec
 from typer import Argument, BadParameter, Option
 from typer.core import TyperCommand
 
-from w2vtui.cli.flags import Json, Source
+from w2vtui.cli.flags import Force, Json, Source
 from w2vtui.text import aligned, visible
 from w2vtui.vectors.formats.names import ENDINGS, Format, WhichVectors
 
@@ -38,7 +38,7 @@ def similar(
     ] = None,
     every_word: Annotated[bool, Option("--all", help="Every word's neighbours, as CSV or into --out.")] = False,
     out: Annotated[Path | None, Option(metavar="FILE", help="With --all: a .csv or .parquet file.")] = None,
-    force: Annotated[bool, Option("--force", help="Replace a file that exists.")] = False,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """List the nearest words, by cosine."""
@@ -94,7 +94,7 @@ def export(
     top: Annotated[int | None, Option(min=1, metavar="N", help="Only the N most frequent words.")] = None,
     vectors: Annotated[WhichVectors, Option(help="The model's own result, u, v or u + v.")] = "default",
     align_to: Annotated[str | None, Option(metavar="SOURCE", help="Rotate the vectors onto these.")] = None,
-    force: Annotated[bool, Option("--force", help="Replace files that exist, but never a source.")] = False,
+    force: Force = False,
 ) -> None:
     """Write vectors for gensim, spaCy, fastText, PyTorch or the Embedding Projector."""
     from w2vtui.export import export_source

@@ -31,7 +31,7 @@ def learn() -> None:
     """A guided lesson: how word vectors are learnt, with every number on screen."""
     if not has_terminal():
         raise UserError("The lesson needs a terminal (with ssh, add -t). Without one, `w2vtui trace` prints a step.")
-    from w2vtui.tui.lesson import run_lesson
+    from w2vtui.tui.lesson.app import run_lesson
 
     raise Exit(run_lesson())
 

@@ -22,7 +22,7 @@ def findings(ready: Prepared) -> Iterator[tuple[str, str]]:
     """Each with its label. Before the time, which comes last, it is an error if the model would not fit in memory."""
     request, corpus, model, sized, needs = ready.request, ready.corpus, ready.model, ready.sized, ready.needs
     if ready.phrases:
-        yield "joined", f"{summary(ready.phrases)}"
+        yield "joined", summary(ready.phrases)
     if ready.held_out:
         yield "held out", f"the last items of {plural(len(ready.held_out.groups), 'group')}"
     settings, held = request.settings, psutil.Process().memory_info().rss
@@ -30,7 +30,7 @@ def findings(ready: Prepared) -> Iterator[tuple[str, str]]:
     yield "words", f"{corpus.words:,} in {corpus.sentences:,} sentences"
     yield "vocabulary", f"{needs.vocabulary:,} of {len(sized.tokens):,} distinct words"
     if request.chosen:
-        yield "chosen", f"{' '.join(as_flags(request.chosen))}"
+        yield "chosen", " ".join(as_flags(request.chosen))
     yield "dropped", f"{needs.dropped:.1%} of words by {rare}, {needs.subsampled:.1%} by subsampling"
     yield "memory", f"about {size(held + needs.memory)}, of {size(held + free_memory())} free"
     yield "disk", f"up to {size(needs.disk + needs.spill)}"

@@ -19,13 +19,12 @@ from w2vtui.runs import folder
 from w2vtui.runs.home import home, lookup_run, new_run
 from w2vtui.specs.settings import from_json, to_json
 
-REQUEST = folder.REQUEST
 CORPUS = "corpus"
 """The word ids of a corpus that cannot be read twice."""
 MODEL = "model"
 HELD_OUT = "held-out.json"
 _BOOKKEEPING = {
-    REQUEST,
+    folder.REQUEST,
     HELD_OUT,
     LOG,
     folder.MANIFEST,
@@ -60,25 +59,29 @@ def create_run(request: RunRequest, path: str | os.PathLike[str] | None = None, 
 
 
 def write_request(run: Path, request: RunRequest) -> None:
-    with atomic(run / REQUEST) as partial:
+    with atomic(run / folder.REQUEST) as partial:
         partial.write_text(json.dumps(to_json(request), indent=1), encoding="ascii")
 
 
 def read_request(run: Path) -> RunRequest:
     try:
-        return from_json(json.loads((run / REQUEST).read_bytes()), RunRequest)
+        return from_json(json.loads((run / folder.REQUEST).read_bytes()), RunRequest)
     except FileNotFoundError:
         raise InputError(
-            f"{run} has no {REQUEST}, so `w2vtui train` did not finish making it. "
+            f"{run} has no {folder.REQUEST}, so `w2vtui train` did not finish making it. "
             "If a script made it, run the script again with Monitor(..., resume=True)."
         ) from None
     except ValueError as error:
-        raise InputError(f"{run / REQUEST} is damaged: {error}.") from None
+        raise InputError(f"{run / folder.REQUEST} is damaged: {error}.") from None
 
 
 def with_columns_of(source: str, options: dict[str, Any]) -> dict[str, Any]:
     """An update of a run on events reads the same columns, unless others are named."""
-    if not (run := lookup_run(source)) or not (run / REQUEST).is_file() or not (before := read_request(run)).group_by:
+    if (
+        not (run := lookup_run(source))
+        or not (run / folder.REQUEST).is_file()
+        or not (before := read_request(run)).group_by
+    ):
         return options
     if options.get("order_by") and not before.order_by:
         raise InputError(f"{source} was trained on baskets, which an update cannot change. Leave out --order-by.")

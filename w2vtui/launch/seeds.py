@@ -4,8 +4,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from w2vtui.errors import UserError
-from w2vtui.launch.run_files import REQUEST, read_request
-from w2vtui.runs.folder import is_run
+from w2vtui.launch.run_files import read_request
+from w2vtui.runs.folder import is_run, made_by_script
 from w2vtui.runs.home import list_runs
 from w2vtui.runs.reader import Run
 
@@ -30,7 +30,7 @@ def are_twins(a: Run, b: Run) -> bool:
 def _recipe(run: Run) -> tuple[object, ...]:
     """What decides a run's vectors, apart from chance."""
     assert run.start
-    start, request = run.start, read_request(run.path) if (run.path / REQUEST).is_file() else None
+    start, request = run.start, None if made_by_script(run.path) else read_request(run.path)
     settings = start.settings.replace(seed=None).decisive()
     steering = [(mark.action, mark.value) for mark in run.marks if mark.action == "rate"]
     corpus = (run.source.fingerprint, start.corpus_words, start.vocabulary, start.kept)

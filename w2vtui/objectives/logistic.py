@@ -10,7 +10,7 @@ from w2vtui.objectives.forward import Forward
 from w2vtui.objectives.weights import Move, Weights
 from w2vtui.specs.window import WindowSettings
 from w2vtui.text import signed
-from w2vtui.vectors.distributions import frequencies, keep_probabilities
+from w2vtui.vectors.distributions import kept_frequencies
 from w2vtui.vectors.embedding import Embedding
 from w2vtui_kernels.window.tile_shape import TOP, pull_limits
 
@@ -42,7 +42,7 @@ class Logistic(Objective[WindowSettings]):
         raise NotImplementedError
 
     def untrained_loss(self, embedding: Embedding) -> float:
-        shares = frequencies(embedding) * keep_probabilities(embedding)
+        shares = kept_frequencies(embedding)
         return math.log(2) * float(np.average(self.mean_terms(embedding), weights=shares))
 
     def judge(self, scores: np.ndarray, example: Example, terms: Sequence[Term]) -> Outcome:

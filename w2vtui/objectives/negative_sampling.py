@@ -7,7 +7,7 @@ import numpy as np
 from w2vtui.objectives.base import Example, Optimum, Predictor, Term, context_scores, dots, softmax
 from w2vtui.objectives.logistic import Logistic
 from w2vtui.specs.window import WindowSettings
-from w2vtui.vectors.distributions import frequencies, keep_probabilities, noise_distribution
+from w2vtui.vectors.distributions import kept_frequencies, noise_distribution
 from w2vtui.vectors.embedding import Embedding
 
 
@@ -53,7 +53,7 @@ class NegativeSampling(Logistic):
         u, v = embedding.tables.centre, embedding.tables.context
         with np.errstate(divide="ignore"):
             noise = np.log(noise_distribution(embedding), dtype=np.float32)
-            prior = np.log(frequencies(embedding) * keep_probabilities(embedding), dtype=np.float32)
+            prior = np.log(kept_frequencies(embedding), dtype=np.float32)
         if self.pools_window:
             return lambda mix: (mix @ u) @ v.T + noise
         outputs, bias = np.hstack([v, u]).T, (noise + prior) / 2

@@ -28,8 +28,8 @@ _OF_ANY_RUN = (
     rf"|snapshots/((vectors|vocabulary|frame)-\d+\.arrays|{UNFINISHED})?"
 )
 _OF_A_REQUEST = rf"job\.json|trainer\.log|held-out\.json|{SAVED_CORPUS}"
-_REQUEST, _HELD_OUT_COPY = "job.json", "held-out"
-_LAST = (_REQUEST, folder.MANIFEST)
+_HELD_OUT_COPY = "held-out"
+_LAST = (folder.REQUEST, folder.MANIFEST)
 """They say which files are ours, so a deletion that is cut off can be done again."""
 
 
@@ -135,7 +135,7 @@ def is_own_run(path: Path) -> bool:
 def _requested_files(run: Path) -> list[str]:
     """Patterns for what `w2vtui train` adds. In a script's run, files with those names are the user's."""
     try:
-        spec = SPECS[json.loads((run / _REQUEST).read_bytes())["settings"]["model"]]
+        spec = SPECS[json.loads((run / folder.REQUEST).read_bytes())["settings"]["model"]]
     except (OSError, ValueError, LookupError, TypeError):
         return []
     result = r"vectors\.kv" if spec.gensim_class else r"(vectors\.kv|model)"

@@ -10,8 +10,9 @@ import msgspec
 from w2vtui.errors import UserError
 from w2vtui.runs.reader import Run, Status
 from w2vtui.sweeps.entries import ranked
+from w2vtui.sweeps.folder import read_outcome, read_plan, read_progress
 from w2vtui.sweeps.measures import LOSSES
-from w2vtui.sweeps.plan import MOST_SEARCHED, Outcome, Trial, read_outcome, read_plan, read_progress
+from w2vtui.sweeps.plan import MOST_SEARCHED, Outcome, Trial
 from w2vtui.text import duration, plural
 
 

@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from w2vtui.analysis.scoring.names import RESTRICT_VOCAB
 from w2vtui.errors import InputError
 from w2vtui.launch.flags import Option, RequestFlags, named
 from w2vtui.machine import usable_cpus
@@ -54,8 +55,8 @@ class SweepFlags:
     def plan(self, folder: Path | None = None) -> "Plan":
         """The checked plan. In a folder that already holds a sweep, it keeps that sweep's preset."""
         from w2vtui.analysis.scoring.judgements import own_sets
-        from w2vtui.analysis.scoring.scores import RESTRICT_VOCAB
-        from w2vtui.sweeps.plan import Plan, stored_preset
+        from w2vtui.sweeps.folder import stored_preset
+        from w2vtui.sweeps.plan import Plan
 
         if self.scheduler is not None and self.parallel:
             raise InputError("--parallel is for this machine. On Dask, each thread of a worker takes one trial.")

@@ -12,8 +12,9 @@ from w2vtui.corpus.sources import is_path
 from w2vtui.errors import InputError, gathered_notices
 from w2vtui.files import downloads
 from w2vtui.launch.request import READING, RunRequest
-from w2vtui.launch.run_files import REQUEST, create_run, read_request, reads_once
+from w2vtui.launch.run_files import create_run, read_request, reads_once
 from w2vtui.launch.start import start_trainer
+from w2vtui.runs.folder import made_by_script
 from w2vtui.runs.reader import Run
 from w2vtui.specs.rules import CHOSEN
 from w2vtui.sweeps.draft import Draft
@@ -122,7 +123,7 @@ def _suggested(request: RunRequest, corpus: "Corpus") -> Mapping[str, Any]:
 
 
 def _changed_corpus(origin: Path, request: RunRequest, corpus: "Corpus") -> list[str]:
-    same_files = (origin / REQUEST).is_file() and _Reading(read_request(origin)) == _Reading(request)
+    same_files = not made_by_script(origin) and _Reading(read_request(origin)) == _Reading(request)
     if same_files and Run(origin).source.fingerprint not in ("", corpus.fingerprint):
         return [f"{request.name} has changed since {origin.name} read it."]
     return []

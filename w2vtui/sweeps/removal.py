@@ -7,7 +7,7 @@ from w2vtui.errors import InputError
 from w2vtui.launch.process import LOG
 from w2vtui.runs.folder import HEARTBEAT, command_line, is_run
 from w2vtui.runs.removal import SAVED_CORPUS, UNFINISHED, Removal, is_own_run
-from w2vtui.sweeps.plan import LOCK, PLAN, PROGRESS, RESULTS, STOP, is_running, is_sweep, read_plan, read_progress
+from w2vtui.sweeps.folder import LOCK, PLAN, PROGRESS, RESULTS, STOP, is_running, is_sweep, read_plan, read_progress
 
 
 def plan_removal(path: Path) -> Removal:

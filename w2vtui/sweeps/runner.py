@@ -10,19 +10,9 @@ from w2vtui.errors import explain
 from w2vtui.launch.process import on_stop_signal, serve
 from w2vtui.monitor.recorder import is_full
 from w2vtui.sweeps.cluster import cluster_executor
+from w2vtui.sweeps.folder import STOP, locked, read_outcome, read_plan, stop_trials, write_outcome
 from w2vtui.sweeps.local import Processes, places_for
-from w2vtui.sweeps.plan import (
-    MOST_SEARCHED,
-    STOP,
-    Outcome,
-    Plan,
-    Trial,
-    locked,
-    read_outcome,
-    read_plan,
-    stop_trials,
-    write_outcome,
-)
+from w2vtui.sweeps.plan import MOST_SEARCHED, Outcome, Plan, Trial
 from w2vtui.sweeps.search import Search
 from w2vtui.sweeps.trial import run_trial
 

@@ -12,16 +12,8 @@ import msgspec
 from w2vtui.corpus.encoded import load_corpus
 from w2vtui.launch.run_files import CORPUS
 from w2vtui.runs.home import remember
-from w2vtui.sweeps.plan import (
-    MOST_SEARCHED,
-    Outcome,
-    Plan,
-    Progress,
-    Trial,
-    read_outcome,
-    read_progress,
-    write_progress,
-)
+from w2vtui.sweeps.folder import read_outcome, read_progress, write_progress
+from w2vtui.sweeps.plan import MOST_SEARCHED, Outcome, Plan, Progress, Trial
 
 MOST_FAILURES = 8
 """After so many in a row, the fault is not in the settings."""

@@ -7,7 +7,8 @@ from w2vtui.launch.reporting import say
 from w2vtui.launch.run_files import keep_apart
 from w2vtui.runs.home import home
 from w2vtui.sweeps.cluster import check_cluster
-from w2vtui.sweeps.plan import Plan, make_folder, prepare
+from w2vtui.sweeps.folder import make_folder, prepare
+from w2vtui.sweeps.plan import Plan
 from w2vtui.sweeps.scoring import with_score
 
 

@@ -8,8 +8,9 @@ from w2vtui.objectives.base import objective_for
 from w2vtui.runs.home import known_folders
 from w2vtui.sweeps.board import Board, Standing
 from w2vtui.sweeps.entries import Entry, Result, is_baseline, words_basis
+from w2vtui.sweeps.folder import PLAN, is_running, is_sweep
 from w2vtui.sweeps.measures import LOSSES, UNSEEN
-from w2vtui.sweeps.plan import PLAN, Trial, is_running, is_sweep
+from w2vtui.sweeps.plan import Trial
 
 
 def list_sweeps(runs: Iterable[Path] = ()) -> list[Path]:

@@ -16,8 +16,9 @@ from w2vtui.launch.run_files import create_run
 from w2vtui.launch.trainer import run_request
 from w2vtui.runs.reader import Run
 from w2vtui.runs.sources import open_source
+from w2vtui.sweeps.folder import STOP, read_plan
 from w2vtui.sweeps.measures import UNSEEN
-from w2vtui.sweeps.plan import ITEM_SCORES, STOP, Outcome, Plan, Trial, read_plan
+from w2vtui.sweeps.plan import ITEM_SCORES, Outcome, Plan, Trial
 from w2vtui.vectors.embedding import Embedding
 
 

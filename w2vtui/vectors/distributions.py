@@ -68,3 +68,8 @@ def survivors(embedding: Embedding, text: np.ndarray, seed: int = 0) -> np.ndarr
     """The places in `text` that one pass of subsampling leaves, the ends of sentences among them."""
     keep = np.append(keep_probabilities(embedding), 1)
     return np.flatnonzero(np.random.default_rng(seed % 2**64).random(len(text)) < keep[text])
+
+
+def kept_frequencies(embedding: Embedding) -> np.ndarray:
+    """Each word's share of the corpus, times its chance of surviving subsampling."""
+    return frequencies(embedding) * keep_probabilities(embedding)

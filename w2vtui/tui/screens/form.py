@@ -12,19 +12,20 @@ from textual.timer import Timer
 from w2vtui.corpus.samples import PREFIX, SAMPLES
 from w2vtui.errors import EXPECTED, InputError, explain
 from w2vtui.files.paths import expand_user, is_file
-from w2vtui.launch.run_files import REQUEST, read_request
+from w2vtui.launch.run_files import read_request
 from w2vtui.launch.worker import Worker
+from w2vtui.runs.folder import made_by_script
 from w2vtui.runs.home import list_runs
 from w2vtui.specs.setting import as_text
 from w2vtui.sweeps.draft import CORPUS, Draft, is_path_field
 from w2vtui.sweeps.preview import Preview, start
 from w2vtui.text import SURROGATE
-from w2vtui.tui.form_views import FormState, command_view, estimate_view, fields_view
 from w2vtui.tui.keys import Verb, key
 from w2vtui.tui.page import Page
 from w2vtui.tui.paths import complete_path
 from w2vtui.tui.previewer import Previewer
 from w2vtui.tui.scene import Scene
+from w2vtui.tui.views.form import FormState, command_view, estimate_view, fields_view
 from w2vtui.tui.widgets.lines import fitting, key_hint, paint_line
 from w2vtui.tui.widgets.panel import Panel
 from w2vtui.tui.widgets.prompt import Prompt, Question
@@ -39,7 +40,7 @@ def draft_of(run: str | None, scene: Scene, *, sweep: bool) -> Draft:
     """An empty draft, or one that starts from a run which the scene shows or lists."""
     if run is None:
         return Draft(sweep)
-    if is_file(Path(run, REQUEST)):
+    if not made_by_script(Path(run)):
         return Draft.from_request(read_request(Path(run)), run, sweep=sweep)
     status = next((each.status for each in (scene, *(scene.listed or ())) if each.source == run), None)
     return Draft.from_script(status.settings if status else None, run, sweep=sweep)

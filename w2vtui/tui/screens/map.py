@@ -14,10 +14,10 @@ from w2vtui.analysis.word_maps import spelling
 from w2vtui.grid import Bar, Column, Grid
 from w2vtui.text import plural, visible
 from w2vtui.tui.keys import Verb, key
-from w2vtui.tui.map_drawing import MARKED, MapView, group_look, map_view
-from w2vtui.tui.map_subject import CLUSTERS, MapState, Visit, neighbours_then, past_moment, subject
 from w2vtui.tui.page import QUERY_HINT, Page
 from w2vtui.tui.scene import Empty, Scene, cosine
+from w2vtui.tui.views.map_content import CLUSTERS, MapState, Visit, map_content, neighbours_then, past_moment
+from w2vtui.tui.views.map_drawing import MARKED, MapView, group_look, map_view
 from w2vtui.tui.widgets.chrome import percent
 from w2vtui.tui.widgets.panel import Panel, Stack, View
 from w2vtui.tui.widgets.word_field import next_word
@@ -67,17 +67,17 @@ class MapPage(Page[MapState]):
             yield self.panel("groups", self.view_groups, "groups", "typical words, and size", GROUPS_HELP)
 
     def view_map(self, scene: Scene, state: MapState, size: Size) -> View:
-        shown = subject(scene, state)
+        shown = map_content(scene, state)
         return map_view(scene, state, shown, neighbours_then(scene, state, shown.cursor), size)
 
     def view_near(self, scene: Scene, state: MapState, size: Size) -> View:
-        shown, at = subject(scene, state), past_moment(scene, state)
+        shown, at = map_content(scene, state), past_moment(scene, state)
         caption = None if at is None else f"at {percent(scene.moments()[at])}, of the words kept"
         query = state.visit.query if shown.kind == "sum" and state.visit.query else shown.cursor
         return _ranking(neighbours_then(scene, state, query), query, caption)
 
     def view_groups(self, scene: Scene, state: MapState, size: Size) -> View:
-        shown = subject(scene, state)
+        shown = map_content(scene, state)
         if shown.kind == "sum":
             return _ranking(neighbours_then(scene, state, shown.cursor), shown.cursor, "exact, by cosine", "neighbours")
         if not (groups := shown.map.selection.groups):

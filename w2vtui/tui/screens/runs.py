@@ -13,12 +13,12 @@ from w2vtui.shortening import told_apart
 from w2vtui.sweeps.entries import Entry
 from w2vtui.sweeps.measures import LOSSES
 from w2vtui.text import plural
-from w2vtui.tui.comparing import RunsState, curves_view, neighbours_view, settings_view, tag
 from w2vtui.tui.deleting import ask_to_delete
 from w2vtui.tui.keys import Verb, key
-from w2vtui.tui.leaderboard import RUN, STARTED, STATE, Field, Order, Table, cell, table
 from w2vtui.tui.page import QUERY_HINT, Page, centred
 from w2vtui.tui.scene import Empty, Scene
+from w2vtui.tui.views.comparing import RunsState, curves_view, neighbours_view, settings_view, tag
+from w2vtui.tui.views.leaderboard import RUN, STARTED, STATE, Field, Order, Table, cell, table
 from w2vtui.tui.widgets.long_list import LongList
 from w2vtui.tui.widgets.panel import Panel, Stack, View
 from w2vtui.tui.widgets.prompt import Question

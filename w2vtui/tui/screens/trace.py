@@ -23,8 +23,8 @@ from w2vtui.tracing.trace import Trace
 from w2vtui.tracing.tracer import Tracer
 from w2vtui.tui.keys import Verb, key
 from w2vtui.tui.scene import Empty, Scene
-from w2vtui.tui.screens import recorded
 from w2vtui.tui.stepping import STEP_ACTIONS, STEP_KEY, STEP_KEYS, SteppingPage, loss_curve, step_line, with_keys
+from w2vtui.tui.views import recorded
 from w2vtui.tui.widgets.axis import Axis
 from w2vtui.tui.widgets.panel import Panel, Stack, View
 from w2vtui.tui.widgets.plane import PLANE_HELP, plane_view

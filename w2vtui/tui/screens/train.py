@@ -16,11 +16,12 @@ from w2vtui.errors import InputError
 from w2vtui.grid import Bar, Cell, Column, Grid
 from w2vtui.runs.control import Action
 from w2vtui.text import compact, visible
-from w2vtui.tui import controls, curves, facts
+from w2vtui.tui import controls
 from w2vtui.tui.keys import Verb, key
 from w2vtui.tui.page import Page
 from w2vtui.tui.palette import series
 from w2vtui.tui.scene import Empty, Scene, cosine
+from w2vtui.tui.views import curves, facts, subwords
 from w2vtui.tui.widgets.panel import Stack, View
 
 SMOOTHING = (0, 0.6, 0.9, 0.98)
@@ -97,7 +98,7 @@ class TrainPage(Page[TrainState]):
             raise Empty("Press / to watch a word.")
         if scene.pins is None:
             pinned = pinned[: max(size.height // 5, 1)]
-        each = min(max((size.height + 1) // len(pinned) - 2, 3), 12)
+        each = min(max((size.height + 1) // len(pinned) - 2, 3), 25)
         rows: list[tuple[Cell, ...] | Text] = []
         for number, query in enumerate(pinned):
             if number and len(pinned) * (each + 2) - 1 <= size.height:
@@ -108,6 +109,7 @@ class TrainPage(Page[TrainState]):
             except InputError as error:
                 rows.append(Text(str(error), "muted"))
                 continue
+            rows += subwords.unseen(scene, query)
             for (word, near, _), move in zip(found, _rank_changes(scene, query, each), strict=False):
                 rows.append((Text.assemble((move, "good"), visible(word)), cosine(near), Bar(near, series(number))))
         return View(Grid([Column(width=min(size.width // 2, 18)), Column(right=True), Column()], rows, gap=1))

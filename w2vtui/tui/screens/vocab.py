@@ -6,10 +6,10 @@ from textual import events
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 
-from w2vtui.tui import browsing
-from w2vtui.tui.browsing import CLUSTER_COUNTS, VocabState, Window
 from w2vtui.tui.keys import Verb, key
 from w2vtui.tui.page import Page
+from w2vtui.tui.views import browsing
+from w2vtui.tui.views.browsing import CLUSTER_COUNTS, VocabState, Window
 from w2vtui.tui.widgets.panel import Panel, Stack
 
 

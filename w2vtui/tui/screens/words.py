@@ -16,10 +16,10 @@ from w2vtui.analysis.words import neighbour_drift
 from w2vtui.errors import InputError
 from w2vtui.grid import Bar, Cell, Column, Grid
 from w2vtui.text import compact, visible
-from w2vtui.tui import subwords, why
 from w2vtui.tui.keys import Verb, key
 from w2vtui.tui.page import QUERY_HINT, Page
 from w2vtui.tui.scene import Empty, Scene, cosine
+from w2vtui.tui.views import subwords, why
 from w2vtui.tui.widgets.panel import Panel, Stack, View
 
 

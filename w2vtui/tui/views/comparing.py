@@ -17,10 +17,10 @@ from w2vtui.shortening import told_apart
 from w2vtui.specs.settings import all_settings
 from w2vtui.sweeps.entries import basis
 from w2vtui.text import duration, visible
-from w2vtui.tui.curves import SCORE_TITLES, loss_axis, score_names
-from w2vtui.tui.leaderboard import NEWEST_FIRST, Order, setting_text
 from w2vtui.tui.palette import series
 from w2vtui.tui.scene import Empty, Scene, cosine
+from w2vtui.tui.views.curves import SCORE_TITLES, loss_axis, score_names
+from w2vtui.tui.views.leaderboard import NEWEST_FIRST, Order, setting_text
 from w2vtui.tui.widgets.axis import Axis
 from w2vtui.tui.widgets.panel import View
 from w2vtui.tui.widgets.plot import Plot, Polyline

@@ -48,7 +48,7 @@ class MapState:
         return min(round(self.density * min(max(self.room.area // 44, 48), 150)), MOST_WORDS)
 
 
-class Subject(NamedTuple):
+class MapContent(NamedTuple):
     kind: Literal["pins", "word", "clusters", "sum"]
     map: WordMap
     cursor: str
@@ -78,12 +78,12 @@ def _search(scene: Scene, query: str, top: int) -> list[Neighbour]:
     return scene.memo(("far neighbours", query), lambda: neighbours(scene.vectors(), query, MOST_WORDS))[:top]
 
 
-def subject(scene: Scene, state: MapState) -> Subject:
+def map_content(scene: Scene, state: MapState) -> MapContent:
     embedding, query = scene.vectors(), state.visit.query
     if query and len(parse_query(embedding, query)) > 1:
         drawn, laid_out = _sum(scene, state, query)
         answer = [word for word, group in drawn.selection.members.items() if group == 1]
-        return Subject("sum", drawn, _cursor(state, drawn, *answer), laid_out)
+        return MapContent("sum", drawn, _cursor(state, drawn, *answer), laid_out)
     if query is None and len(scene.pinned()) == 1:
         query = scene.pinned()[0]
     drawn, laid_out = _replayed(scene, state, *_present(scene, state, query))
@@ -92,7 +92,9 @@ def subject(scene: Scene, state: MapState) -> Subject:
             raise Empty("Earlier moments keep only the frequent words, and none of these. Press ] to go on.")
         why = drawn.selection.problems or ["No word is pinned." if query is None else "No vector has a direction."]
         raise Empty("\n".join([*why, "Press / and type a word."]))
-    return Subject("pins" if query is None else "word" if query else "clusters", drawn, _cursor(state, drawn), laid_out)
+    return MapContent(
+        "pins" if query is None else "word" if query else "clusters", drawn, _cursor(state, drawn), laid_out
+    )
 
 
 def _cursor(state: MapState, drawn: WordMap, *otherwise: str) -> str:

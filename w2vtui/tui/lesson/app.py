@@ -16,10 +16,10 @@ from textual.strip import Strip
 from w2vtui.text import plural, signed
 from w2vtui.tracing.private_copy import PrivateCopy
 from w2vtui.tracing.tiny import NUMBERS_HINT, OneSentence, TwoTopics
-from w2vtui.tui import worked
 from w2vtui.tui.app import Dashboard
-from w2vtui.tui.chapters import CHAPTERS, Chapter
 from w2vtui.tui.keys import Verb, key
+from w2vtui.tui.lesson import worked
+from w2vtui.tui.lesson.chapters import CHAPTERS, Chapter
 from w2vtui.tui.scene import Empty, Scene
 from w2vtui.tui.screens.help import Help
 from w2vtui.tui.stepping import STEP_ACTIONS, STEP_KEY, STEP_KEYS, SteppingPage, loss_curve, step_line, with_keys
@@ -87,8 +87,8 @@ class LessonPage(SteppingPage[LessonState]):
     LessonPage Contents { height: 1; }
     LessonPage #body #right { width: 2fr; }
     LessonPage.-wide #body #right { width: 3fr; }
-    LessonPage #body #all_vectors { height: 22; }
-    LessonPage.-low #body #all_vectors { height: 3fr; }
+    LessonPage #body #all_vectors { height: 22; max-height: 55%; }
+    LessonPage.-low #body #all_vectors { height: 3fr; max-height: 100%; }
     """
 
     def compose(self) -> ComposeResult:
@@ -268,6 +268,7 @@ def _topics(scene: Scene) -> TwoTopics:
 class Lesson(Dashboard, inherit_bindings=False):
     """The dashboard's themes, prompt and messages around one page, without its screens or its runs."""
 
+    CSS_PATH = "../app.tcss"
     MODES = {"lesson": LessonPage}
     ENABLE_COMMAND_PALETTE = False
     BINDINGS = [

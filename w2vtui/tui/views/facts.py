@@ -11,8 +11,8 @@ from w2vtui.objectives.base import objective_for
 from w2vtui.runs.folder import VECTORS, how_to_resume, made_by_script
 from w2vtui.runs.reader import Status
 from w2vtui.text import duration, plural, size, visible
-from w2vtui.tui.curves import BASELINES
 from w2vtui.tui.scene import Empty, Scene
+from w2vtui.tui.views.curves import BASELINES
 from w2vtui.tui.widgets.lines import fitting
 from w2vtui.tui.widgets.panel import View
 

@@ -12,10 +12,10 @@ from textual.geometry import Size
 from w2vtui.analysis.neighbours import Neighbour
 from w2vtui.analysis.word_maps import spelling
 from w2vtui.text import plural
-from w2vtui.tui.map_subject import MapState, Subject, neighbours_then, past_moment
 from w2vtui.tui.palette import series
 from w2vtui.tui.scene import Scene, cosine
-from w2vtui.tui.subwords import unseen
+from w2vtui.tui.views.map_content import MapContent, MapState, neighbours_then, past_moment
+from w2vtui.tui.views.subwords import unseen
 from w2vtui.tui.widgets.axis import Axis
 from w2vtui.tui.widgets.canvas import Canvas
 from w2vtui.tui.widgets.chrome import percent
@@ -49,7 +49,7 @@ class Picture(NamedTuple):
     centre: tuple[float, float]
 
 
-def group_look(shown: Subject, group: int | None) -> tuple[str, str]:
+def group_look(shown: MapContent, group: int | None) -> tuple[str, str]:
     """A group's marker and style."""
     if group is None:
         return "•", "muted" if shown.kind == "sum" else "text"
@@ -58,7 +58,7 @@ def group_look(shown: Subject, group: int | None) -> tuple[str, str]:
     return SHAPES[group % len(SHAPES)], series(group)
 
 
-def map_view(scene: Scene, state: MapState, shown: Subject, near: Sequence[Neighbour], size: Size) -> MapView:
+def map_view(scene: Scene, state: MapState, shown: MapContent, near: Sequence[Neighbour], size: Size) -> MapView:
     """`near` are the neighbours of the word under the cursor."""
     marked = [] if shown.kind == "sum" else [one.word for one in near[:MARKED] if one.word in shown.map.points]
     room = Size(size.width, max(size.height - 2, 1))
@@ -84,7 +84,7 @@ def map_view(scene: Scene, state: MapState, shown: Subject, near: Sequence[Neigh
     return MapView(body, detail, caption, (), name, query, shown.cursor, picture.places, picture.centre)
 
 
-def _labels(scene: Scene, shown: Subject, marked: Sequence[str]) -> list[Label]:
+def _labels(scene: Scene, shown: MapContent, marked: Sequence[str]) -> list[Label]:
     selection, labels = shown.map.selection, []
     pins = scene.memo(("spelled", scene.pinned()), lambda: {spelling(scene.vectors(), pin) for pin in scene.pinned()})
     heads = {group.label[0] for group in selection.groups} if shown.kind == "clusters" else ()
@@ -103,7 +103,7 @@ def _labels(scene: Scene, shown: Subject, marked: Sequence[str]) -> list[Label]:
 
 
 def _spread(
-    scene: Scene, state: MapState, shown: Subject, labels: Sequence[Label], marked: Sequence[str], size: Size
+    scene: Scene, state: MapState, shown: MapContent, labels: Sequence[Label], marked: Sequence[str], size: Size
 ) -> Picture:
     """Words are placed on the whole zoomed map, so that they keep their places while the view moves over it."""
     whole = round(size.width * state.zoom), round(size.height * state.zoom)
@@ -118,7 +118,7 @@ def _spread(
 
 
 def _exact(
-    scene: Scene, state: MapState, shown: Subject, labels: Sequence[Label], marked: Sequence[str], size: Size
+    scene: Scene, state: MapState, shown: MapContent, labels: Sequence[Label], marked: Sequence[str], size: Size
 ) -> Picture:
     """Every marker is on its point, on real axes if the vectors have two dimensions."""
     points, arrows = shown.map.points, shown.map.arrows
@@ -174,7 +174,7 @@ def _bounds(bounds: list[np.ndarray], points: np.ndarray) -> list[np.ndarray]:
     return bounds
 
 
-def _caption(scene: Scene, state: MapState, shown: Subject) -> str:
+def _caption(scene: Scene, state: MapState, shown: MapContent) -> str:
     flat = scene.vectors().vectors.shape[1] <= 2
     if shown.map.selection.problems:
         return shown.map.selection.problems[0]
@@ -189,7 +189,7 @@ def _caption(scene: Scene, state: MapState, shown: Subject) -> str:
     return f"the vectors as they are{when}" if flat else f"t-SNE{when}, spread out: only nearness has meaning"
 
 
-def _reading(scene: Scene, state: MapState, shown: Subject, near: Sequence[Neighbour], width: int) -> Text:
+def _reading(scene: Scene, state: MapState, shown: MapContent, near: Sequence[Neighbour], width: int) -> Text:
     """The cursor's word and its neighbours, or a sum's answers."""
     lead = Text.assemble((label_text(shown.cursor), "bold accent"), (" is near", "muted"))
     if shown.kind == "sum":

@@ -14,7 +14,7 @@ from w2vtui.shortening import shortened, told_apart
 from w2vtui.sweeps.entries import Entry, by_result, ranked
 from w2vtui.sweeps.measures import LOSSES
 from w2vtui.text import duration, visible
-from w2vtui.tui.curves import SCORE_TITLES, four_digits
+from w2vtui.tui.views.curves import SCORE_TITLES, four_digits
 from w2vtui.tui.widgets.chrome import badge, percent
 
 NOTE_LETTERS = "ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻ"

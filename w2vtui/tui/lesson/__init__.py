@@ -1,0 +1,1 @@
+"""`w2vtui learn`: its app, its text and its sums."""
