@@ -52,8 +52,9 @@ def measure(command: list[str], *, mapped: bool = True, **variables: str) -> Res
         family = [root.pid]
         while root.poll() is None:
             with suppress(OSError, IndexError):  # it has just ended, or this is not Linux
-                family = [root.pid, *map(int, Path(f"/proc/{root.pid}/task/{root.pid}/children").read_text().split())]
-                for pid in family:
+                children = map(int, Path(f"/proc/{root.pid}/task/{root.pid}/children").read_text().split())
+                earlier, family = family, [root.pid, *children]
+                for pid in set(family) & set(earlier):  # for its first moment a child shows its parent's memory
                     status, seen = Path(f"/proc/{pid}/status").read_text(), peaks.setdefault(pid, {})
                     for field in "VmHWM:", "RssAnon:":
                         seen[field] = max(seen.get(field, 0), 1024 * int(status.split(field)[1].split()[0]))
