@@ -1,5 +1,6 @@
 """merge, and export onto an earlier set."""
 
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from typer import Typer
 from typer.testing import CliRunner
 
 from w2vtui import FastText, InputError, Notice, load_vectors
+from w2vtui.analysis import merging
 from w2vtui.analysis.merging import merge
 from w2vtui.analysis.neighbours import unit_rows
 from w2vtui.cli.merge import merge as merge_command
@@ -36,6 +38,28 @@ def error(embedding):
 def stored(name, embedding):
     keyed_vectors(embedding).save(name)
     return name
+
+
+def test_a_merge_holds_little_besides_its_table_and_its_result(monkeypatch):
+    monkeypatch.setattr(merging, "ROWS_AT_ONCE", 100)
+    monkeypatch.setattr("w2vtui.analysis.alignment.ANCHORS", 100)
+    vectors = np.random.default_rng(0).standard_normal((4000, 100), np.float32)
+    sources = [Embedding([f"w{row}" for row in range(first, first + 4000)], vectors) for first in (0, 1000)]
+    tracemalloc.start()
+    result = merge(sources, "ab").embedding.vectors
+    peak, _ = tracemalloc.get_traced_memory()[1], tracemalloc.stop()
+    assert peak < 4 * result.nbytes  # the table is twice as wide
+
+
+@given(st.lists(st.permutations(range(12)), min_size=2, max_size=3), st.integers(1, 5))
+def test_words_come_by_their_earliest_row_in_parts_of_any_size(orders, rows_at_once):
+    sources = [view(order[:10], seed=seed) for seed, order in enumerate(orders)]
+    whole = merge(sources, "abc"[: len(sources)]).embedding
+    assert whole.words == list(dict.fromkeys(source.words[row] for row in range(10) for source in sources))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(merging, "ROWS_AT_ONCE", rows_at_once)
+        parts = merge(sources, "abc"[: len(sources)]).embedding
+    assert parts.vectors @ parts.vectors.T == pytest.approx(whole.vectors @ whole.vectors.T, abs=1e-4)
 
 
 def test_three_seeds_merged_beat_each():

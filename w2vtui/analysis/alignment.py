@@ -1,6 +1,7 @@
 """Rotating one set of vectors onto another, by the words that they share."""
 
 import unicodedata
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -24,15 +25,20 @@ class Alignment(NamedTuple):
 
 def align(source: Embedding, target: Embedding, names: str = "The two sources") -> Alignment:
     """The rotation that brings `source` nearest to `target`. `names` is the subject of the error, if there is none."""
-    common, *rows = common_rows(source, target)
+    live = live_rows(source), live_rows(target)
+    return align_rows((source.vectors, target.vectors), _common_rows(*live)[1:], tuple(map(len, live)), names)
+
+
+def align_rows(tables: Sequence[np.ndarray], rows: Sequence[np.ndarray], words: Sequence[int], names: str) -> Alignment:
+    """As `align`, given for each side its vectors, the rows of the common words, and how many words it has."""
     # With fewer words than dimensions, the other words' places would be arbitrary.
-    needed = max(1, min(min(side.vectors.shape[1], len(live_rows(side))) for side in (source, target)))
-    if len(common) < needed:
+    needed = max(1, min(*words, *(table.shape[1] for table in tables)))
+    if len(rows[0]) < needed:
         raise InputError(
-            f"{names} have {plural(len(common), 'word')} in common, and aligning them needs at least {needed:,}. "
+            f"{names} have {plural(len(rows[0]), 'word')} in common, and aligning them needs at least {needed:,}. "
             "Check that they are of one language, and spell words in the same case."
         )
-    a, b = (unit_rows(side.vectors[at[:ANCHORS]]) for side, at in zip((source, target), rows, strict=True))
+    a, b = (unit_rows(table[at[:ANCHORS]]) for table, at in zip(tables, rows, strict=True))
     turn = rotation(a, b)
     return Alignment(turn, len(a), float(np.median(np.einsum("nd,nd->n", unit_rows(a @ turn), b))))
 
@@ -45,9 +51,14 @@ def rotation(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 def common_rows(a: Embedding, b: Embedding) -> tuple[list[str], np.ndarray, np.ndarray]:
     """The words that have a direction in both, and their rows in each. Words that come early in both come first."""
-    first, second = live_rows(a), live_rows(b)
-    common = sorted(first.keys() & second.keys(), key=lambda word: (first[word] + second[word], word))
-    return common, np.array([first[word] for word in common], int), np.array([second[word] for word in common], int)
+    return _common_rows(live_rows(a), live_rows(b))
+
+
+def _common_rows(first: dict[str, int], second: dict[str, int]) -> tuple[list[str], np.ndarray, np.ndarray]:
+    common = sorted(filter(second.__contains__, first))
+    here, there = (np.fromiter(map(rows.__getitem__, common), int, len(common)) for rows in (first, second))
+    order = np.argsort(here + there, kind="stable")
+    return [common[at] for at in order.tolist()], here[order], there[order]
 
 
 def live_rows(embedding: Embedding) -> dict[str, int]:
