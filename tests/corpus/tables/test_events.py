@@ -5,6 +5,7 @@ import tracemalloc
 from datetime import UTC, datetime, timedelta, timezone
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -13,6 +14,7 @@ from hypothesis import strategies as st
 
 from w2vtui import InputError, Notice, read_corpus
 from w2vtui.corpus.tables import events
+from w2vtui.corpus.tables.times import Times
 
 COLUMNS = {"field": "item", "group_by": "user", "order_by": "time"}
 ROWS = [
@@ -125,6 +127,21 @@ def test_time_zones_are_honoured(moments):
     assert order(*map(datetime.isoformat, times)) == sorted(range(len(times)), key=times.__getitem__)
 
 
+STAMPS = st.builds(datetime.isoformat, st.datetimes(datetime(1900, 1, 1)), st.sampled_from("T "))
+
+
+@given(
+    st.lists(st.integers(0, 2**63 - 1).map(str) | st.just("٤٢"), min_size=1)
+    | st.sampled_from(["", "Z", " UTC", "+00", "+00:00", "+01:00"]).flatmap(
+        lambda zone: st.lists(STAMPS.map(lambda stamp: stamp + zone), min_size=1, max_size=5)
+    )
+)
+def test_times_read_together_are_those_read_one_by_one(texts):
+    alone, columns = Times(), Times().read_all(texts, ["here"] * len(texts))
+    together = zip(*(np.broadcast_to(column, len(texts)).tolist() for column in columns), strict=True)
+    assert list(together) == [alone.read(text, "here") for text in texts]
+
+
 @pytest.mark.parametrize(
     ("times", "message"),
     [
@@ -133,6 +150,10 @@ def test_time_zones_are_honoured(moments):
         (["13/01/2024", "01/14/2024"], "line 3: .* another order"),
         (["2024-01-01", "17"], r"line 3: '17' is a number, but '2024-01-01' \(events.csv, line 2\) is a date"),
         (["2024-01-01 10:00Z", "2024-01-01 11:00"], "line 3: .* no time zone, but"),
+        (["2024-01-01 10:00:00Z", "2024-01-01 11:00:00"], "line 3: .* no time zone, but"),
+        (["2024-01-01 10:00:00", "2024-02-30 10:00:00"], "line 3: cannot read"),
+        (["2024-01-01 10:00:00", "2024-01-01 10:00:00\n2024-01-01 11:00:00"], "line 3: cannot read"),
+        (["1", "9" * 19], "line 3: .* too large"),
         (["2024-01-01 10:00 EST"], "line 2: cannot read"),
         (["2024-02-30"], "cannot read"),
         (["1234,5"], "cannot read"),
@@ -144,7 +165,9 @@ def test_doubtful_times_are_refused(times, message):
         order(*times)
 
 
-def test_rows_with_an_empty_cell_are_left_out_and_counted():
+@pytest.mark.parametrize("rows_at_once", [1, 4, 1000])
+def test_rows_with_an_empty_cell_are_left_out_and_counted(rows_at_once, monkeypatch):
+    monkeypatch.setattr(events, "ROWS_AT_ONCE", rows_at_once)
     rows = [*ROWS, ("", "a", 1), ("7", " ", 1), ("7", "a", ""), ("7", "a", "NaT")]
     with pytest.warns(Notice, match="empty in 4 of the rows.*line 8"):
         assert sorted(read_corpus(write(rows), **COLUMNS)) == GROUPS

@@ -1,9 +1,9 @@
 """From a table with a row an event to a sentence for each group, in any row order and past memory."""
 
-import struct
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import blake2b
-from itertools import islice, pairwise
+from itertools import compress, count, islice, pairwise
 
 import numpy as np
 
@@ -14,11 +14,12 @@ from w2vtui.corpus.tables.times import Times
 from w2vtui.errors import InputError, notify
 
 ROWS_AT_ONCE = 1 << 18
+_ROWS_READ = 1 << 9
+"""So many rows are taken through each step together."""
 _BUCKETS = 1 << 10
 _NULLS = frozenset({"na", "n/a", "#n/a", "nan", "nat", "null", "none", "<na>", "\\n"})
 _EVENT = np.dtype([("group", "<u8", 2), ("date", "<i4"), ("whole", "<i8"), ("fraction", "<f8"), ("item", "<i4")])
 """A group is a 128-bit hash of its id, so that memory does not grow with the number of groups."""
-_pack = struct.Struct("<16siqdi").pack
 
 Row = tuple[str, Sequence[object]]
 """A row's place, and its item, its group and perhaps its time."""
@@ -29,10 +30,10 @@ def grouped(rows: Iterable[Row], fields: Sequence[str]) -> Iterator[list[str]]:
 
     That order, and the order of the groups, depend on the ids alone.
     """
-    items: dict[str, int] = {}
+    items, step = defaultdict[str, int](count().__next__), min(_ROWS_READ, ROWS_AT_ONCE)
     times, stored = Times(), ArrayWriter(_EVENT, ROWS_AT_ONCE, "the events")
-    records, edges = _records(rows, fields, items, times), []
-    while len(batch := np.frombuffer(b"".join(islice(records, ROWS_AT_ONCE)), _EVENT)):
+    parts, edges = (_events(*columns, items=items, times=times) for columns in _whole_rows(rows, fields, step)), []
+    while len(batch := np.frombuffer(b"".join(islice(parts, ROWS_AT_ONCE // step)), _EVENT)):
         buckets = (batch["group"][:, 0] // (2**64 // _BUCKETS)).astype(np.int16)
         edges.append(stored.length + np.append(0, np.bincount(buckets, minlength=_BUCKETS).cumsum()))
         stored.write(batch[np.argsort(buckets, kind="stable")])
@@ -49,27 +50,51 @@ def grouped(rows: Iterable[Row], fields: Sequence[str]) -> Iterator[list[str]]:
             yield tokens[start:stop] if len(fields) > 2 else list(dict.fromkeys(tokens[start:stop]))
 
 
-def _records(rows: Iterable[Row], fields: Sequence[str], items: dict[str, int], times: Times) -> Iterator[bytes]:
-    """Each whole row as an _EVENT. New items are numbered in `items`."""
-    skipped, first_skipped, doubtful = 0, "", ""
-    for place, cells in rows:
-        item, group, *time = [cell.strip() if isinstance(cell, str) else _not_text(cell, place) for cell in cells]
-        if not (item and group) or (time and (not time[0] or time[0].lower() in _NULLS)):
-            skipped, first_skipped = skipped + 1, first_skipped or place
-            continue
-        if not doubtful and (item.lower() in _NULLS or group.lower() in _NULLS):
-            doubtful = item if item.lower() in _NULLS else group
+def _whole_rows(rows: Iterable[Row], fields: Sequence[str], step: int) -> Iterator[list[Sequence[str]]]:
+    """The rows that lack no cell, up to `step` at a time, as columns: their places, and then each field."""
+    rows, skipped, first_skipped, doubtful = iter(rows), 0, "", ""
+    while batch := list(islice(rows, step)):
+        places, cells = zip(*batch, strict=True)
+        columns = [places, *(_texts(column, places) for column in zip(*cells, strict=True))]
+        if len(fields) > 2 and _has_null(columns[3]):
+            columns[3] = ["" if time.lower() in _NULLS else time for time in columns[3]]
+        if not all(map(all, columns[1:])):
+            whole = list(map(all, zip(*columns[1:], strict=True)))
+            skipped, first_skipped = skipped + whole.count(False), first_skipped or places[whole.index(False)]
+            columns = [list(compress(column, whole)) for column in columns]
+        if not doubtful and any(map(_has_null, columns[1:3])):
+            ids = ((place, name) for place, *names in zip(*columns[:3], strict=True) for name in names)
+            place, doubtful = next(found for found in ids if found[1].lower() in _NULLS)
             notify(f"{place}: '{doubtful}' is taken for an id. If it means that there is none, leave such cells empty.")
-        if not item.isascii():
-            item = encodable(item)
-        key = blake2b(group.encode(errors="surrogatepass"), digest_size=16).digest()
-        if time:
-            when = times.read(time[0], place)
-        else:
-            when = 0, int.from_bytes(blake2b(key + item.encode(), digest_size=7).digest()), 0.0
-        yield _pack(key, *when, items.setdefault(item, len(items)))
+        if columns[0]:
+            yield columns
     if skipped:
         notify(f"{quoted(fields)} is empty in {skipped:,} of the rows, which are left out. The first: {first_skipped}.")
+
+
+def _events(*columns: Sequence[str], items: defaultdict[str, int], times: Times) -> bytes:
+    """What `_whole_rows` gave, as _EVENTs. New items are numbered in `items`."""
+    places, names, groups, *when = columns
+    if not "".join(names).isascii():
+        names = list(map(encodable, names))
+    keys = [blake2b(group.encode(errors="surrogatepass"), digest_size=16).digest() for group in groups]
+    events = np.zeros(len(keys), _EVENT)
+    events["group"] = np.frombuffer(b"".join(keys), "<u8").reshape(-1, 2)
+    events["item"] = list(map(items.__getitem__, names))
+    if when:
+        events["date"], events["whole"], events["fraction"] = times.read_all(when[0], places)
+    else:
+        hashes = (blake2b(key + name.encode(), digest_size=7) for key, name in zip(keys, names, strict=True))
+        events["whole"] = [int.from_bytes(each.digest()) for each in hashes]
+    return events.tobytes()
+
+
+def _has_null(texts: Sequence[str]) -> bool:
+    return not _NULLS.isdisjoint(map(str.lower, texts))
+
+
+def _texts(cells: Sequence[object], places: Sequence[str]) -> list[str]:
+    return [cell.strip() if isinstance(cell, str) else _not_text(cell, places[at]) for at, cell in enumerate(cells)]
 
 
 def _not_text(cell: object, place: str) -> str:

@@ -1,11 +1,13 @@
 """The times of events, as numbers that sort: from numbers, and from dates as programs and spreadsheets write them."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from w2vtui.errors import InputError
 from w2vtui.text import visible
@@ -16,6 +18,9 @@ _CLOCK = re.compile(
     r"\s*(?P<half>[AP]M)?\s*(?P<zone>Z|UTC|GMT)?(?:(?P<sign>[-+])(?P<hours>[01]?\d):?(?P<minutes>[0-5]\d)?)?$",
     re.IGNORECASE,
 )
+_STAMP = r"\d{4}-\d\d-\d\d[T ](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?"
+_STAMPS = re.compile(rf"{_STAMP}(?P<zone>Z| UTC|\+00(?::00)?|)(?:\n{_STAMP}(?P=zone))*+", re.ASCII)
+"""Lines of times as programs write them, all with no offset from UTC or all with no zone."""
 _PLAIN_DATES = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y", "%a %d %b %Y")
 _ORDERS = (("%d %m %Y", "%d %m %y"), ("%m %d %Y", "%m %d %y"), ("%y %m %d",))
 """Day, month or year first. A column must settle which, by a date that can be read in only one way."""
@@ -32,6 +37,18 @@ class Times:
         self._orders = set(range(len(_ORDERS)))
         self._places = [""]
         self._kind = self._first = ""
+
+    def read_all(self, texts: Sequence[str], places: Sequence[str]) -> Sequence[ArrayLike]:
+        """What `read` gives, as three columns. The commonest forms are read together."""
+        self.read(texts[0], places[0])  # the rest of such a form are of its kind
+        if all(map(str.isdecimal, texts)) and max(map(len, texts)) < 19:
+            return 0, list(map(int, texts)), 0
+        if (lines := "\n".join(texts)).count("\n") >= len(texts) or not (stamps := _STAMPS.fullmatch(lines)):
+            return list(zip(*map(self.read, texts, places), strict=True))
+        dates = [self._date(text[:10], text, place) for text, place in zip(texts, places, strict=True)]
+        digits = np.array(texts, "S19").view(np.uint8).reshape(-1, 19)[:, 11:] - ord("0")
+        fraction = slice(19, -len(stamps["zone"]) or None)
+        return dates, digits @ [36_000, 3600, 0, 600, 60, 0, 10, 1], [float("0" + text[fraction]) for text in texts]
 
     def read(self, text: str, place: str) -> tuple[int, int, float]:
         """The date's number; and the whole part and the fraction of the seconds since its start, or of a number."""
