@@ -1,5 +1,6 @@
 """Arrays that are built piece by piece: in memory while they are small, and in a mapped file after that."""
 
+import ctypes
 import mmap
 import tempfile
 from typing import IO
@@ -27,6 +28,12 @@ def release(*parts: np.ndarray) -> None:
             owner.madvise(mmap.MADV_DONTNEED, start - start % mmap.PAGESIZE, part.nbytes + start % mmap.PAGESIZE)
 
 
+def release_freed() -> None:
+    """Give the system what has been freed. glibc would keep arrays of up to 32 MB, in case more are wanted."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
+
+
 def read_only(array: np.ndarray) -> np.ndarray:
     """A read-only view. Numba compiles a kernel twice if it is given both read-only and writable arrays."""
     view = array.view()
@@ -44,13 +51,16 @@ class ArrayWriter:
     """Holds up to `room` items in memory. Its file has no name, so it is gone with the array however we end."""
 
     def __init__(self, dtype: DTypeLike, room: int, contents: str) -> None:
-        self.length, self.contents = 0, contents
-        self._held = np.empty(room, dtype)  # pages cost nothing until they are written
+        self.length, self.room, self.contents = 0, room, contents
+        self._held = np.empty(0, dtype)
         self._file: IO[bytes] | None = None
 
     def write(self, items: np.ndarray) -> None:
         end = self.length + len(items)
-        if end <= len(self._held):
+        if end <= self.room:
+            if end > len(self._held):  # a first piece is often the only one, and unwritten pages cost nothing
+                held, self._held = self._held, np.empty(self.room if self.length else end, self._held.dtype)
+                self._held[: self.length] = held
             self._held[self.length : end] = items
         else:
             try:

@@ -10,7 +10,7 @@ import numpy as np
 from w2vtui.analysis.health import Alert, loss_alert, subsampling_alert
 from w2vtui.corpus.encoded import spread_sample
 from w2vtui.corpus.sentences import BREAK, SentenceEncoder, look_up
-from w2vtui.corpus.spill import read_only
+from w2vtui.corpus.spill import read_only, release_freed
 from w2vtui.errors import TrainingError
 from w2vtui.models.inputs import CorpusFile, Sentences, Stored, stored, word_lists
 from w2vtui.models.layout import trainable
@@ -30,6 +30,8 @@ CHUNK_COST = 2e8
 """Multiplications in a chunk: about 10 ms."""
 TOY_WORDS = 1000
 """A corpus of fewer words would always trip the alerts."""
+LARGE_WORDS = 1_000_000
+"""Reading so many words leaves freed memory that is worth giving back."""
 
 
 class WindowJob(Job):
@@ -95,9 +97,11 @@ class WindowJob(Job):
             self._read()
         if self.called_back:
             self._make_trainer()
-        self.pass_used, self.called_back = True, False
         self.trainer.watched = self.watched
         self.trainer.bind()
+        if not self.pass_used and self.words > LARGE_WORDS:  # the output tables take no memory until they are written
+            release_freed()
+        self.pass_used, self.called_back = True, False
         seed, before, words = self.model.seed or 0, 0.0, 0
         for number, (ids, after) in enumerate(self._batches()):
             train = self._trainer_for(read_only(ids), seed_for(seed, self.call, epoch, number))
