@@ -201,6 +201,25 @@ def test_inference_follows_a_new_noise_distribution():
     assert_array_equal(model.infer_vector(TEXTS[0]), pickle.loads(pickle.dumps(model)).infer_vector(TEXTS[0]))
 
 
+def test_inference_follows_edits_in_place():
+    model = small(DOCUMENTS, epochs=1)
+    model.infer_vector(TEXTS[0])
+    wv, row = model.wv, model.wv.key_to_index["oak"]
+    wv.index_to_key[row], wv.index_to_key[row - 1] = wv.index_to_key[row - 1], "oak"
+    wv.key_to_index = {word: row for row, word in enumerate(wv.index_to_key)}
+    for _ in range(2):
+        assert_array_equal(model.infer_vector(TEXTS[0]), pickle.loads(pickle.dumps(model)).infer_vector(TEXTS[0]))
+        model.cum_table[:] = np.cumsum(np.arange(1, len(wv) + 1) ** 4)
+
+
+def test_a_second_inference_makes_no_pass_over_the_vocabulary(monkeypatch):
+    model = small(DOCUMENTS, epochs=1)
+    first = model.infer_vector(TEXTS[0])
+    monkeypatch.delattr("w2vtui.models.layout.Layout.has_words")
+    monkeypatch.delattr("w2vtui.models.window.inference.noise_table")
+    assert_array_equal(model.infer_vector(TEXTS[0]), first)
+
+
 def test_inference_says_what_it_could_not_do():
     model = small(DOCUMENTS, epochs=1)
     with pytest.warns(Notice, match="2 documents, from document 2 on"):

@@ -171,6 +171,11 @@ class Model(SaveLoad, Adaptable, metaclass=StandIn):
             self._put(rows, np.asarray(wv.vectors[rows], np.float32))
         self._note_layout()
 
+    def _follow_rows(self, rows: np.ndarray) -> None:
+        """As `_follow_wv`, for a call that changes no table and needs only these words to be in their places."""
+        if not (self._layout and self._layout.has_rows(self.wv.index_to_key, rows[rows >= 0].tolist())):
+            self._follow_wv()
+
     def _publish(self) -> None:
         """Bring `wv` up to date with the tables."""
         if self._trainings and self._words_changed():

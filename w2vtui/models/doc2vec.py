@@ -31,8 +31,8 @@ class Doc2Vec(Word2Vec, gensim.models.Doc2Vec):
 
     _stock = gensim.models.Doc2Vec
     _unsaved = (*Word2Vec._unsaved, "_noise")
-    _noise: tuple[np.ndarray, np.ndarray] | None = None
-    """For inference: a copy of `cum_table`, and its alias table."""
+    _noise: tuple[np.ndarray, np.ndarray, bytes] | None = None
+    """For inference: `cum_table`, its alias table, and a sample of its entries."""
 
     @reports_errors
     @wraps(gensim.models.Doc2Vec.__init__)
@@ -210,7 +210,6 @@ class Doc2Vec(Word2Vec, gensim.models.Doc2Vec):
 
         self._refuse_text(documents)
         self._require_words()
-        self._follow_wv()
         sentences = word_lists((getattr(document, "words", document) for document in documents), once=True)
         alpha, min_alpha, epochs = alpha or self.alpha, min_alpha or self.min_alpha, epochs or self.epochs
         if not (alpha > 0 and min_alpha >= 0 and epochs >= 1):

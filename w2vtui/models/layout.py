@@ -1,7 +1,7 @@
 """Telling what a user has done to `wv` since a model last looked: words moved or added, and vectors set."""
 
 import weakref
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 
 import numpy as np
 from gensim.models import KeyedVectors
@@ -34,6 +34,12 @@ class Layout:
 
     def has_words(self, keys: Sequence[Hashable]) -> bool:
         return self.keys == (keys if isinstance(keys, list) else list(keys))
+
+    def has_rows(self, keys: Sequence[Hashable], rows: Iterable[int]) -> bool:
+        """Whether this is the very list that was noted, at its length, with the same words in these rows."""
+        if keys is not self.listed or len(keys) != len(self.keys):
+            return False
+        return all(row < len(keys) and keys[row] is self.keys[row] for row in rows)
 
     def follow(self, name: str, table: np.ndarray, origins: np.ndarray, fresh: float) -> np.ndarray:
         """The table with its rows where their words are now. One that the user replaced to fit them is left alone."""
@@ -76,7 +82,7 @@ def trainable(lookup: np.ndarray, wv: KeyedVectors) -> np.ndarray:
     """The lookup of word ids without the words that were added by hand, which have no count."""
     if lookup.max(initial=0) >= len(wv):
         raise TrainingError("wv.key_to_index points past the end of wv.index_to_key.")
-    return np.where((lookup >= 0) & (wv.expandos["count"][lookup.clip(0)] > 0), lookup, UNKNOWN).astype(np.int32)
+    return np.where((lookup >= 0) & (wv.expandos["count"][np.maximum(lookup, 0)] > 0), lookup, UNKNOWN).astype(np.int32)
 
 
 def checksums(vectors: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""A call of `train` on a few sentences, at a cost that follows their length and not the vocabulary's.
+"""A call of `train` on a few sentences, which only checks the whole vocabulary and does not arrange it.
 
 The rows that such a call can touch are copied into a small model, which is trained in the usual way, and its changes
 are added back. Nothing is kept from one call to the next.

@@ -1,4 +1,4 @@
-"""Doc2Vec's vectors for new documents. A call costs no more than its documents do, whatever the vocabulary."""
+"""Doc2Vec's vectors for new documents. After the first call, the cost does not grow with the vocabulary."""
 
 import zlib
 from functools import cache
@@ -28,13 +28,15 @@ CHUNK_WORDS = 100_000
 """Words times epochs that a thread takes at a time."""
 STEP_RATE = 0.2
 """The positions that are scored before the vector moves are as many as have this sum of rates, up to 8."""
+_NOISE_SAMPLE = 256
 
 
 def infer_vectors(model: "Doc2Vec", corpus: Corpus, rates: np.ndarray, seed: int) -> np.ndarray:
     """A vector for each sentence of the corpus, with one rate for each epoch."""
-    rows = trainable(look_up(corpus.tokens, model.wv.key_to_index), model.wv)
+    model._follow_rows(rows := look_up(corpus.tokens, model.wv.key_to_index))
+    rows = trainable(rows, model.wv)
     lookup = np.where(rows >= 0, np.arange(len(rows), dtype=np.int32), np.int32(UNKNOWN))
-    rows, keep = rows.clip(0), np.full(len(rows) + 1, 2**32 - 1, np.uint32)
+    rows, keep = np.maximum(rows, 0), np.full(len(rows) + 1, 2**32 - 1, np.uint32)
     if model.sample and "sample_int" in model.wv.expandos:
         keep[:-1] = model.wv.expandos["sample_int"][rows]
     frozen, noise, ids = _frozen(model, rows, rates[0]), _noise(model), read_only(corpus.ids)
@@ -46,9 +48,12 @@ def infer_vectors(model: "Doc2Vec", corpus: Corpus, rates: np.ndarray, seed: int
         scratch = _scratch(frozen, int(np.diff(own).max()))
         infer(ids, own, lookup, keep, noise, frozen, scratch, rates, np.uint64(seed), vectors[part], trained[part])
 
-    starts = np.unique(np.searchsorted(bounds, np.arange(0, len(ids), CHUNK_WORDS // len(rates) + 1), "right") - 1)
-    spans = list(pairwise([*starts.tolist(), len(vectors)]))
-    list(in_order(run, spans, model.workers) if len(spans) > 1 else map(run, spans))
+    if len(vectors) == 1:
+        run((0, 1))
+    else:
+        starts = np.unique(np.searchsorted(bounds, np.arange(0, len(ids), CHUNK_WORDS // len(rates) + 1), "right") - 1)
+        spans = list(pairwise([*starts.tolist(), len(vectors)]))
+        list(in_order(run, spans, model.workers) if len(spans) > 1 else map(run, spans))
     check_finite([vectors], len(rates), rates[0])
     if len(untrained := np.flatnonzero(trained == 0)):
         _leave_to_chance(vectors, untrained, corpus, bounds)
@@ -77,7 +82,7 @@ def _frozen(model: "Doc2Vec", rows: np.ndarray, rate: float) -> Frozen:
         starts, path_nodes, codes = huffman_paths(wv, rows).values()
         paths = starts, path_nodes, codes
         check_rows(paths[1], nodes, "Huffman paths")
-    window, positions = 0 if model.sg else min(int(model.window), 10**9), int(np.clip(STEP_RATE / rate, 1, 8))
+    window, positions = 0 if model.sg else min(int(model.window), 10**9), int(min(max(STEP_RATE / rate, 1), 8))
     tables, negative = (words, contexts, nodes, rows, *paths), int(model.negative)
     shrink, mean = bool(window and model.shrink_windows), bool(model.cbow_mean)
     return Frozen(*tables, negative, window, shrink, mean, size, positions, *_code(size))
@@ -89,13 +94,15 @@ def _code(size: int) -> tuple[int, int, int]:
 
 
 def _noise(model: "Doc2Vec") -> np.ndarray:
-    """The table is kept from call to call, since comparing `cum_table` is far quicker than making it."""
+    """It is kept while `cum_table` is the same array. Those are running sums, so a few tell of a rewrite."""
     if not model.negative:
         return np.zeros((0, 2), np.uint32)
     if model.cum_table is None or len(model.cum_table) != len(model.wv):
         model.make_cum_table()
-    if model._noise is None or not np.array_equal(model._noise[0], model.cum_table):
-        model._noise = model.cum_table.copy(), noise_table(model.cum_table)
+    table = model.cum_table
+    sample = table[:: 1 + len(table) // _NOISE_SAMPLE].tobytes()
+    if model._noise is None or model._noise[0] is not table or model._noise[2] != sample:
+        model._noise = table, noise_table(table), sample
     return model._noise[1]
 
 
