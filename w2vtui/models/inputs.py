@@ -58,7 +58,7 @@ class Reader:
     def read(self, sentences: Sentences | None, corpus_file: CorpusFile | None, workers: int = 1) -> Stored | Sentences:
         """One pass: word ids for the kinds of source above, and any other iterable as it is."""
         check_source(sentences, corpus_file)
-        if isinstance(sentences, Derived):
+        if hasattr(sentences, "read_with") and isinstance(sentences, Derived):  # the second test is slow
             return sentences.read_with(self, workers)
         if isinstance(sentences, Corpus):
             check_ids(sentences)

@@ -136,7 +136,7 @@ class FastVocabulary(Model, gensim.models.Word2Vec):
         if trim_rule is not None:
             kept = np.array([keep_vocab_item(word, count, floor, trim_rule) for word, count in raw.items()], bool)
         wv.index_to_key, counts = list(compress(raw, kept.tolist())), counts[kept]
-        wv.key_to_index = {word: row for row, word in enumerate(wv.index_to_key)}
+        wv.key_to_index = {} if self.sorted_vocab else {word: row for row, word in enumerate(wv.index_to_key)}
         keep = keep_chances(counts, self.sample)
         wv.expandos = {"count": counts, "sample_int": keep_thresholds(counts, self.sample)} if len(counts) else {}
         report = {
@@ -157,7 +157,7 @@ class FastVocabulary(Model, gensim.models.Word2Vec):
         if self.null_word:
             self.add_null_word()
         if self.sorted_vocab:
-            wv.sort_by_descending_frequency()
+            wv.sort_by_descending_frequency()  # it fills key_to_index
         if self.hs:
             self.create_binary_tree()
         if self.negative:
