@@ -3,7 +3,7 @@
 import os
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, repeat
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ import numpy as np
 from gensim.models import KeyedVectors
 from gensim.models.doc2vec import TaggedDocument, TaggedLineDocument
 
+from w2vtui.corpus.sentences import look_up
 from w2vtui.corpus.sources import find_sources
 from w2vtui.errors import InputError
 from w2vtui.models.inputs import CorpusFile, NotSentencesError, Reader, Sentences, Stored, check_source
@@ -42,9 +43,9 @@ class DocumentReader(Reader):
             return self._read_lines(Path(corpus_file or getattr(documents, "source", "")), workers)
         tags: TagLists = []
         lengths: list[int] = []
-        words = _Words(documents, tags, lengths)
+        words = _words_of(documents, tags, lengths)
         if isinstance(documents, Iterator):
-            stored = self.store(iter(words), None)
+            stored = self.store(words, None)
             if tags or self._latest is None or documents is not self._iterator:
                 self._latest, self._iterator = Tagged(stored, tags, lengths), documents
             return self._latest
@@ -72,25 +73,20 @@ class DocumentReader(Reader):
         return self._latest
 
 
-class _Words:
-    """The documents' words. It can be gone through once."""
-
-    def __init__(self, documents: Documents, tags: TagLists, lengths: list[int]) -> None:
-        self.documents, self.tags, self.lengths = documents, tags, lengths
-
-    def __iter__(self) -> Iterator[Any]:
-        for number, document in enumerate(self.documents, 1):
-            try:
-                words, tags = document.words, document.tags
-            except AttributeError:
-                raise NotSentencesError(
-                    f"Document {number} is {document!r:.60}, which has no words and tags. {_EXAMPLE}"
-                ) from None
-            if type(tags) is not list:
-                _check_tags(number, tags)
-            self.tags.append(tuple(tags))
-            self.lengths.append(len(words) if hasattr(words, "__len__") else 0)
-            yield words
+def _words_of(documents: Documents, tags: TagLists, lengths: list[int]) -> Iterator[Any]:
+    """Each document's words. Its tags and its length are added to the lists as it goes by."""
+    for number, document in enumerate(documents, 1):
+        try:
+            words, own = document.words, document.tags
+        except AttributeError:
+            raise NotSentencesError(
+                f"Document {number} is {document!r:.60}, which has no words and tags. {_EXAMPLE}"
+            ) from None
+        if type(own) is not list:
+            _check_tags(number, own)
+        tags.append(tuple(own))
+        lengths.append(len(words) if hasattr(words, "__len__") else 0)
+        yield words
 
 
 def _check_tags(number: int, tags: Any) -> None:
@@ -122,7 +118,7 @@ def _filled_lines(path: Path) -> list[bool]:
 def tag_rows(tags: TagLists, dv: KeyedVectors) -> tuple[np.ndarray, np.ndarray, list[Hashable]]:
     """Where each document's rows of `dv` start, those rows, and the tags that have none."""
     flat = list(chain.from_iterable(tags))
-    rows = np.fromiter(map(dv.key_to_index.get, flat, repeat(-1)), np.int64, len(flat))
+    rows = look_up(flat, dv.key_to_index)
     for at in np.flatnonzero(rows < 0).tolist():
         if isinstance(tag := flat[at], int | np.integer) and 0 <= tag < len(dv) and dv.index_to_key[tag] == tag:
             rows[at] = tag

@@ -1,7 +1,7 @@
 """One `train` call of Doc2Vec: CBOW's kernel with each document's tags among its inputs."""
 
 from collections import deque
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -90,9 +90,8 @@ class DocumentJob(WindowJob):
     trainer: DocumentTrainer
     _trainer_class = DocumentTrainer
     _stored_tags: BatchTags | None
-    _unknown: Hashable = None
-    """A tag that has no row in `dv`, if `_unknown_count` documents have had one."""
-    _unknown_count = 0
+    _unknown: Sequence[Hashable] = ()
+    """A tag that has no row in `dv`, if there was one."""
 
     def _open(self) -> Stored | Sentences:
         tagged = self.model._reader.read_documents(*self.given, self.model.workers)
@@ -114,8 +113,7 @@ class DocumentJob(WindowJob):
         starts, rows, unknown = tag_rows(self._tags[: len(ends)], model.dv)
         if not isinstance(self.source, Stored):
             del self._tags[: len(ends)]
-        if unknown:
-            self._unknown, self._unknown_count = unknown[0], self._unknown_count + len(unknown)
+        self._unknown = unknown[:1] or self._unknown
         factors = locks(model.dv)[0]
         factors = factors[rows % len(factors)]
         if (threads := threads_at_once(model.workers)) > 1:  # a tag that many documents share is in many tiles at once
@@ -125,9 +123,9 @@ class DocumentJob(WindowJob):
         return BatchTags(ends, starts, rows, factors)
 
     def notices(self, total: Tally) -> list[str]:
-        if self._unknown_count:
+        if self._unknown:
             return [
-                f"Tags such as {self._unknown!r:.60} have no vector, and were not trained. "
+                f"Tags such as {self._unknown[0]!r:.60} have no vector, and were not trained. "
                 "Add their documents with build_vocab(documents, update=True), or use infer_vectors."
             ]
         return super().notices(total)
