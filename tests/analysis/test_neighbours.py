@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from w2vtui.analysis.lookup import completions, find_word, word_vector
-from w2vtui.analysis.neighbours import neighbours, parse_query, similarity
+from w2vtui.analysis.neighbours import highest, neighbours, parse_query, similarity
 from w2vtui.errors import InputError
 from w2vtui.vectors.adapters import adapter
 from w2vtui.vectors.embedding import Embedding
@@ -85,3 +85,11 @@ def test_an_unseen_word_has_fasttexts_vector_and_neighbours():
     embedding = adapter(model).embedding()
     np.testing.assert_allclose(word_vector(embedding, "kingly"), model.wv["kingly"], atol=1e-6)
     assert neighbours(embedding, "kingly")[0].word == model.wv.most_similar("kingly")[0][0]
+
+
+@pytest.mark.parametrize("kinds", [1, 30, 10**6])
+@pytest.mark.parametrize("top", [1, 7, 40, 3000])
+def test_the_highest_are_the_first_of_a_stable_sort(top, kinds):
+    scores = np.random.default_rng(top).integers(kinds, size=2001).astype(np.float32)
+    scores[::3], scores[-1] = -np.inf, kinds
+    assert highest(scores, top).tolist() == np.argsort(-scores, kind="stable")[:top].tolist()

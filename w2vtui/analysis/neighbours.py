@@ -123,7 +123,8 @@ def highest(scores: np.ndarray, top: int) -> np.ndarray:
     """The places of the highest scores, highest first; of equal ones, the earliest first."""
     if top <= 0:
         return np.empty(0, np.intp)
-    places = (
-        np.arange(len(scores)) if top >= len(scores) else np.flatnonzero(scores >= np.partition(scores, -top)[-top])
-    )
+    # Any `top` of the scores give a floor, and the highest of each of many groups give a close one quickly.
+    groups = 32 * top
+    some = scores if len(scores) < 4 * groups else scores[: len(scores) // groups * groups].reshape(-1, groups).max(0)
+    places = np.arange(len(scores)) if top >= len(scores) else np.flatnonzero(scores >= np.partition(some, -top)[-top])
     return places[np.argsort(-scores[places], kind="stable")[:top]]
