@@ -1,7 +1,7 @@
 """What comes next after some items, by the model's own probability."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import islice
 
 import numpy as np
 from scipy import sparse
@@ -82,9 +82,7 @@ def _known_rows(embedding: Embedding, histories: Iterable[Iterable[Hashable]]) -
             raise InputError(f"Each history is a list of items, not {history!r:.40}. Give one history as [[a, b]].")
         rows = []
         for item in history:
-            spellings = str(item), str(item).removesuffix(".0"), f"{item}.0"  # pandas makes 242.0 of 242
-            found = chain([exact.get(item)], (row_of(embedding, spelling) for spelling in spellings))
-            if (row := next((row for row in found if row is not None), None)) is None:
+            if (row := exact.get(item)) is None and (row := _spelled_row(embedding, str(item))) is None:
                 unknown, first = unknown + 1, first or visible(item)
             else:
                 rows.append(row)
@@ -94,3 +92,10 @@ def _known_rows(embedding: Embedding, histories: Iterable[Iterable[Hashable]]) -
             f"The model does not know {unknown:,} of the items, such as '{first}', so they were passed over. "
             "A history with no known item gets the most popular ones."
         )
+
+
+def _spelled_row(embedding: Embedding, item: str) -> int | None:
+    if item in embedding.index:
+        return embedding.index[item]
+    spellings = item, item.removesuffix(".0"), f"{item}.0"  # pandas makes 242.0 of 242
+    return next((row for spelling in spellings if (row := row_of(embedding, spelling)) is not None), None)
