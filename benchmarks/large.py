@@ -21,6 +21,7 @@ from command import GENSIM_LOAD, GENSIM_SCORES, W2VTUI, measure
 from harness import Result, interleave
 
 from w2vtui import read_corpus
+from w2vtui.analysis.scoring.judgements import standard_sets
 from w2vtui.files.atomic import atomic
 
 MILLION = 1_000_000
@@ -88,7 +89,9 @@ class Inputs:
             ids, tokens = np.array(corpus.ids[: 10 * MILLION]), corpus.tokens[: VOCABULARY // 2]
             ids[ids >= len(tokens)] = 0
         else:
-            ids, tokens = zipf(np.random.default_rng(0), 50_000, 10 * MILLION), [f"w{n}" for n in range(49_999)]
+            scored = sorted({word.lower() for each in standard_sets() for item in each.items for word in item})
+            tokens = [*scored, *(f"w{n}" for n in range(50_000))]
+            ids = zipf(np.random.default_rng(0), len(tokens), 10 * MILLION)
             ids[22::23] = -1
         made_up = (f"x{n}" for n in range(VOCABULARY - len(tokens)))
         return ids, np.array([*(f"{word} " for word in (*tokens, *made_up)), "\n"], object), len(tokens)
@@ -144,7 +147,7 @@ class Bench:
         return interleave(title, {name: lambda _, run=command: measure(run) for name, command in wanted.items()}, 1)
 
     def tenfold(self, title: str, command: Callable[[int], list[str]], usual: int) -> None:
-        self.compare(title, {"a tenth": command(usual), "w2vtui": command(10 * usual)})
+        self.compare(title, {"usual": command(usual), "tenfold": command(10 * usual)})
 
     def train(self, source: Path, *flags: object, run: Path | None = None) -> list[str]:
         """One epoch of CBOW, unless the flags say otherwise, so that what is not training shows."""
@@ -220,7 +223,7 @@ class Bench:
         def command(words: int) -> list[str]:
             return w2vtui("similar", self.inputs.vectors(words), "--all", "--out", self.out / f"{words}.csv")
 
-        self.tenfold("similar --all, 200,000 words; a tenth has a hundredth of the pairs", command, 20_000)
+        self.tenfold("similar --all, 200,000 words, which is a hundred times the pairs", command, 20_000)
 
     def doc2vec(self) -> None:
         text = self.inputs.text(9)
