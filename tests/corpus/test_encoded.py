@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 from unittest import mock
 
@@ -6,10 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from w2vtui.corpus import encoded
 from w2vtui.corpus.encoded import Builder, Corpus, load_corpus, save_corpus, spread_sample
 from w2vtui.corpus.reading import read_corpus
 from w2vtui.corpus.samples import SAMPLES
 from w2vtui.corpus.sentences import BREAK, UNKNOWN, SentenceEncoder, look_up
+from w2vtui.corpus.spill import IdWriter
 from w2vtui.errors import InputError
 
 INDEX = {"a": 1, 7: 0}
@@ -96,3 +99,38 @@ def test_samples_hold_the_words_that_they_suggest(name):
         assert (corpus.sentences, len(corpus.tokens)) == (120, 19)
     if name == "demo":
         assert corpus.words > 450_000 and not {"nbsp", "quot", "accessdate"} & set(corpus.tokens)
+
+
+def resident_peak():
+    """The most bytes that this process has held since the last call."""
+    status = Path("/proc/self/status").read_text()
+    Path("/proc/self/clear_refs").write_text("5")
+    return 1024 * int(status.split("VmHWM:")[1].split()[0])
+
+
+@pytest.mark.skipif(not os.access("/proc/self/clear_refs", os.W_OK), reason="only Linux can reset the peak")
+@pytest.mark.parametrize(
+    "read",
+    [
+        encoded.check_ids,
+        lambda corpus: spread_sample(corpus.ids, 1_000_000),
+        lambda corpus: encoded.sentence_ends(corpus.ids),
+        lambda corpus: sum(map(len, encoded.sentence_blocks(corpus, cut=True))),
+    ],
+)
+def test_a_pass_over_mapped_ids_keeps_few_of_them_resident(read):
+    writer, part = IdWriter(), np.tile(np.append(np.zeros(999, np.int32), np.int32(BREAK)), 1000)
+    for _ in range(16):
+        writer.write(part)
+    corpus = Corpus(["a"], np.array([999 * 16_000]), writer.finish())
+    resident_peak()
+    before = resident_peak()
+    read(corpus)
+    assert resident_peak() - before < corpus.ids.nbytes / 3
+
+
+@given(corpora)
+def test_sentence_ends_are_found_across_blocks(sentences):
+    ids = Corpus.from_sentences(sentences).ids
+    with mock.patch.object(encoded, "_BLOCK", 3):
+        assert encoded.sentence_ends(ids).tolist() == np.flatnonzero(ids == BREAK).tolist()

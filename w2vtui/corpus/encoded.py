@@ -22,6 +22,8 @@ LONGEST_SENTENCE = 10_000
 """gensim trains no more of a sentence than this."""
 _BLOCK = 1 << 18
 _STRETCH = 2000
+_AROUND = 1 << 19
+"""With an id that is read, the system may map again so many of those before it."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -108,9 +110,7 @@ def check_ids(corpus: Corpus) -> None:
     """Refuse ids that are out of range, since kernels index by them without checking."""
     ids = corpus.ids
     valid = isinstance(ids, np.ndarray) and ids.dtype == np.int32 and ids.ndim == 1 and ids.flags.c_contiguous
-    if valid and len(ids):
-        valid = ids.min() >= BREAK and ids.max() < len(corpus.tokens)
-        release(ids)
+    valid = valid and all(block.min() >= BREAK and block.max() < len(corpus.tokens) for _, block in _blocks(ids))
     if not (valid and len(corpus.counts) == len(corpus.tokens)):
         raise InputError("The corpus is damaged: its ids do not fit its tokens.")
 
@@ -124,6 +124,11 @@ def count_examples(corpus: Corpus) -> int:
         count += int(np.maximum(1, np.ceil(lengths / LONGEST_SENTENCE)).sum())
         last = ends[-1] if len(ends) else last
     return count
+
+
+def sentence_ends(ids: np.ndarray) -> np.ndarray:
+    """The place of each BREAK."""
+    return np.concatenate([np.zeros(0, np.intp), *(at + np.flatnonzero(block == BREAK) for at, block in _blocks(ids))])
 
 
 def sentence_blocks(corpus: Corpus, cut: bool, size: int = 1 << 15) -> Iterator[np.ndarray]:
@@ -144,7 +149,7 @@ def sentence_blocks(corpus: Corpus, cut: bool, size: int = 1 << 15) -> Iterator[
             continue
         else:
             yield np.append(block, np.int32(BREAK))
-        release(block)
+        release(ids[max(0, at - _AROUND) : at + len(block)])
         at += len(block)
 
 
@@ -156,7 +161,7 @@ def _blocks(ids: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
     """Each block with its offset. Only one block of a mapped file is resident at a time."""
     for at in range(0, len(ids), _BLOCK):
         yield at, ids[at : at + _BLOCK]
-        release(ids[at : at + _BLOCK])
+        release(ids[max(0, at - _AROUND) : at + _BLOCK])
 
 
 class Builder:
@@ -195,7 +200,7 @@ def spread_sample(ids: np.ndarray, limit: int, lookup: np.ndarray | None = None)
         stretches = np.full((len(starts), length + 1), BREAK, np.int32)
         for stretch, start in zip(stretches, starts, strict=True):
             stretch[:-1] = ids[start : start + length]
-        release(ids)
+            release(ids)
         ids = stretches.ravel()
     if lookup is not None:
         ids = np.append(lookup, [UNKNOWN, BREAK]).astype(np.int32)[ids]

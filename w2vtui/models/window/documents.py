@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from w2vtui.corpus.sentences import BREAK
+from w2vtui.corpus.encoded import sentence_ends
 from w2vtui.models.inputs import Sentences, Stored
 from w2vtui.models.tagged import tag_rows
 from w2vtui.models.window.crowding import damping
@@ -109,7 +109,7 @@ class DocumentJob(WindowJob):
         return partial(self.trainer.train_tagged, tags, ids, self.lookup, seed)
 
     def _take_tags(self, ids: np.ndarray) -> BatchTags:
-        model, ends = self.model, np.flatnonzero(ids == BREAK)
+        model, ends = self.model, sentence_ends(ids)
         starts, rows, unknown = tag_rows(self._tags[: len(ends)], model.dv)
         if not isinstance(self.source, Stored):
             del self._tags[: len(ends)]
