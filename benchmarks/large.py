@@ -2,8 +2,8 @@
 
 python benchmarks/large.py FOLDER [--corpus FILE] [--groups NAME ...] [--only-ours] [--workers 2]
 
-Each side is a whole process. The peer is a gensim script or, where that takes minutes, our own command on a tenth of
-the input. Inputs are made once, and kept in FOLDER, which needs 10 GB. They are copies of the corpus with made-up words
+Each side is a whole process. The peer is a gensim script or, where that takes minutes, our own command at the usual
+size. Inputs are made once, and kept in FOLDER, which needs 10 GB. They are copies of the corpus with made-up words
 mixed in, so that there are new words and pairs to the end. Without a corpus, words are drawn by Zipf's law.
 """
 
@@ -17,7 +17,7 @@ from itertools import count, islice
 from pathlib import Path
 
 import numpy as np
-from command import GENSIM_LOAD, GENSIM_SCORES, W2VTUI, measure
+from command import GENSIM_LOAD, W2VTUI, measure
 from harness import Result, interleave
 
 from w2vtui import read_corpus
@@ -183,10 +183,11 @@ class Bench:
         for words, script in [
             (["similar", run, "x7"], "wv.most_similar('x7')"),
             (["export", run, self.out / "out.bin"], "wv.save_word2vec_format(sys.argv[2], binary=True)"),
-            (["eval", run], GENSIM_SCORES),
         ]:
             peer = python(GENSIM_LOAD + script, run / "vectors.kv", self.out / "out.bin")
             self.compare(f"{title}: {words[0]}", {"w2vtui": w2vtui(*words), "gensim": peer})
+        usual = self.trained("words", self.inputs.text(9))
+        self.compare(f"{title}: eval", {"usual": w2vtui("eval", usual), "w2vtui": w2vtui("eval", run)})
 
     def embed(self) -> None:
         run, text = self.trained("words", self.inputs.text(9)), self.inputs.text(20)
