@@ -100,7 +100,7 @@ def _event_rows(file: InputFile, encoding: str, names: list[str]) -> Iterator[It
             table = reader.text_table(file, chain([start], blocks))
         place = f"{table.name}, {table.unit}"
         rows = ((f"{place} {number}", cells) for number, cells in reader.select(table, names))
-        yield from iter(lambda: list(islice(rows, 1024)), [])
+        yield from iter(lambda: list(islice(rows, events.ROWS_READ)), [])
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,8 @@ from w2vtui.corpus.tables.times import Times
 from w2vtui.errors import InputError, notify
 
 ROWS_AT_ONCE = 1 << 18
-_ROWS_READ = 1 << 9
-"""So many rows are taken through each step together."""
+ROWS_READ = 128
+"""So many rows are taken through each step together. More would keep waking the garbage collector."""
 _BUCKETS = 1 << 10
 _NULLS = frozenset({"na", "n/a", "#n/a", "nan", "nat", "null", "none", "<na>", "\\n"})
 _EVENT = np.dtype([("group", "<u8", 2), ("date", "<i4"), ("whole", "<i8"), ("fraction", "<f8"), ("item", "<i4")])
@@ -30,7 +30,7 @@ def grouped(rows: Iterable[Row], fields: Sequence[str]) -> Iterator[list[str]]:
 
     That order, and the order of the groups, depend on the ids alone.
     """
-    items, step = defaultdict[str, int](count().__next__), min(_ROWS_READ, ROWS_AT_ONCE)
+    items, step = defaultdict[str, int](count().__next__), min(ROWS_READ, ROWS_AT_ONCE)
     times, stored = Times(), ArrayWriter(_EVENT, ROWS_AT_ONCE, "the events")
     parts, edges = (_events(*columns, items=items, times=times) for columns in _whole_rows(rows, fields, step)), []
     while len(batch := np.frombuffer(b"".join(islice(parts, ROWS_AT_ONCE // step)), _EVENT)):
