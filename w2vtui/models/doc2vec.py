@@ -210,7 +210,6 @@ class Doc2Vec(Word2Vec, gensim.models.Doc2Vec):
 
         self._refuse_text(documents)
         self._require_words()
-        self._follow_wv()
         sentences = word_lists((getattr(document, "words", document) for document in documents), once=True)
         alpha, min_alpha, epochs = alpha or self.alpha, min_alpha or self.min_alpha, epochs or self.epochs
         if not (alpha > 0 and min_alpha >= 0 and epochs >= 1):

@@ -1,4 +1,4 @@
-"""Doc2Vec's vectors for new documents. A call costs no more than its documents do, whatever the vocabulary."""
+"""Doc2Vec's vectors for new documents. Of the whole vocabulary, a call only compares `cum_table`."""
 
 import zlib
 from functools import cache
@@ -32,9 +32,10 @@ STEP_RATE = 0.2
 
 def infer_vectors(model: "Doc2Vec", corpus: Corpus, rates: np.ndarray, seed: int) -> np.ndarray:
     """A vector for each sentence of the corpus, with one rate for each epoch."""
-    rows = trainable(look_up(corpus.tokens, model.wv.key_to_index), model.wv)
+    model._follow_rows(rows := look_up(corpus.tokens, model.wv.key_to_index))
+    rows = trainable(rows, model.wv)
     lookup = np.where(rows >= 0, np.arange(len(rows), dtype=np.int32), np.int32(UNKNOWN))
-    rows, keep = rows.clip(0), np.full(len(rows) + 1, 2**32 - 1, np.uint32)
+    rows, keep = np.maximum(rows, 0), np.full(len(rows) + 1, 2**32 - 1, np.uint32)
     if model.sample and "sample_int" in model.wv.expandos:
         keep[:-1] = model.wv.expandos["sample_int"][rows]
     frozen, noise, ids = _frozen(model, rows, rates[0]), _noise(model), read_only(corpus.ids)
@@ -46,9 +47,12 @@ def infer_vectors(model: "Doc2Vec", corpus: Corpus, rates: np.ndarray, seed: int
         scratch = _scratch(frozen, int(np.diff(own).max()))
         infer(ids, own, lookup, keep, noise, frozen, scratch, rates, np.uint64(seed), vectors[part], trained[part])
 
-    starts = np.unique(np.searchsorted(bounds, np.arange(0, len(ids), CHUNK_WORDS // len(rates) + 1), "right") - 1)
-    spans = list(pairwise([*starts.tolist(), len(vectors)]))
-    list(in_order(run, spans, model.workers) if len(spans) > 1 else map(run, spans))
+    if len(vectors) == 1:
+        run((0, 1))
+    else:
+        starts = np.unique(np.searchsorted(bounds, np.arange(0, len(ids), CHUNK_WORDS // len(rates) + 1), "right") - 1)
+        spans = list(pairwise([*starts.tolist(), len(vectors)]))
+        list(in_order(run, spans, model.workers) if len(spans) > 1 else map(run, spans))
     check_finite([vectors], len(rates), rates[0])
     if len(untrained := np.flatnonzero(trained == 0)):
         _leave_to_chance(vectors, untrained, corpus, bounds)
@@ -77,7 +81,7 @@ def _frozen(model: "Doc2Vec", rows: np.ndarray, rate: float) -> Frozen:
         starts, path_nodes, codes = huffman_paths(wv, rows).values()
         paths = starts, path_nodes, codes
         check_rows(paths[1], nodes, "Huffman paths")
-    window, positions = 0 if model.sg else min(int(model.window), 10**9), int(np.clip(STEP_RATE / rate, 1, 8))
+    window, positions = 0 if model.sg else min(int(model.window), 10**9), int(min(max(STEP_RATE / rate, 1), 8))
     tables, negative = (words, contexts, nodes, rows, *paths), int(model.negative)
     shrink, mean = bool(window and model.shrink_windows), bool(model.cbow_mean)
     return Frozen(*tables, negative, window, shrink, mean, size, positions, *_code(size))
