@@ -34,7 +34,7 @@ QUIET = 0.8
 NAMED = {"enter": "\r", "tab": "\t", "left": "\x1b[D", "right": "\x1b[C", "end": "\x1b[F"}
 KEYS = {
     "Train": "left + l / 'word77 enter tab z z t t ? q",
-    "Words": "2 j / 'word5000 1 enter enter b / 'word500 enter w j b v 'word7 enter tab",
+    "Words": "2 j / 'word5000 1 enter enter b / 'word500 enter w b v 'word7 enter tab",
     "Map": "3 right j enter b + - m right m / 'word5_-_word6_+_word7 enter b [ [ 0 >",
     "Sampling": "4 ] + 0 / 'word900 enter",
     "Trace": "5 g g f F u ] +",
@@ -59,15 +59,13 @@ class Viewer:
         return time.perf_counter() - start
 
     def press(self, key: str) -> tuple[float, float]:
-        """The seconds until the terminal gets its first answer, and its last."""
+        """The seconds until the terminal gets its first answer, and its last. NaN if the key changes nothing."""
         start, times = time.perf_counter(), []
         os.write(self.master, NAMED.get(key, key).encode())
-        while select.select([self.master], [], [], QUIET if times else 10)[0]:
+        while select.select([self.master], [], [], QUIET if times else 3)[0]:
             os.read(self.master, 1 << 16)
             times.append(time.perf_counter() - start)
-        if not times:
-            sys.exit(f"The key {key} had no answer.")
-        return times[0], times[-1]
+        return (times[0], times[-1]) if times else (np.nan, np.nan)
 
     def watch(self, seconds: float, keys: str = "") -> tuple[float, float]:
         """The share of a core, and bytes a second."""

@@ -21,7 +21,7 @@ from w2vtui.runs.arrays import read_arrays, write_arrays
 from w2vtui.runs.liveness import Heartbeat, WriterProbe
 from w2vtui.runs.lock import WriterLock
 from w2vtui.runs.reader import Run
-from w2vtui.sweeps import plan as sweep
+from w2vtui.sweeps import folder as sweep
 
 
 @pytest.fixture(params=[errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP], ids=errno.errorcode.get)
