@@ -53,7 +53,8 @@ def maker(package: str, name: str, **settings: Any) -> Callable[..., Any]:
     make = partial(getattr(importlib.import_module(package), class_name), **mode | settings)
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "tiny.txt").write_text("a b c\n" * 9)
-        make(corpus_file=f"{folder}/tiny.txt", min_count=1, **{"bucket": 9} if class_name == "FastText" else {})
+        tiny = {"min_count": 1, "sample": 0} | ({"bucket": 9} if class_name == "FastText" else {})
+        make(corpus_file=f"{folder}/tiny.txt", **tiny)
     return make
 
 

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from w2vtui.runs.reader import Run as Run
     from w2vtui.runs.sources import load_vectors as load_vectors
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # gensim and Numba take a second to load, so each name is imported on first use.
 _HOMES = {

@@ -26,6 +26,10 @@ class Pieces(NamedTuple):
     """Whether a newline comes before the first piece."""
     size: int
 
+    @property
+    def new_tokens(self) -> list[str]:
+        return self.new.decode("utf-8", "surrogatepass").split("\n")[:-1]
+
 
 class Splitter:
     """Numbers the distinct pieces of UTF-8 text. It holds the GIL very little, so it can have a thread of its own."""
@@ -89,5 +93,5 @@ class NumberingCache:
         if known > _MOST_CACHED or np.count_nonzero(newlines) != len(tokens) + 1 or some_are_empty:
             return self.number(tokens)
         pieces = self.splitter.split(block)
-        self.ids = append(self.ids, known, self.number(pieces.new.decode("utf-8", "surrogatepass").split("\n")[:-1]))
+        self.ids = append(self.ids, known, self.number(pieces.new_tokens))
         return self.ids.take(pieces.numbers >> 1)

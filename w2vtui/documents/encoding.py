@@ -85,7 +85,7 @@ def _add_lines(builder: Builder, blocks: Iterable[str]) -> None:
     splitter, known = Splitter(lines=True), np.zeros(0, np.int32)
     for block in blocks:
         pieces = splitter.split(block.encode("utf-8", "surrogatepass"))
-        known = np.append(known, builder.number(pieces.new.decode("utf-8", "surrogatepass").split("\n")[:-1]))
+        known = np.append(known, builder.number(pieces.new_tokens))
         ids = known.take(pieces.numbers >> 1)
         np.add.at(builder.counts, ids, 1)
         builder.ids.write(np.where(ids, ids, np.int32(BREAK)))

@@ -124,11 +124,12 @@ def _record(ready: "Prepared", run: Path, monitor: Monitor, *, chose: bool) -> N
 def _save(results: "dict[str, SaveLoad]", monitor: Monitor) -> None:
     """Each result is one file, which is whole when it is copied alone."""
     from w2vtui.models.saving import ONE_FILE, save
+    from w2vtui.vectors.formats.names import side_files
 
     gc.collect(1)
     for name, result in results.items():
         monitor.save(name, partial(save, result, monitor.path / name, sep_limit=ONE_FILE))
-        for side_file in monitor.path.glob(f"{name}.*.npy"):  # of a stop in format 1
+        for side_file in side_files(monitor.path / name):  # of a stop in format 1
             side_file.unlink()
 
 

@@ -14,7 +14,7 @@ from w2vtui.specs.doc2vec import Doc2VecSettings
 from w2vtui.specs.settings import NgramLayout, Settings
 from w2vtui.specs.window import CBOWSettings, FastTextSettings, SkipGramSettings, WindowSettings
 from w2vtui.vectors.embedding import Embedding, spelled
-from w2vtui.vectors.ngrams import buckets_of, compose, flatten
+from w2vtui.vectors.ngrams import buckets_of, check_buckets, compose, flatten
 from w2vtui.vectors.tables import Tables
 
 
@@ -55,8 +55,7 @@ class Adapter:
         """FastText: a row for each word, which lists the buckets of its n-grams."""
         assert self.subwords
         starts, buckets = buckets_of(self.subwords)
-        if len(starts) != len(self.words) + 1 or buckets.max(initial=0) >= self.subwords.bucket:
-            raise InputError("The FastText model is damaged: its n-gram table does not fit its words.")
+        check_buckets(starts, buckets, len(self.words), self.subwords.bucket)
         return sparse.csr_array((np.ones(len(buckets), bool), buckets, starts), (len(self.words), self.subwords.bucket))
 
 

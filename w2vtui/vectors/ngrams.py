@@ -58,13 +58,16 @@ def buckets_of(wv: "FastTextKeyedVectors", rows: Iterable[int] | None = None) ->
     return flatten(wv.buckets_word if rows is None else [wv.buckets_word[row] for row in rows])
 
 
+def check_buckets(starts: np.ndarray, buckets: np.ndarray, words: int, rows: int, same_width: bool = True) -> None:
+    if not same_width or len(starts) != words + 1 or (len(buckets) and buckets.max() >= rows):
+        raise InputError("The FastText model is damaged: its n-gram table does not fit its words.")
+
+
 def compose(whole_words: np.ndarray, ngrams: np.ndarray, starts: np.ndarray, buckets: np.ndarray) -> np.ndarray:
     """FastText's word vectors: the mean of each word's own row and its n-grams' rows."""
     from w2vtui_kernels.text.subwords import add_ngrams
 
-    fits = len(starts) == len(whole_words) + 1 and whole_words.shape[1:] == ngrams.shape[1:]
-    if not fits or (len(buckets) and buckets.max() >= len(ngrams)):
-        raise InputError("The FastText model is damaged: its n-gram table does not fit its words.")
+    check_buckets(starts, buckets, len(whole_words), len(ngrams), whole_words.shape[1:] == ngrams.shape[1:])
     vectors = np.array(whole_words, np.float32, order="C")
     add_ngrams(vectors, np.asarray(ngrams, np.float32), starts, buckets)
     vectors /= (np.diff(starts) + 1).astype(np.float32)[:, None]

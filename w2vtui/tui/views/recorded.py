@@ -23,7 +23,7 @@ PANELS = ("record", "updates", "recorded_terms", "norms")
 ABOUT = "a real step, written down by the training kernel"
 HELP = """Training with --trace WORD records real updates that touch the word, spread evenly over the run. Each is \
 one pair as the kernel took it, with its scores and loss before the step, the rate, and the lengths of the gradients \
-for the input's u and the first v. In a skip-gram run of the first release, that v's is summed over its window."""
+for the input's u and the first v. In a skip-gram run of version 0.1.0, that v's is summed over its window."""
 
 
 @dataclass(frozen=True)
