@@ -108,7 +108,7 @@ class Watcher(threading.Thread):
                 if (seen := self._poll()) != shown:
                     shown = seen
                     self.report(replace(seen[0], listed=seen[1], entries=seen[2]))
-                self._woken.wait(TICK)
+                self._woken.wait(max(TICK, self.pace.rest()))
         except Exception as error:
             self.report(error)
 
