@@ -19,7 +19,7 @@ class Pace:
         self._polled, self._costs = self._processor, deque([0.0], maxlen=3)
 
     def rest(self) -> float:
-        """The seconds to leave between two polls. It goes by the cheapest of the last few, as keys add to the others."""
+        """The seconds to leave between polls. It goes by the cheapest of the last few, as keys add to the others."""
         before, self._polled = self._polled, time.process_time()
         self._costs.append(self._polled - before)
         return min(min(self._costs) / SHARE_FOR_FIGURES, LONGEST_WAIT / 3)
