@@ -65,6 +65,9 @@ async def test_fasttext_shows_the_ngrams_of_an_unseen_word(drive, make_run, make
         assert "3 of 5 n-grams" in ui.panel("near") and ui.panel("ngrams").count("untrained") == 2
         await ui.press("/", *"zqxj", "enter")
         assert "none of its n-grams" in " ".join(ui.panel("near").split()) and "0 of 4 trained" in ui.text
+        for screen in "13":
+            await ui.press(screen, "/", *"moony", "enter")
+            assert "moony is unseen: 3 of 5" in ui.text
 
 
 async def test_only_panels_on_show_are_worked_out(drive, make_run):
