@@ -15,7 +15,7 @@ from w2vtui.errors import notify
 from w2vtui.models.inputs import CorpusFile, Sentences, check_source, refuse_text
 from w2vtui.models.layout import NEW
 from w2vtui.models.window import hooks
-from w2vtui.models.window.tables import WindowTables
+from w2vtui.models.window_tables import WindowTables
 from w2vtui.training.loop import Loop, check_finite, phase, reports_errors
 from w2vtui.vectors.adapters import padded, window_settings
 
