@@ -2,11 +2,12 @@
 
 import weakref
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from gensim.models import KeyedVectors
 
-from w2vtui.corpus.sentences import UNKNOWN
+from w2vtui.corpus.sentences import UNKNOWN, look_up
 from w2vtui.errors import TrainingError, notify
 
 NEW = -1
@@ -76,6 +77,11 @@ def rearranged(table: np.ndarray, origins: np.ndarray, fresh: np.ndarray | float
         fresh = np.full((len(origins), *table.shape[1:]), fresh, table.dtype)
     fresh[origins != NEW] = table[origins[origins != NEW]]
     return fresh
+
+
+def trainable_rows(tokens: list[Any], wv: KeyedVectors) -> np.ndarray:
+    """Each token's row, or UNKNOWN if it has none that can be trained."""
+    return trainable(look_up(tokens, wv.key_to_index), wv)
 
 
 def trainable(lookup: np.ndarray, wv: KeyedVectors) -> np.ndarray:

@@ -10,11 +10,10 @@ from gensim.models import KeyedVectors
 
 from w2vtui.corpus.cooccurrence import Counts, count_cooccurrences
 from w2vtui.corpus.encoded import Corpus, spread_sample
-from w2vtui.corpus.sentences import look_up
 from w2vtui.corpus.spill import IdWriter, read_only
 from w2vtui.errors import TrainingError
 from w2vtui.machine import usable_cpus
-from w2vtui.models.layout import trainable
+from w2vtui.models.layout import trainable_rows
 from w2vtui.specs.counts import CountSettings
 from w2vtui.training.loop import Job
 from w2vtui.training.protocol import Tally
@@ -45,7 +44,7 @@ class Counted(NamedTuple):
 def count_corpus(corpus: Corpus, wv: KeyedVectors, settings: CountSettings, last: Counted | None) -> Counted:
     """`last` is given back if it counted the same words in the same way."""
     how = (settings.window, settings.weighting, settings.seed, settings.memory)
-    lookup = trainable(look_up(corpus.tokens, wv.key_to_index), wv)
+    lookup = trainable_rows(corpus.tokens, wv)
     keep = keep_thresholds(wv.expandos["count"], settings.sample)
     alike = last and last.how == how and np.array_equal(last.lookup, lookup) and np.array_equal(last.keep, keep)
     if last and alike and (last.corpus is corpus or last.corpus.fingerprint == corpus.fingerprint):

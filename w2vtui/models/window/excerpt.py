@@ -10,9 +10,8 @@ import numpy as np
 from gensim.models import KeyedVectors
 
 from w2vtui.corpus.encoded import Corpus
-from w2vtui.corpus.sentences import look_up
 from w2vtui.models.inputs import is_list
-from w2vtui.models.layout import trainable
+from w2vtui.models.layout import trainable_rows
 from w2vtui.models.window.job import TOY_WORDS, WindowJob
 from w2vtui.vectors.adapters import locks
 from w2vtui_kernels.rng import seed_for
@@ -41,7 +40,7 @@ class ExcerptJob(WindowJob):
 
     def __init__(self, model: "Word2Vec", sentences: Any, total_examples: int | None, total_words: int | None) -> None:
         self.whole, wv, corpus = model, model.wv, Corpus.from_sentences(sentences)
-        words = trainable(look_up(corpus.tokens, wv.key_to_index), wv)
+        words = trainable_rows(corpus.tokens, wv)
         known, noise = list(dict.fromkeys(words[words >= 0].tolist())), self._draw_noise(corpus.words)
         places = {row: place for place, row in enumerate(dict.fromkeys([*known, *noise.tolist()]))}
         rows = np.fromiter(places, np.intp, len(places))

@@ -9,11 +9,11 @@ import numpy as np
 
 from w2vtui.analysis.health import Alert, loss_alert, subsampling_alert
 from w2vtui.corpus.encoded import spread_sample
-from w2vtui.corpus.sentences import BREAK, SentenceEncoder, look_up
+from w2vtui.corpus.sentences import BREAK, SentenceEncoder
 from w2vtui.corpus.spill import read_only, release_freed
 from w2vtui.errors import TrainingError
 from w2vtui.models.inputs import CorpusFile, Sentences, Stored, stored, word_lists
-from w2vtui.models.layout import trainable
+from w2vtui.models.layout import trainable, trainable_rows
 from w2vtui.models.window.trainer import WindowTrainer
 from w2vtui.objectives.base import objective_for
 from w2vtui.training.loop import Chunk, Job
@@ -79,7 +79,7 @@ class WindowJob(Job):
         if not (self.total_examples or self.total_words):
             self.source = stored(self.source)
         if isinstance(self.source, Stored):
-            self.lookup = trainable(look_up(self.source.corpus.tokens, wv.key_to_index), wv)
+            self.lookup = trainable_rows(self.source.corpus.tokens, wv)
         else:
             self.lookup = trainable(np.arange(len(wv), dtype=np.int32), wv)
             self.encoder = SentenceEncoder.for_vocabulary(wv.key_to_index)
