@@ -9,6 +9,7 @@ from typing import Any
 from typer.core import TyperCommand, TyperGroup
 
 from w2vtui.corpus.samples import PREFIX, SAMPLES
+from w2vtui.launch.flags import SECTIONS
 from w2vtui.specs.other_names import our_name, plain_name
 from w2vtui.specs.settings import SPECS, all_settings
 from w2vtui.text import visible
@@ -19,13 +20,6 @@ _COMMAND_SECTIONS = {
     "Look into vectors": "explore similar trace learn eval compare",
     "Use vectors": "export embed predict merge",
 }
-_FLAG_SECTIONS = {
-    "Corpus": "corpus tokens encoding field group_by order_by paragraphs phrases",
-    "Model": "model preset engine",
-    "Starting from other vectors": "init update freeze",
-    "While it trains": "evaluate validation early_stopping trace checkpoint_every",
-}
-"""By the names of the parameters. The settings are added from the specs, and the rest stand under Options."""
 _ADVICE = {
     "input input-file train corpus corpus-file sentences": "Name the corpus with no flag before it.",
     "alpha": "Use --alpha for the learning rate, or --power for the exponent in GloVe's weights.",
@@ -45,8 +39,10 @@ def _write_section(formatter: Any, title: str, rows: list[tuple[str, str]]) -> N
 
 
 def _flag_sections() -> dict[str, list[str]]:
-    """A setting stands under the models that have it, or under Model if at most one lacks it."""
-    sections = {title: names.split() for title, names in _FLAG_SECTIONS.items()}
+    """The options' own sections. A setting stands under the models that have it, or Model if at most one lacks it."""
+    sections = {title: list(options) for title, options in SECTIONS.items()}
+    sections["Corpus"] = ["corpus", *sections.pop("Reading the corpus")]
+    sections["Model"].insert(0, "model")
     for name, by_model in all_settings().items():
         title = "Model" if len(by_model) >= len(SPECS) - 1 else f"For {', '.join(by_model)}"
         sections.setdefault(title, []).append(name)
